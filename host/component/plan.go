@@ -1,0 +1,154 @@
+package component
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/topohost/topohost/host/option"
+)
+
+// DefaultStream is the stream that a component emits on unless it names another.
+const DefaultStream = "default"
+
+// A Stream is a named sequence of tuples with the same fields.
+type Stream struct {
+	Name   string
+	Fields []string
+}
+
+// An Input is a stream that a bolt subscribes to.
+type Input struct {
+	From string
+	Stream
+	// Unknown says that the fields could not be worked out, for a reason already reported.
+	Unknown bool
+}
+
+// A Plan is a component's place in its topology, and what it will do there.
+type Plan struct {
+	option.Reporter
+
+	// The host fills these in.
+
+	Name        string
+	At          *option.Value // The component's name in the file.
+	IsSpout     bool
+	Parallelism int
+	Topology    string
+	TaskIDs     map[string][]int // Of every component.
+	Dir         string           // The folder of the topology file.
+	Config      *option.Value    // The topology's, overlaid with the component's.
+	Settings    Settings
+	Inputs      []Input
+	Declared    []Stream // The file's "outputs", or nil.
+
+	// The definition's Plan fills these in.
+
+	Outputs []Stream
+	// OutputsUnknown says that a problem, already reported, hides what would be emitted.
+	OutputsUnknown bool
+	// Keyed says that all tuples with equal values in Key must reach the same task.
+	Keyed bool
+	Key   []string
+	// StateShape describes the options that give stored state its meaning. State of another shape is refused.
+	StateShape string
+	// Accumulates says that a tuple delivered twice would change the results.
+	Accumulates bool
+	// Replays says why the component may deliver a tuple twice, if it may.
+	Replays string
+	// Caveat names what the guarantee does not cover, if anything.
+	Caveat string
+	// Addresses says that the component can emit to a task of its choice.
+	Addresses bool
+	// Tick is the period of a Ticker, or 0.
+	Tick time.Duration
+	// Writes is the file that the component appends to; Reads says whether it would read one.
+	Writes *option.Value
+	Reads  func(path string) bool
+}
+
+// Emit makes the default stream, with the given fields, the only output. "outputs" may rename them.
+func (p *Plan) Emit(fields ...string) {
+	p.Outputs = []Stream{{DefaultStream, fields}}
+	if len(p.Declared) == 1 && p.Declared[0].Name == DefaultStream && len(p.Declared[0].Fields) == len(fields) {
+		p.Outputs = p.Declared
+	}
+}
+
+// Positions returns where the named fields are in the tuples of each input. A
+// field that an input lacks is reported, with verb saying what it was wanted for.
+func (p *Plan) Positions(verb string, names ...*option.Value) [][]int {
+	positions := make([][]int, len(p.Inputs))
+	for i, input := range p.Inputs {
+		positions[i] = input.Positions(p.Reporter, verb, names)
+	}
+	return positions
+}
+
+// Positions is Plan.Positions for one input.
+func (in Input) Positions(r option.Reporter, verb string, names []*option.Value) []int {
+	positions := make([]int, len(names))
+	for i, name := range names {
+		if positions[i] = slices.Index(in.Fields, name.Text); positions[i] < 0 && !in.Unknown {
+			r.Problem(name, in.Suggest(name.Text), "%s field %q, which %s does not emit", verb, name.Text, in)
+		}
+	}
+	return positions
+}
+
+// Suggest returns a hint for a field that the input does not have.
+func (in Input) Suggest(wrong string) string {
+	return option.Suggest(wrong, in.String()+" emits", in.Fields)
+}
+
+// String names the input in a message.
+func (in Input) String() string {
+	if in.Name == DefaultStream {
+		return fmt.Sprintf("%q", in.From)
+	}
+	return fmt.Sprintf("stream %q of %q", in.Name, in.From)
+}
+
+// Settings are the keys of "config" that the host itself acts on.
+type Settings struct {
+	Tick           time.Duration
+	ProcessTimeout time.Duration
+	Attempts       int
+	FailureRun     int
+	GiveUp         time.Duration
+
+	// Only the topology's own config sets these.
+	CheckpointInterval time.Duration
+	CheckpointBytes    int
+	CacheBytes         int
+}
+
+// Declare lists the settings. Other keys are the user's own, unless they claim to be ours.
+func (s *Settings) Declare(spec *option.Spec, topLevel bool) {
+	spec.Open = func(key string) bool { return !strings.HasPrefix(key, "topohost.") }
+	spec.Seconds(&s.Tick, "topology.tick.tuple.freq.secs", "The time between a bolt's ticks.")
+	spec.Seconds(&s.ProcessTimeout, "topology.subprocess.timeout.secs",
+		"How long a subprocess may take to start, or over one tuple, before it counts as hung.")
+	spec.Int(&s.Attempts, 1, 100, "topohost.attempts", "How often a failing tuple is tried before it becomes a dead letter.")
+	spec.Int(&s.FailureRun, 1, 1_000_000, "topohost.failure.run",
+		"How many tuples may fail in a row before the bolt itself is blamed.")
+	spec.Seconds(&s.GiveUp, "topohost.give.up.secs", "How long --once waits for something outside.")
+	if topLevel {
+		spec.Seconds(&s.CheckpointInterval, "topohost.checkpoint.secs", "The longest that a change waits for a checkpoint to start.")
+		spec.Int(&s.CheckpointBytes, 1<<10, 1<<30, "topohost.checkpoint.bytes", "The amount of change that starts a checkpoint early.")
+		spec.Int(&s.CacheBytes, 1<<10, 1<<36, "topohost.state.cache.bytes", "The memory for each component's state; the rest is on disk.")
+	}
+}
+
+// DefaultSettings apply where "config" is silent.
+var DefaultSettings = Settings{
+	ProcessTimeout:     30 * time.Second,
+	Attempts:           3,
+	FailureRun:         100,
+	GiveUp:             time.Minute,
+	CheckpointInterval: time.Second,
+	CheckpointBytes:    32 << 20,
+	CacheBytes:         64 << 20,
+}

@@ -1,0 +1,167 @@
+package store
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/topohost/topohost/host/internal/bytemap"
+)
+
+// State is one task's view of its component's keyed state.
+//
+// It caches in two generations. Every key in use is copied to the young one. When
+// that is full, at a checkpoint, it becomes the old one, and the one before is
+// dropped: all of it is on disk by then.
+type State struct {
+	store      *Store
+	prefix     []byte
+	cacheBytes int
+
+	young, old *bytemap.Map
+	last       int // The young entry used last, which a Set after a Get finds without hashing; or -1.
+
+	dirty      []int32 // Young entries changed since the last cut.
+	isDirty    []bool
+	dirtyBytes int
+
+	// If the state was empty at the start, the disk has only keys that were dropped
+	// from the cache. Knowing those spares each new key a search of the disk.
+	startedEmpty bool
+	dropped      keyFilter
+
+	undo       []undoEntry
+	undoValues []byte
+	inStep     bool
+	diskKey    []byte
+}
+
+type undoEntry struct{ entry, start, end int }
+
+func newState(store *Store, prefix []byte, cacheBytes int) (*State, error) {
+	empty, err := store.isEmpty(prefix)
+	return &State{
+		store: store, prefix: prefix, cacheBytes: cacheBytes, startedEmpty: empty,
+		young: new(bytemap.Map), old: new(bytemap.Map), last: -1,
+	}, err
+}
+
+// Get returns key's value, or nil. The bytes are valid until the next call.
+func (s *State) Get(key []byte) ([]byte, error) {
+	i, err := s.load(key)
+	if err != nil || len(s.young.Value(i)) == 0 {
+		return nil, err
+	}
+	return s.young.Value(i), nil
+}
+
+// Set changes key's value. An empty one deletes the key.
+func (s *State) Set(key, value []byte) error {
+	i, err := s.load(key)
+	if err != nil {
+		return err
+	}
+	if s.inStep {
+		start := len(s.undoValues)
+		s.undoValues = append(s.undoValues, s.young.Value(i)...)
+		s.undo = append(s.undo, undoEntry{i, start, len(s.undoValues)})
+	}
+	if !s.isDirty[i] {
+		s.isDirty[i] = true
+		s.dirty = append(s.dirty, int32(i))
+		const entryOverhead = 32
+		s.dirtyBytes += len(key) + entryOverhead + len(s.young.Value(i))
+	}
+	s.dirtyBytes += max(0, len(value)-len(s.young.Value(i)))
+	s.young.Replace(i, value)
+	return nil
+}
+
+// Begin starts a step that Undo can take back.
+func (s *State) Begin() { s.undo, s.undoValues, s.inStep = s.undo[:0], s.undoValues[:0], true }
+
+// Undo restores the values that were set since Begin.
+func (s *State) Undo() {
+	for _, u := range slices.Backward(s.undo) {
+		s.young.Replace(u.entry, s.undoValues[u.start:u.end])
+	}
+	s.Begin()
+}
+
+// load returns key's entry in the young generation.
+func (s *State) load(key []byte) (int, error) {
+	if s.last >= 0 && bytes.Equal(s.young.Key(s.last), key) {
+		return s.last, nil
+	}
+	i := s.young.Find(key)
+	if i < 0 {
+		value, err := s.fetch(key)
+		if err != nil {
+			return 0, err
+		}
+		i, _ = s.young.Add(key, value)
+		s.isDirty = append(s.isDirty, false)
+	}
+	s.last = i
+	return i, nil
+}
+
+func (s *State) fetch(key []byte) ([]byte, error) {
+	if i := s.old.Find(key); i >= 0 {
+		return s.old.Value(i), nil
+	}
+	if s.startedEmpty && !s.dropped.mayHave(key) {
+		return nil, nil
+	}
+	s.diskKey = append(append(s.diskKey[:0], s.prefix...), key...)
+	return s.store.get(s.diskKey)
+}
+
+// cut returns the entries changed since the last cut, or nil.
+func (s *State) cut(committed bool) (changed *bytemap.Map) {
+	if len(s.dirty) > 0 {
+		changed = newSegmentMap()
+	}
+	for _, i := range s.dirty {
+		changed.Add(s.young.Key(int(i)), s.young.Value(int(i)))
+		s.isDirty[i] = false
+	}
+	s.dirty, s.dirtyBytes, s.inStep = s.dirty[:0], 0, false
+	if committed && s.young.Size() > s.cacheBytes/2 {
+		for i := 0; i < s.old.Len() && s.startedEmpty; i++ {
+			s.dropped.add(s.old.Key(i))
+		}
+		s.old.Reset()
+		s.young, s.old = s.old, s.young
+		s.isDirty, s.last = s.isDirty[:0], -1
+	}
+	return changed
+}
+
+// A keyFilter is a Bloom filter with each key's bits in one word. It serves a
+// few million keys; beyond that it answers "maybe" more and more often.
+type keyFilter []uint64
+
+const filterWords = 1 << 19
+
+func filterBits(key []byte) (word int, mask uint64) {
+	hash := xxh3.Hash(key)
+	return int(hash>>32) % filterWords, 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63) | 1<<(hash>>18&63)
+}
+
+func (f *keyFilter) add(key []byte) {
+	if *f == nil {
+		*f = make(keyFilter, filterWords)
+	}
+	word, mask := filterBits(key)
+	(*f)[word] |= mask
+}
+
+func (f *keyFilter) mayHave(key []byte) bool {
+	if *f == nil {
+		return false
+	}
+	word, mask := filterBits(key)
+	return (*f)[word]&mask == mask
+}

@@ -1,0 +1,202 @@
+// Package store keeps everything that a topology remembers, in one Pebble database.
+//
+// Tasks gather their changes in memory, each in its own Writer. Commit makes the
+// changes of a whole checkpoint durable at once, and is the only way that state,
+// rows and dead letters reach the disk. Locking the folder is the caller's job.
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"strconv"
+	"sync"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/sstable"
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// FormatVersion changes with the meaning of any stored key or value.
+const FormatVersion = 1
+
+// The first byte of a key says what it holds. A name is its length as a varint, then its text.
+const (
+	spaceColumns = 'c' // Table name → its column names as a JSON list; a column's ID is its position.
+	spaceLetters = 'd' // 64-bit sequence number → a dead letter.
+	spaceFormat  = 'f' // → FormatVersion in decimal.
+	spaceShapes  = 'h' // Component name → the shape of its state.
+	spaceOutbox  = 'o' // Component name → a delivery that may be unfinished.
+	spaceState   = 's' // Component name, key group, key → value.
+	spaceRows    = 't' // Table name, row key → cells.
+)
+
+// A Store is safe for concurrent use, but commits must take turns.
+type Store struct {
+	db      *pebble.DB
+	options *pebble.Options
+	dir     string
+
+	nextLetter uint64
+	columnsMu  sync.Mutex
+}
+
+// Options say how to open a Store.
+type Options struct {
+	ReadOnly bool
+	Log      *slog.Logger
+	FS       vfs.FS // Nil means the disk.
+}
+
+// Open opens the store in dir, and creates it unless it is to be read only.
+func Open(dir string, o Options) (*Store, error) {
+	options := pebbleOptions(o)
+	db, err := pebble.Open(dir, options)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the store in %s: %w", dir, err)
+	}
+	s := &Store{db: db, options: options, dir: dir}
+	if err = s.checkFormat(o.ReadOnly); err == nil {
+		err = s.findNextLetter()
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return s, nil
+}
+
+func pebbleOptions(o Options) *pebble.Options {
+	if o.FS == nil {
+		o.FS = vfs.Default
+	}
+	options := &pebble.Options{
+		FS:                 unlockedFS{o.FS},
+		ReadOnly:           o.ReadOnly,
+		Logger:             pebbleLogger{o.Log},
+		Merger:             &pebble.Merger{Name: "topohost.cells", Merge: newCellMerger},
+		FormatMajorVersion: pebble.FormatValueSeparation,
+		CacheSize:          16 << 20,
+		MemTableSize:       8 << 20,
+		// Each large checkpoint adds a file that spans a whole table. Merging many at
+		// once rewrites the table less often, and rows are only ever read in scans.
+		L0CompactionThreshold: 64,
+		L0StopWritesThreshold: 256,
+		LBaseMaxBytes:         1 << 30,
+	}
+	options.TargetFileSizes[0] = 32 << 20
+	options.Levels[0] = pebble.LevelOptions{
+		BlockSize:    16 << 10,
+		FilterPolicy: bloom.FilterPolicy(10),
+		Compression:  func() *sstable.CompressionProfile { return sstable.SnappyCompression },
+	}
+	options.EnsureDefaults()
+	return options
+}
+
+// Close releases the store.
+func (s *Store) Close() error { return s.db.Close() }
+
+func (s *Store) checkFormat(readOnly bool) error {
+	key, current := []byte{spaceFormat}, strconv.Itoa(FormatVersion)
+	stored, err := s.get(key)
+	switch {
+	case err != nil || string(stored) == current || stored == nil && readOnly:
+		return err
+	case stored == nil:
+		return s.db.Set(key, []byte(current), pebble.Sync)
+	}
+	return fmt.Errorf("the store in %s has format %s, and this topohost reads format %s; use a newer topohost",
+		s.dir, stored, current)
+}
+
+// CheckShape records what a component's state means, and returns the earlier
+// meaning if there is state that was stored under a different one.
+func (s *Store) CheckShape(component, shape string) (earlier string, err error) {
+	key := named(spaceShapes, component)
+	stored, err := s.get(key)
+	if err != nil || string(stored) == shape {
+		return "", err
+	}
+	if stored != nil {
+		if empty, err := s.isEmpty(named(spaceState, component)); err != nil || !empty {
+			return string(stored), err
+		}
+	}
+	return "", s.db.Set(key, []byte(shape), pebble.Sync)
+}
+
+// get returns a copy of key's value, or nil.
+func (s *Store) get(key []byte) ([]byte, error) {
+	value, closer, err := s.db.Get(key)
+	if errors.Is(err, pebble.ErrNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return bytes.Clone(value), closer.Close()
+}
+
+// each calls visit with the keys that start with prefix, in order, until it returns false or an error.
+func each(r pebble.Reader, prefix []byte, visit func(key, value []byte) (bool, error)) error {
+	it, err := r.NewIter(withPrefix(prefix))
+	if err != nil {
+		return err
+	}
+	for more := it.First(); more && err == nil; more = more && it.Next() {
+		var value []byte
+		if value, err = it.ValueAndErr(); err == nil {
+			more, err = visit(it.Key(), value)
+		}
+	}
+	return errors.Join(err, it.Close())
+}
+
+func (s *Store) isEmpty(prefix []byte) (empty bool, err error) {
+	empty = true
+	err = each(s.db, prefix, func(_, _ []byte) (bool, error) { empty = false; return false, nil })
+	return empty, err
+}
+
+func withPrefix(prefix []byte) *pebble.IterOptions {
+	end := bytes.Clone(prefix)
+	for end[len(end)-1] == 0xff { // The first byte never is.
+		end = end[:len(end)-1]
+	}
+	end[len(end)-1]++
+	return &pebble.IterOptions{LowerBound: prefix, UpperBound: end}
+}
+
+func named(space byte, name string) []byte { return appendSized([]byte{space}, []byte(name)) }
+
+func appendSized(dst, data []byte) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(data))), data...)
+}
+
+func cutSized(data []byte) (content, rest []byte) {
+	size, n := binary.Uvarint(data)
+	return data[n : n+int(size)], data[n+int(size):]
+}
+
+// unlockedFS leaves out Pebble's own lock, which would keep two readers apart.
+type unlockedFS struct{ vfs.FS }
+
+func (unlockedFS) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
+
+type pebbleLogger struct{ log *slog.Logger }
+
+func (pebbleLogger) Infof(string, ...any) {}
+
+func (l pebbleLogger) Errorf(format string, args ...any) {
+	l.log.Error("store: " + fmt.Sprintf(format, args...))
+}
+
+// Fatalf must not return. It is what Pebble calls when its log cannot be written.
+func (l pebbleLogger) Fatalf(format string, args ...any) {
+	l.Errorf(format+"; the next run resumes from the last checkpoint", args...)
+	os.Exit(1)
+}

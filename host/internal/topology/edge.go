@@ -1,0 +1,240 @@
+package topology
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/option"
+)
+
+// A Grouping decides which of a bolt's tasks get a tuple.
+type Grouping string
+
+// Storm's groupings.
+const (
+	Shuffle        Grouping = "shuffle"
+	Fields         Grouping = "fields"
+	All            Grouping = "all"
+	Global         Grouping = "global"
+	None           Grouping = "none"
+	Direct         Grouping = "direct"
+	LocalOrShuffle Grouping = "local-or-shuffle"
+	PartialKey     Grouping = "partial-key"
+)
+
+var groupings = []string{
+	string(Shuffle), string(Fields), string(All), string(Global),
+	string(None), string(Direct), string(LocalOrShuffle), string(PartialKey),
+}
+
+// An Edge is a bolt's subscription to a stream.
+type Edge struct {
+	From     *Node
+	Stream   int // In From.Outputs.
+	Grouping Grouping
+	Key      []int // The positions of the fields that Fields and PartialKey go by.
+
+	at, from, stream, grouping *option.Value
+	fields                     []*option.Value
+}
+
+func (n *Node) decodeInputs(inputs *option.Value) {
+	if inputs == nil {
+		return
+	}
+	items := []*option.Value{inputs}
+	if inputs.Kind == option.List {
+		items = inputs.Items
+	}
+	if len(items) == 0 {
+		n.Problem(inputs, "List the components that it reads.", "it has no inputs")
+	}
+	for _, item := range items {
+		e := &Edge{at: item}
+		switch item.Kind {
+		case option.String:
+			e.from = item
+		case option.Object:
+			var spec option.Spec
+			spec.Name(&e.from, "from", "The component to read.").Required()
+			spec.Name(&e.stream, "stream", "Which of its streams to read.")
+			spec.Name(&e.grouping, "grouping", "How tuples are shared among the tasks.").OneOf(groupings...)
+			spec.Names(&e.fields, "fields", "The fields that the grouping goes by.")
+			spec.Decode(n.Reporter, item, item)
+		default:
+			n.Problem(item, `An input is a component's name, or {"from": NAME, …}.`, "%s is not an input", item)
+		}
+		n.Edges = append(n.Edges, e)
+	}
+}
+
+// wire connects the nodes, plans each after its producers, and leaves them in that order.
+func (l *loader) wire() {
+	byName := map[string]*Node{}
+	for _, n := range l.Nodes {
+		byName[n.Name] = n
+	}
+	var ordered, trail []*Node
+	var visit func(n *Node)
+	visit = func(n *Node) {
+		if slices.Contains(ordered, n) {
+			return
+		}
+		trail = append(trail, n)
+		for _, e := range n.Edges {
+			if e.from == nil {
+				continue
+			}
+			from := byName[e.from.Text]
+			if start := slices.Index(trail, from); start >= 0 {
+				n.Problem(e.from, "Checkpoints need tuples to flow one way.", "this input makes a cycle: %s", cycle(trail[start:]))
+			} else if from == nil {
+				others := slices.DeleteFunc(sortedKeys(byName), func(name string) bool { return name == n.Name })
+				n.Problem(e.from, option.Suggest(e.from.Text, "The components are", others), "there is no component %s", e.from)
+			} else {
+				visit(from)
+				e.From = from
+			}
+		}
+		trail = trail[:len(trail)-1]
+		n.resolveInputs()
+		n.plan()
+		n.resolveGroupings()
+		ordered = append(ordered, n)
+	}
+	for _, n := range l.Nodes {
+		visit(n)
+	}
+	l.Nodes = ordered
+	l.checkDirectStreams()
+}
+
+// cycle draws the flow through nodes, each of which reads the next, and the last the first.
+func cycle(nodes []*Node) string {
+	names := []string{nodes[0].Name}
+	for _, n := range slices.Backward(nodes) {
+		names = append(names, n.Name)
+	}
+	return strings.Join(names, " -> ")
+}
+
+func (n *Node) resolveInputs() {
+	for _, e := range n.Edges {
+		input := n.resolveInput(e)
+		if !input.Unknown && slices.ContainsFunc(n.Inputs, func(other component.Input) bool { return other.String() == input.String() }) {
+			n.Problem(e.at, "Remove one of them.", "it reads %s twice", input)
+		}
+		n.Inputs = append(n.Inputs, input)
+	}
+}
+
+func (n *Node) resolveInput(e *Edge) component.Input {
+	unknown := component.Input{Unknown: true}
+	if e.From == nil || !e.From.planned {
+		return unknown
+	}
+	at, wanted := e.from, component.DefaultStream
+	if e.stream != nil {
+		at, wanted = e.stream, e.stream.Text
+	}
+	var names []string
+	for i, stream := range e.From.Outputs {
+		if stream.Name == wanted {
+			e.Stream = i
+			return component.Input{From: e.From.Name, Stream: stream}
+		}
+		names = append(names, stream.Name)
+	}
+	switch {
+	case len(names) > 0:
+		n.Problem(at, option.Suggest(wanted, `Choose one with "stream"`, names), "%q has no stream %q", e.From.Name, wanted)
+	case e.From.body.Get("use") == nil:
+		n.Problem(at, fmt.Sprintf(`Name its fields: add "outputs": ["…"] to %q, or emits=["…"] to its decorator.`, e.From.Name),
+			"%q does not say what it emits", e.From.Name)
+	default:
+		n.Problem(at, fmt.Sprintf("Read the input of %q instead.", e.From.Name), "%q emits nothing", e.From.Name)
+	}
+	return unknown
+}
+
+func (n *Node) resolveGroupings() {
+	var firstKey []string
+	for i, e := range n.Edges {
+		key := n.resolveGrouping(e, n.Inputs[i])
+		if i == 0 {
+			firstKey = key
+		}
+		if !n.Keyed || n.Parallelism == 1 {
+			continue
+		}
+		hint := `Leave the grouping out: the default keeps each key in one task.`
+		outside := slices.IndexFunc(key, func(field string) bool { return !slices.Contains(n.Key, field) })
+		if e.Grouping != Fields && e.Grouping != Global || outside >= 0 {
+			n.Problem(e.at, hint, "this grouping would split the state of one key (%s) between %d tasks",
+				strings.Join(n.Key, ", "), n.Parallelism)
+		} else if !slices.Equal(key, firstKey) {
+			n.Problem(e.at, hint, "this input is grouped unlike the first, which would split the state of one key between tasks")
+		}
+	}
+}
+
+// resolveGrouping fills in an edge's defaults and returns the fields that it goes by.
+func (n *Node) resolveGrouping(e *Edge, input component.Input) []string {
+	switch {
+	case e.grouping != nil:
+		e.Grouping = Grouping(e.grouping.Text)
+	case len(e.fields) > 0:
+		e.Grouping = Fields
+	case n.Keyed && len(n.Key) == 0:
+		e.Grouping = Global
+	case n.Keyed:
+		e.Grouping = Fields
+		for _, field := range n.Key {
+			e.Key = append(e.Key, slices.Index(input.Fields, field))
+		}
+		return n.Key
+	default:
+		e.Grouping = Shuffle
+	}
+	switch {
+	case e.Grouping != Fields && e.Grouping != PartialKey:
+		if len(e.fields) > 0 {
+			n.Problem(e.at.Get("fields"), `Use "grouping": "fields", or remove them.`, "a %s grouping takes no fields", e.Grouping)
+		}
+		return nil
+	case len(e.fields) > 0:
+		e.Key = input.Positions(n.Reporter, "it groups by", e.fields)
+	case e.Grouping == PartialKey:
+		e.Key = []int{0} // As in Storm.
+	default:
+		n.Problem(e.grouping, `Add "fields": ["…"] beside it.`, "a fields grouping needs fields to go by")
+	}
+	return option.Texts(e.fields)
+}
+
+// checkDirectStreams makes sure that a stream's tuples are all addressed to tasks, or none are.
+func (l *loader) checkDirectStreams() {
+	type stream struct {
+		from  *Node
+		index int
+	}
+	first := map[stream]*Edge{}
+	for _, n := range l.Nodes {
+		for i, e := range n.Edges {
+			if n.Inputs[i].Unknown {
+				continue
+			}
+			s := stream{e.From, e.Stream}
+			if first[s] == nil {
+				first[s] = e
+			}
+			if e.Grouping == Direct && !e.From.Addresses {
+				n.Problem(e.grouping, "Choose another grouping.", "%q never names a task, so it cannot be read directly", e.From.Name)
+			} else if (e.Grouping == Direct) != (first[s].Grouping == Direct) {
+				n.Problem(e.at, "Emit on two streams, one for each.", "%s is read both with a direct grouping and without", n.Inputs[i])
+			}
+		}
+	}
+}

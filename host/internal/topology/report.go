@@ -1,0 +1,72 @@
+package topology
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/topohost/topohost/host/option"
+)
+
+// An Error lists everything that is wrong with a topology, each under its place in the file.
+type Error struct {
+	Problems []string
+}
+
+func (e *Error) Error() string {
+	noun := "problems"
+	if len(e.Problems) == 1 {
+		noun = "problem"
+	}
+	return fmt.Sprintf("%s\n%d %s; nothing was started.", strings.Join(e.Problems, "\n"), len(e.Problems), noun)
+}
+
+// render returns the errors and the warnings among problems, in the order of the file.
+func render(path string, text []byte, problems []option.Problem) (errs, warnings []string) {
+	start := func(p option.Problem) int {
+		if p.At == nil {
+			return -1
+		}
+		return p.At.Start
+	}
+	slices.SortStableFunc(problems, func(a, b option.Problem) int { return cmp.Compare(start(a), start(b)) })
+	for _, p := range problems {
+		place, excerpt := path, ""
+		if p.At != nil {
+			place, excerpt = quote(path, text, p.At)
+		}
+		rendered := place + ": " + p.Message + excerpt
+		if p.Hint != "" {
+			rendered += "\n  " + strings.ReplaceAll(p.Hint, "\n", "\n  ")
+		}
+		if p.Warning {
+			warnings = append(warnings, rendered)
+		} else {
+			errs = append(errs, rendered)
+		}
+	}
+	return errs, warnings
+}
+
+// quote returns a value's line and column, and its line with the value underlined.
+func quote(path string, text []byte, at *option.Value) (place, excerpt string) {
+	const context = 100 // Characters kept on each side, for files that are one long line.
+	lineStart := bytes.LastIndexByte(text[:at.Start], '\n') + 1
+	rest, _, _ := bytes.Cut(text[at.Start:], []byte("\n"))
+	line := 1 + bytes.Count(text[:lineStart], []byte("\n"))
+	column := 1 + utf8.RuneCount(text[lineStart:at.Start])
+
+	before := []rune(string(text[max(lineStart, at.Start-utf8.UTFMax*context):at.Start]))
+	before = before[max(0, len(before)-context):]
+	after := []rune(strings.TrimRight(string(rest[:min(len(rest), utf8.UTFMax*context)]), "\r"))
+	after = after[:min(len(after), context)]
+	marks := min(utf8.RuneCount(text[at.Start:at.End]), len(after))
+
+	margin := fmt.Sprintf("  %d ", line)
+	return fmt.Sprintf("%s:%d:%d", path, line, column), fmt.Sprintf("\n%s| %s\n%*s| %*s%s",
+		margin, strings.ReplaceAll(string(before)+string(after), "\t", " "),
+		len(margin), "", len(before), "", strings.Repeat("^", max(marks, 1)))
+}

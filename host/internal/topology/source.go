@@ -1,0 +1,112 @@
+package topology
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strconv"
+
+	"github.com/tailscale/hujson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/topohost/topohost/host/option"
+)
+
+// Limits on a topology file.
+const (
+	maxFileBytes = 1 << 20
+	maxDepth     = 64
+)
+
+func readText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	text, err := io.ReadAll(io.LimitReader(decoded, maxFileBytes+1))
+	if err == nil && len(text) > maxFileBytes {
+		return nil, fmt.Errorf("%s is larger than 1 MiB, the limit for a topology file", path)
+	}
+	return text, err
+}
+
+// parse returns the value that text holds, or nil after reporting a syntax error.
+func parse(r option.Reporter, text []byte, variables *variables) *option.Value {
+	// The parser takes a comment as unfinished if no newline ends it.
+	tree, err := hujson.Parse(append(bytes.Clone(text), '\n'))
+	if err != nil {
+		r.Problem(syntaxErrorPlace(text, err),
+			"A topology is JSON, with comments and trailing commas allowed. Keys and text need double quotes.",
+			"%v", errors.Unwrap(err))
+		return nil
+	}
+	return convert(r, &tree, variables, 0)
+}
+
+var syntaxErrorPattern = regexp.MustCompile(`line (\d+), column (\d+)`)
+
+// syntaxErrorPlace reads the place from the message, because hujson gives it in no other way.
+func syntaxErrorPlace(text []byte, err error) *option.Value {
+	match := syntaxErrorPattern.FindStringSubmatch(err.Error())
+	if match == nil {
+		return nil
+	}
+	line, _ := strconv.Atoi(match[1])
+	offset, _ := strconv.Atoi(match[2])
+	for earlier := range bytes.Lines(text) {
+		if line--; line == 0 {
+			break
+		}
+		offset += len(earlier)
+	}
+	offset = min(offset-1, len(bytes.TrimRight(text, "\r\n")))
+	return &option.Value{Start: offset, End: offset}
+}
+
+var literalKinds = map[hujson.Kind]option.Kind{
+	'n': option.Null, 't': option.Bool, 'f': option.Bool, '0': option.Number, '"': option.String,
+}
+
+func convert(r option.Reporter, from *hujson.Value, variables *variables, depth int) *option.Value {
+	v := &option.Value{Start: from.StartOffset, End: from.EndOffset, Base: variables.fileDir}
+	if depth > maxDepth {
+		r.Problem(v, "", "values are nested more than %d deep", maxDepth)
+		v.Kind = option.Broken
+		return v
+	}
+	switch node := from.Value.(type) {
+	case hujson.Literal:
+		v.Kind, v.Text = literalKinds[node.Kind()], node.String()
+		if v.Kind == option.String {
+			variables.fill(r, v)
+		}
+	case *hujson.Array:
+		v.Kind = option.List
+		for i := range node.Elements {
+			v.Items = append(v.Items, convert(r, &node.Elements[i], variables, depth+1))
+		}
+	case *hujson.Object:
+		v.Kind = option.Object
+		seen := map[string]bool{}
+		for i := range node.Members {
+			name := &node.Members[i].Name
+			key := &option.Value{
+				Kind: option.String, Text: name.Value.(hujson.Literal).String(), Start: name.StartOffset, End: name.EndOffset,
+			}
+			value := convert(r, &node.Members[i].Value, variables, depth+1)
+			if seen[key.Text] {
+				r.Problem(key, "Rename or remove one of them.", "%q appears twice in this object", key.Text)
+				continue
+			}
+			seen[key.Text] = true
+			v.Members = append(v.Members, option.Member{Key: key, Value: value})
+		}
+	}
+	return v
+}

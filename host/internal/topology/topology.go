@@ -1,0 +1,233 @@
+// Package topology turns a topology file into a checked graph.
+//
+// Loading goes on after a problem for as long as it can, so that one attempt
+// reports them all, and it stays silent about what only follows from an earlier
+// one. It starts subprocesses to ask what they take and emit, but processes nothing.
+package topology
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/option"
+)
+
+// A Topology is ready to run. Close it when done.
+type Topology struct {
+	Name     string
+	Dir      string
+	Settings component.Settings
+	// Nodes has every producer before its consumers.
+	Nodes      []*Node
+	Guarantees []Guarantee
+	Warnings   []string
+}
+
+// A Node is one component.
+type Node struct {
+	component.Plan
+	Definition component.Definition // Nil if the file names none that exists.
+	Kind       string               // What it runs, such as "count" or "python".
+	Edges      []*Edge              // One for each of Plan.Inputs.
+
+	body    *option.Value
+	sound   bool // Its options are, so it can be planned.
+	planned bool // Its outputs are known.
+}
+
+// Options say how to load a file.
+type Options struct {
+	Catalog component.Catalog
+	Set     map[string]string
+	// ToRun says that tasks will be opened, so all subprocesses may as well start now.
+	ToRun bool
+}
+
+// Load reads and checks the topology in path. Problems in it are returned as an *Error.
+func Load(ctx context.Context, path string, o Options) (*Topology, error) {
+	l, err := open(path, o.Set)
+	if err != nil {
+		return nil, err
+	}
+	if l.root != nil {
+		l.variables.reportUnused(l.Reporter)
+		l.decode(o.Catalog)
+		l.prepare(ctx, o.ToRun)
+		l.wire()
+		l.checkFiles()
+		l.findGuarantees()
+	}
+	if err := errors.Join(ctx.Err(), l.finish()); err != nil {
+		l.Close()
+		return nil, err
+	}
+	return &l.Topology, nil
+}
+
+// Identify returns the name and folder of the topology in path, whatever else is wrong with it.
+func Identify(path string, set map[string]string) (name, dir string, err error) {
+	l, err := open(path, set)
+	if err != nil {
+		return "", "", err
+	}
+	if l.root != nil {
+		spec := option.Spec{Open: func(string) bool { return true }}
+		l.declareName(&spec)
+		if spec.Decode(l.Reporter, l.root, l.root) {
+			return l.Name, l.Dir, nil
+		}
+	}
+	return "", "", l.finish()
+}
+
+// Close stops the subprocesses that loading started and no task took over.
+func (t *Topology) Close() {
+	var all sync.WaitGroup
+	for _, n := range t.Nodes {
+		if closer, ok := n.Definition.(io.Closer); ok {
+			all.Go(func() { _ = closer.Close() }) // They have done no work that could be lost.
+		}
+	}
+	all.Wait()
+}
+
+type loader struct {
+	Topology
+	option.Reporter
+
+	path      string
+	text      []byte
+	variables *variables
+	root      *option.Value // Nil if the file cannot be parsed.
+	config    *option.Value
+	asked     *option.Value // The "guarantee".
+}
+
+func open(path string, set map[string]string) (*loader, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, &Error{[]string{"cannot read the topology: " + err.Error()}}
+	}
+	workDir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{Reporter: option.NewReporter(), path: path, text: text}
+	l.Dir = (&option.Value{Text: filepath.Dir(path), Base: workDir}).Path()
+	l.variables = &variables{set: set, fileDir: l.Dir, workDir: workDir, used: map[string]bool{}}
+	if l.root = parse(l.Reporter, text, l.variables); l.root != nil && l.root.Kind != option.Object {
+		l.Problem(l.root, `Start with {"name": …, "spouts": {…}, "bolts": {…}}.`, "a topology is an object, not %s", l.root)
+		l.root = nil
+	}
+	return l, nil
+}
+
+func (l *loader) finish() error {
+	var errs []string
+	if errs, l.Warnings = render(l.path, l.text, l.Problems()); len(errs) > 0 {
+		return &Error{errs}
+	}
+	return nil
+}
+
+// The name becomes that of a folder.
+var namePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pN_. -]{0,63}$`)
+
+func (l *loader) declareName(spec *option.Spec) {
+	spec.Func("name", "The topology's name, which also names its state folder.", func(v *option.Value) error {
+		if v.Kind != option.String || !namePattern.MatchString(v.Text) {
+			return errors.New(`must be up to 64 letters, digits, spaces, "_", "-" and ".", starting with a letter or digit`)
+		}
+		l.Name = v.Text
+		return nil
+	}).Required()
+}
+
+func (l *loader) decode(catalog component.Catalog) {
+	var spouts, bolts *option.Value
+	spec := option.Spec{Open: func(key string) bool { return key == "$schema" }}
+	l.declareName(&spec)
+	spec.Object(&spouts, "spouts", "The components that bring tuples in, by name.").Required()
+	spec.Object(&bolts, "bolts", "The components that process tuples, by name.")
+	spec.Object(&l.config, "config", "Settings for the host and for every component.")
+	spec.Any(&l.asked, "guarantee", "The guarantee that every path must have.").OneOf(levelNames...)
+	spec.Decode(l.Reporter, l.root, l.root)
+	if spouts != nil && len(spouts.Members) == 0 {
+		l.Problem(spouts, `For example: "logs": {"use": "files", "with": {"path": "*.log"}}`, "there are no spouts")
+	}
+
+	l.Settings = component.DefaultSettings
+	var settings option.Spec
+	l.Settings.Declare(&settings, true)
+	settings.Decode(l.Reporter, l.config, l.root)
+
+	for _, member := range spouts.Entries() {
+		l.Nodes = append(l.Nodes, l.decodeNode(catalog, member, true))
+	}
+	for _, member := range bolts.Entries() {
+		if spouts.Get(member.Key.Text) != nil {
+			l.Problem(member.Key, "Rename one of them.", "%q names both a spout and a bolt", member.Key.Text)
+			continue
+		}
+		l.Nodes = append(l.Nodes, l.decodeNode(catalog, member, false))
+	}
+	l.numberTasks()
+}
+
+// numberTasks counts from 1 through the components in order of name, as Storm does.
+func (l *loader) numberTasks() {
+	ids, next := map[string][]int{}, 1
+	for _, n := range slices.SortedFunc(slices.Values(l.Nodes), func(a, b *Node) int { return strings.Compare(a.Name, b.Name) }) {
+		n.TaskIDs = ids
+		for range n.Parallelism {
+			ids[n.Name] = append(ids[n.Name], next)
+			next++
+		}
+	}
+}
+
+func (l *loader) prepare(ctx context.Context, toRun bool) {
+	var all sync.WaitGroup
+	for _, n := range l.Nodes {
+		if preparer, ok := n.Definition.(component.Preparer); ok && n.sound {
+			tasks := 0
+			if toRun {
+				tasks = n.Parallelism
+			}
+			all.Go(func() { n.sound = preparer.Prepare(ctx, &n.Plan, tasks) })
+		}
+	}
+	all.Wait()
+}
+
+// checkFiles refuses output files that two bolts share, or that a spout would read back.
+func (l *loader) checkFiles() {
+	writers := map[string]string{}
+	for _, n := range l.Nodes {
+		if n.Writes == nil {
+			continue
+		}
+		path := n.Writes.Path()
+		if other, taken := writers[path]; taken {
+			n.Problem(n.Writes, "Give one bolt both inputs, or give each a file of its own.", "bolt %q writes this file too", other)
+		}
+		writers[path] = n.Name
+		for _, reader := range l.Nodes {
+			if reader.Reads != nil && reader.Reads(path) {
+				n.Problem(n.Writes, "Write to a file that the spout's path does not match.",
+					"spout %q would read this output back as input", reader.Name)
+			}
+		}
+	}
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

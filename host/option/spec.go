@@ -1,0 +1,218 @@
+package option
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A Spec is the set of options that one object may have.
+type Spec struct {
+	options []*Option
+	// Open, if set, says which undeclared keys are allowed.
+	Open func(key string) bool
+}
+
+// An Option is one declared key.
+type Option struct {
+	Name, Doc string
+
+	decode   func(*Value) error
+	fallback *Value
+	required bool
+	choices  []string
+}
+
+// Required makes leaving the option out a problem.
+func (o *Option) Required() *Option { o.required = true; return o }
+
+// Default gives the value of an absent option, spelled as in a file.
+func (o *Option) Default(text string) *Option { o.fallback = &Value{Kind: String, Text: text}; return o }
+
+// OneOf limits the option to the given words.
+func (o *Option) OneOf(choices ...string) *Option { o.choices = choices; return o }
+
+// Func declares an option that decode reads. Its error should complete "the option …".
+func (s *Spec) Func(name, doc string, decode func(*Value) error) *Option {
+	o := &Option{Name: name, Doc: doc, decode: decode}
+	s.options = append(s.options, o)
+	return o
+}
+
+// Any declares an option of any type, for its component to read.
+func (s *Spec) Any(to **Value, name, doc string) *Option {
+	return s.Func(name, doc, func(v *Value) error { *to = v; return nil })
+}
+
+// Object declares an option that holds an object.
+func (s *Spec) Object(to **Value, name, doc string) *Option {
+	return s.Func(name, doc, func(v *Value) error {
+		if v.Kind != Object {
+			return wrong("an object", v)
+		}
+		*to = v
+		return nil
+	})
+}
+
+// Name declares text that is not empty, such as a field or a path, and keeps its place in the file.
+func (s *Spec) Name(to **Value, name, doc string) *Option {
+	return s.Func(name, doc, func(v *Value) error {
+		if v.Kind != String || v.Text == "" {
+			return wrong("text that is not empty", v)
+		}
+		*to = v
+		return nil
+	})
+}
+
+// Names declares a list of distinct names.
+func (s *Spec) Names(to *[]*Value, name, doc string) *Option {
+	return s.Func(name, doc, func(v *Value) (err error) {
+		*to, err = v.Names()
+		return err
+	})
+}
+
+// Names reads a list of distinct names. A lone name counts as a list of one.
+func (v *Value) Names() ([]*Value, error) {
+	names := []*Value{v}
+	if v.Kind == List {
+		names = append([]*Value{}, v.Items...)
+	}
+	seen := make(map[string]bool, len(names))
+	for _, name := range names {
+		if name.Kind != Broken && (name.Kind != String || name.Text == "") {
+			return nil, wrong("a list of names", name)
+		}
+		if seen[name.Text] {
+			return nil, fmt.Errorf("names %s twice", name)
+		}
+		seen[name.Text] = true
+	}
+	return names, nil
+}
+
+// String declares a text option.
+func (s *Spec) String(to *string, name, doc string) *Option {
+	return s.Func(name, doc, func(v *Value) error {
+		if v.Kind != String {
+			return wrong("text", v)
+		}
+		*to = v.Text
+		return nil
+	})
+}
+
+// Int declares a whole number from least to most.
+func (s *Spec) Int(to *int, least, most int, name, doc string) *Option {
+	return s.Func(name, doc, func(v *Value) error {
+		n, err := strconv.Atoi(strings.TrimSpace(v.Text))
+		if err != nil || n < least || n > most {
+			return wrong(fmt.Sprintf("a whole number from %d to %d", least, most), v)
+		}
+		*to = n
+		return nil
+	})
+}
+
+// Seconds declares a positive number of seconds, as Storm's config keys have.
+func (s *Spec) Seconds(to *time.Duration, name, doc string) *Option {
+	return s.Func(name, doc, func(v *Value) error {
+		seconds, err := strconv.ParseFloat(strings.TrimSpace(v.Text), 64)
+		if err != nil || !(seconds >= 0.001 && seconds <= math.MaxInt32) {
+			return wrong("a number of seconds, at least 0.001", v)
+		}
+		*to = time.Duration(seconds * float64(time.Second))
+		return nil
+	})
+}
+
+// Duration declares a length of time, with its unit, that is at least least.
+func (s *Spec) Duration(to *time.Duration, least time.Duration, name, doc string) *Option {
+	return s.Func(name, doc, func(v *Value) error {
+		d, err := parseDuration(v.Text)
+		if err != nil {
+			return wrong(`a length of time such as "500ms", "30s", "5m", "1h" or "7d"`, v)
+		}
+		if d < least {
+			return wrong("at least "+least.String(), v)
+		}
+		*to = d
+		return nil
+	})
+}
+
+// parseDuration adds days to the units of time.ParseDuration.
+func parseDuration(text string) (time.Duration, error) {
+	text = strings.ToLower(strings.ReplaceAll(text, " ", ""))
+	days, inDays := strings.CutSuffix(text, "d")
+	if !inDays {
+		return time.ParseDuration(text)
+	}
+	d, err := time.ParseDuration(days + "h")
+	if err == nil && d.Abs() > math.MaxInt64/24 {
+		err = errors.New("too long")
+	}
+	return 24 * d, err
+}
+
+func wrong(want string, v *Value) error { return fmt.Errorf("must be %s, not %s", want, v) }
+
+// Keys returns the names of the declared options.
+func (s *Spec) Keys() []string {
+	keys := make([]string, len(s.options))
+	for i, o := range s.options {
+		keys[i] = o.Name
+	}
+	return keys
+}
+
+// Decode reads object, which may be nil, into the declared destinations, and
+// reports whether every declared option was sound. A missing one is blamed on owner.
+func (s *Spec) Decode(r Reporter, object, owner *Value) (ok bool) {
+	keys := s.Keys()
+	misspelt := map[string]bool{}
+	for _, member := range object.Entries() {
+		if key := member.Key.Text; !slices.Contains(keys, key) && (s.Open == nil || !s.Open(key)) {
+			r.Problem(member.Key, Suggest(key, "The keys here are", keys), "unknown key %q", key)
+			misspelt[Nearest(key, keys)] = true
+		}
+	}
+	ok = true
+	for _, o := range s.options {
+		v := object.Get(o.Name)
+		if v == nil || v.Kind == Null {
+			v = o.fallback
+		}
+		switch {
+		case v != nil:
+			ok = o.read(r, v) && ok
+		case o.required:
+			ok = false
+			if !misspelt[o.Name] {
+				r.Problem(owner, o.Doc, "%q is missing", o.Name)
+			}
+		}
+	}
+	return ok
+}
+
+func (o *Option) read(r Reporter, v *Value) bool {
+	if v.Kind == Broken {
+		return false
+	}
+	if o.choices != nil && !slices.Contains(o.choices, v.Text) {
+		r.Problem(v, Suggest(v.Text, "It can be", o.choices), "%q cannot be %s", o.Name, v)
+		return false
+	}
+	if err := o.decode(v); err != nil {
+		r.Problem(v, o.Doc, "%q %v", o.Name, err)
+		return false
+	}
+	return true
+}

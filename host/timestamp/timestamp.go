@@ -1,0 +1,150 @@
+// Package timestamp reads the times that records carry.
+//
+// Without a format it takes ISO 8601 in its usual spellings, and epoch seconds or
+// milliseconds. It never guesses at a spelling that people read in two ways, such
+// as 01/02/2024: that is an error which asks for a format.
+package timestamp
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+	_ "time/tzdata" // Zone names must work on machines without a zone database.
+
+	"github.com/itchyny/timefmt-go"
+
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// The formats that name a unit of epoch time instead of a pattern.
+const (
+	Seconds      = "seconds"
+	Milliseconds = "milliseconds"
+)
+
+// An epoch time below firstMilliseconds (the year 5138 in seconds, 1973 in
+// milliseconds) is in seconds. One from endMilliseconds on is neither.
+const (
+	firstMilliseconds = 1e11
+	endMilliseconds   = 1e13
+)
+
+// A Parser reads times. The zero Parser has no format and takes times without a zone as UTC.
+type Parser struct {
+	Format string         // A strftime pattern, Seconds or Milliseconds.
+	Zone   *time.Location // For times that name none.
+}
+
+var errSpelling = errors.New("it is not ISO 8601, such as 2014-01-09 08:55:00, or epoch seconds or milliseconds")
+
+// Parse returns the time that v holds.
+func (p Parser) Parse(v tuple.Value) (time.Time, error) {
+	t, err := p.parse(v)
+	if err != nil {
+		return t, fmt.Errorf("%s is not a time: %w", v, err)
+	}
+	return t, nil
+}
+
+func (p Parser) parse(v tuple.Value) (time.Time, error) {
+	patterned := p.Format != "" && p.Format != Seconds && p.Format != Milliseconds
+	switch kind := v.Kind(); {
+	case kind != tuple.Text && kind != tuple.Int && kind != tuple.Float:
+		return time.Time{}, fmt.Errorf("it is %s", kind)
+	case patterned:
+		text, _ := tuple.AppendPlain(nil, v)
+		return p.parsePattern(string(bytes.TrimSpace(text)))
+	case kind == tuple.Float:
+		return p.epoch(v.Float())
+	case kind == tuple.Int:
+		if n, fits := v.Int(); fits {
+			return p.epoch(float64(n))
+		}
+		return p.epoch(math.Inf(1))
+	}
+	text := bytes.TrimSpace(v.Content())
+	if p.Format == "" {
+		if t, err := parseISO(text, p.location()); !errors.Is(err, errSpelling) {
+			return t, err
+		}
+	}
+	number, err := strconv.ParseFloat(string(text), 64)
+	switch {
+	case err == nil:
+		return p.epoch(number)
+	case p.Format != "":
+		return time.Time{}, fmt.Errorf("it is not a number of %s", p.Format)
+	}
+	return time.Time{}, errSpelling
+}
+
+func (p Parser) location() *time.Location {
+	if p.Zone == nil {
+		return time.UTC
+	}
+	return p.Zone
+}
+
+func (p Parser) epoch(number float64) (time.Time, error) {
+	if p.Format == Seconds || p.Format == "" && math.Abs(number) < firstMilliseconds {
+		number *= 1e3
+	} else if !(math.Abs(number) < endMilliseconds) {
+		return time.Time{}, errors.New("it is too large for epoch seconds or milliseconds")
+	}
+	const firstOfYear1, firstOfYear10000 = -62135596800e3, 253402300800e3
+	if !(number >= firstOfYear1 && number < firstOfYear10000) {
+		return time.Time{}, errors.New("it is outside the years 1 to 9999")
+	}
+	return time.UnixMicro(int64(math.Round(number * 1e3))).UTC(), nil
+}
+
+func (p Parser) parsePattern(text string) (time.Time, error) {
+	t, err := timefmt.ParseInLocation(text, p.Format, p.location())
+	if err != nil {
+		return t, fmt.Errorf("it does not match the format %q", p.Format)
+	}
+	// The library rolls 30 February over into March, which writes back with other digits.
+	if t.Day() <= 3 && nonZeroDigits(timefmt.Format(t, p.Format)) != nonZeroDigits(text) {
+		return t, errNoSuchTime
+	}
+	return t, nil
+}
+
+func nonZeroDigits(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r < '1' || r > '9' {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+// CheckFormat reports why format cannot be used, if it cannot.
+func CheckFormat(format string) error {
+	if format == Seconds || format == Milliseconds {
+		return nil
+	}
+	sample := timefmt.Format(time.Date(2014, time.January, 29, 8, 55, 0, 0, time.UTC), format)
+	if _, err := timefmt.Parse(sample, format); err != nil || sample == format {
+		return fmt.Errorf(`%q is not a strftime pattern such as "%%d/%%m/%%Y %%H:%%M:%%S", nor %q or %q`,
+			format, Seconds, Milliseconds)
+	}
+	return nil
+}
+
+// LoadZone returns the zone with an IANA name, such as Asia/Shanghai, or a fixed offset, such as +08:00.
+func LoadZone(name string) (*time.Location, error) {
+	s := scanner{text: []byte(name)}
+	if offset, ok := s.offset(); ok && len(s.text) == 0 {
+		return time.FixedZone(name, offset), nil
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil {
+		return nil, fmt.Errorf(`%q is not a zone name such as "Asia/Shanghai" or an offset such as "+08:00"`, name)
+	}
+	return zone, nil
+}
