@@ -65,7 +65,7 @@ const (
 
 // A Spout brings tuples in. If it is an io.Closer it is closed when its task ends.
 type Spout interface {
-	// Next emits at most limit tuples, without waiting for any. A checkpoint can
+	// Next emits up to about limit tuples, without waiting for any. A checkpoint can
 	// fall between any two calls, so the position in Task.State must be up to date.
 	// Once Task.Stopping, it emits only what it could not read again, and is then Done.
 	Next(ctx context.Context, limit int) (Flow, error)

@@ -67,6 +67,8 @@ type Plan struct {
 	// Writes is the file that the component appends to; Reads says whether it would read one.
 	Writes *option.Value
 	Reads  func(path string) bool
+	// Prints says that the component writes to standard output.
+	Prints bool
 }
 
 // Emit makes the default stream, with the given fields, the only output. "outputs" may rename them.

@@ -32,7 +32,7 @@ type Task interface {
 
 	// Output returns the builder for one of Plan.Outputs. Ask again after using another.
 	Output(stream int) *tuple.Builder
-	// OutputTo is Output for a stream with direct subscribers, addressed to the task with the given ID.
+	// OutputTo is Output for a component that Addresses: taskID names the receiver on a direct stream, and is 0 on others.
 	OutputTo(stream, taskID int) (*tuple.Builder, error)
 	// State returns the component's keyed state.
 	State() State
@@ -80,27 +80,4 @@ type State interface {
 type Table interface {
 	// Put copies one cell for each of the table's columns. A nil cell is not written.
 	Put(row []byte, cells [][]byte)
-}
-
-// A Letter is a tuple that could not be processed.
-type Letter struct {
-	// In holds the tuple alone, as the bolt received it. A spout leaves it empty and fills Fields.
-	In     tuple.Batch
-	Fields map[string]tuple.Value
-	Origin tuple.Origin // Taken from In, if that is set.
-
-	Cause  string
-	Detail string // A traceback, or the last output of a process.
-}
-
-// Steps calls step for each tuple of in. When step returns an error, what it did
-// is undone, the tuple becomes a dead letter, and the rest go on.
-func Steps(task Task, in *tuple.Batch, step func(row int) error) {
-	for row := range in.Len() {
-		task.Begin()
-		if err := step(row); err != nil {
-			task.Undo()
-			task.Reject(Letter{In: in.Slice(row, row+1), Cause: err.Error()})
-		}
-	}
 }

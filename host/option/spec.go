@@ -31,7 +31,10 @@ type Option struct {
 func (o *Option) Required() *Option { o.required = true; return o }
 
 // Default gives the value of an absent option, spelled as in a file.
-func (o *Option) Default(text string) *Option { o.fallback = &Value{Kind: String, Text: text}; return o }
+func (o *Option) Default(text string) *Option {
+	o.fallback = &Value{Kind: String, Text: text}
+	return o
+}
 
 // OneOf limits the option to the given words.
 func (o *Option) OneOf(choices ...string) *Option { o.choices = choices; return o }

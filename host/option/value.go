@@ -117,3 +117,8 @@ func Texts(values []*Value) []string {
 	}
 	return texts
 }
+
+// Part returns a name that v implies or contains, placed where v is.
+func (v *Value) Part(name string) *Value {
+	return &Value{Kind: String, Text: name, Start: v.Start, End: v.End}
+}

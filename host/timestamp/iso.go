@@ -23,7 +23,7 @@ func parseISO(text []byte, zone *time.Location) (time.Time, error) {
 		month, day = s.number(2, 2), s.number(2, 2)
 		// Other runs of digits are epoch times.
 		if year < 1900 || year > 2199 || s.atDigit() && len(text) != len("20060102150405") {
-			return time.Time{}, errSpelling
+			return time.Time{}, ErrSpelling
 		}
 	}
 	if s.take("Tt _") || !separated && s.atDigit() {
@@ -42,7 +42,7 @@ func parseISO(text []byte, zone *time.Location) (time.Time, error) {
 	s.skipSpaces()
 	offset, zoned := s.offset()
 	if s.failed || len(s.text) > 0 {
-		return time.Time{}, errSpelling
+		return time.Time{}, ErrSpelling
 	}
 	endOfDay := hour == 24 && minute == 0 && second == 0 && nanos == 0
 	if year < 1 || month < 1 || month > 12 || day < 1 || day > 28 && day > daysIn(year, month) ||

@@ -39,7 +39,8 @@ type Parser struct {
 	Zone   *time.Location // For times that name none.
 }
 
-var errSpelling = errors.New("it is not ISO 8601, such as 2014-01-09 08:55:00, or epoch seconds or milliseconds")
+// ErrSpelling says that a time is not written in any way that is known without a format.
+var ErrSpelling = errors.New("it is not ISO 8601, such as 2014-01-09 08:55:00, or epoch seconds or milliseconds")
 
 // Parse returns the time that v holds.
 func (p Parser) Parse(v tuple.Value) (time.Time, error) {
@@ -68,7 +69,7 @@ func (p Parser) parse(v tuple.Value) (time.Time, error) {
 	}
 	text := bytes.TrimSpace(v.Content())
 	if p.Format == "" {
-		if t, err := parseISO(text, p.location()); !errors.Is(err, errSpelling) {
+		if t, err := parseISO(text, p.location()); !errors.Is(err, ErrSpelling) {
 			return t, err
 		}
 	}
@@ -79,7 +80,7 @@ func (p Parser) parse(v tuple.Value) (time.Time, error) {
 	case p.Format != "":
 		return time.Time{}, fmt.Errorf("it is not a number of %s", p.Format)
 	}
-	return time.Time{}, errSpelling
+	return time.Time{}, ErrSpelling
 }
 
 func (p Parser) location() *time.Location {

@@ -192,3 +192,16 @@ func (b *Builder) close(data []byte) {
 	b.batch.data = data
 	b.batch.bounds = append(b.batch.bounds, uint32(len(data)))
 }
+
+// Join returns the tuples of batches, which have the same fields and input, as one batch.
+func Join(batches []Batch) Batch {
+	b := Builder{batch: Batch{Input: batches[0].Input, width: batches[0].width}}
+	for _, batch := range batches {
+		b.lastRows += batch.Len()
+		b.lastBytes += int(batch.bounds[len(batch.bounds)-1] - batch.bounds[0])
+	}
+	for i := range batches {
+		b.Copy(&batches[i], 0, batches[i].Len())
+	}
+	return b.batch
+}

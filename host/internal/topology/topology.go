@@ -231,3 +231,14 @@ func (l *loader) checkFiles() {
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+// Outboxes returns the components with outside effects, by name.
+func (t *Topology) Outboxes() map[string]component.Outbox {
+	outboxes := map[string]component.Outbox{}
+	for _, n := range t.Nodes {
+		if outbox, ok := n.Definition.(component.Outbox); ok {
+			outboxes[n.Name] = outbox
+		}
+	}
+	return outboxes
+}

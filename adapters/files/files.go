@@ -1,0 +1,138 @@
+// Package files reads and writes files: the built-ins files and write.
+//
+// Both are exactly-once. The spout keeps each file's position in the checkpoint,
+// and write appends only what a checkpoint has committed.
+package files
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/option"
+)
+
+// The fields that "include" can add.
+const (
+	fileField       = "file"
+	lineNumberField = "line_number"
+)
+
+// NewSpout returns the definition of a files spout.
+func NewSpout() component.Definition { return new(definition) }
+
+type definition struct {
+	path, format, encodingName, archive *option.Value
+	include                             []*option.Value
+	settle                              time.Duration
+
+	plan     *component.Plan
+	pattern  pattern
+	encoding textEncoding
+
+	// What the tasks found at their first look, which the last of them reports.
+	firstLook struct {
+		sync.Mutex
+		tasks, files int
+		anyNew       bool
+	}
+}
+
+func (d *definition) Declare(spec *option.Spec) {
+	spec.Name(&d.path, "path", "A file, a folder or a glob to read.").Required()
+	spec.Name(&d.format, "format", "What a file holds.").OneOf("lines")
+	spec.Name(&d.encodingName, "encoding", "The encoding of files that start with no byte order mark.").Default("utf-8")
+	spec.Names(&d.include, "include", `Fields to add after "line": "file" and "line_number".`)
+	spec.Name(&d.archive, "archive", "A folder to move finished files to.")
+	spec.Duration(&d.settle, 0, "settle", "How long a file must be unchanged to count as complete.").Default("2s")
+}
+
+func (d *definition) Plan(plan *component.Plan) {
+	d.plan = plan
+	checkLocal(plan, d.path)
+	var err error
+	if d.pattern, err = newPattern(d.path.Path()); err != nil {
+		plan.Problem(d.path, "", "%v", err)
+	}
+	if d.encoding, err = findEncoding(d.encodingName.Text); err != nil {
+		plan.Problem(d.encodingName, "Some that it can be: utf-8, gbk, gb18030, big5, shift_jis, latin1, windows-1252, utf-16le.", "%v", err)
+	}
+	if extension := formatExtension(d.path.Text); d.format == nil && slices.Contains(recordExtensions, extension) {
+		plan.Problem(d.path, `To get its lines as text, add "format": "lines".`, "this version cannot read %s files as records", extension)
+	}
+	if d.archive != nil {
+		checkLocal(plan, d.archive)
+		if d.pattern.excluded = d.archive.Path(); d.pattern.excluded == d.pattern.folder() || within(d.pattern.excluded, d.pattern.root) {
+			plan.Problem(d.archive, "Choose a folder beside it or inside it.", "the archive would hold the files to read")
+		}
+	}
+	extras := []string{fileField, lineNumberField}
+	for _, name := range d.include {
+		if !slices.Contains(extras, name.Text) {
+			plan.Problem(name, option.Suggest(name.Text, "It can include", extras), "it cannot include %s", name)
+		}
+	}
+	plan.Emit(append([]string{"line"}, option.Texts(d.include)...)...)
+	plan.Reads = d.pattern.matches
+}
+
+// Files with these extensions hold records, so reading them as lines must be asked for.
+var recordExtensions = []string{".csv", ".tsv", ".jsonl", ".parquet"}
+
+// formatExtension returns the extension of a path, apart from that of its compression.
+func formatExtension(path string) string {
+	if compressionOf(path) != nil {
+		path = strings.TrimSuffix(path, filepath.Ext(path))
+	}
+	return strings.ToLower(filepath.Ext(path))
+}
+
+func checkLocal(plan *component.Plan, path *option.Value) {
+	if scheme, _, isURL := strings.Cut(path.Text, "://"); isURL {
+		plan.Problem(path, "Give a local path.", "this version cannot reach %s:// URLs", scheme)
+	}
+}
+
+func (d *definition) OpenSpout(_ context.Context, task component.Task) (component.Spout, error) {
+	if d.archive != nil {
+		if err := os.MkdirAll(d.archive.Path(), 0o777); err != nil {
+			return nil, fmt.Errorf("cannot make the archive: %w", err)
+		}
+	}
+	s := &spout{definition: d, task: task, files: map[string]*file{}, unsettled: map[*file]time.Time{}}
+	if !task.Once() {
+		s.watcher = newWatcher(task)
+	}
+	return s, nil
+}
+
+// nameOf returns what a file is known by. Inside the topology's folder that is
+// a relative path, so the folder can be moved without its files being read again.
+func (d *definition) nameOf(path string) string {
+	if within(d.plan.Dir, path) {
+		return relative(d.plan.Dir, path)
+	}
+	return path
+}
+
+// reportFirstLook explains a run that finds nothing new, once every task has looked.
+func (d *definition) reportFirstLook(task component.Task, files int, anyNew bool) {
+	look := &d.firstLook
+	look.Lock()
+	defer look.Unlock()
+	look.tasks, look.files, look.anyNew = look.tasks+1, look.files+files, look.anyNew || anyNew
+	switch path := d.nameOf(d.path.Path()); {
+	case look.tasks < d.plan.Parallelism || look.anyNew:
+	case look.files == 0:
+		task.Log().Warn(path + " matches no files" + d.pattern.nearMiss())
+	default:
+		task.Log().Info(fmt.Sprintf("nothing new: all that is in the %d file(s) at %s was read before. "+
+			"--fresh starts over, and would apply edited code to it", look.files, path))
+	}
+}

@@ -1,0 +1,101 @@
+package files
+
+import (
+	"io/fs"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/vmihailenco/msgpack/v5"
+	"golang.org/x/sys/unix"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// A position is how far a file has been read. It is the spout's state for that file.
+type position struct {
+	Offset int64  `msgpack:"offset"` // After decompression.
+	Lines  int64  `msgpack:"lines"`  // The newlines before Offset.
+	Sum    uint64 `msgpack:"sum"`    // The XXH64 of the bytes before Offset.
+	Layout layout `msgpack:"layout"`
+	// Skipping says that Offset is within a line too long to emit, and Unended
+	// that it is after a last line that was emitted without its newline.
+	Skipping bool `msgpack:"skipping,omitempty"`
+	Unended  bool `msgpack:"unended,omitempty"`
+	// Finished is the file's stamp when it was last read to its end. While it has that stamp it need not be opened.
+	Finished stamp `msgpack:"finished"`
+	Damaged  bool  `msgpack:"damaged,omitempty"`
+}
+
+// A stamp changes whenever a file may have.
+type stamp struct {
+	Size     int64  `msgpack:"size"`
+	Modified int64  `msgpack:"modified"`
+	Changed  int64  `msgpack:"changed"` // Unlike Modified, a copy cannot preserve it.
+	Inode    uint64 `msgpack:"inode"`
+}
+
+// stampOf returns fs.ErrNotExist for anything that is not a regular file.
+func stampOf(path string) (stamp, error) {
+	var stat unix.Stat_t
+	if err := unix.Stat(path, &stat); err != nil {
+		return stamp{}, &fs.PathError{Op: "stat", Path: path, Err: err}
+	}
+	if stat.Mode&unix.S_IFMT != unix.S_IFREG {
+		return stamp{}, fs.ErrNotExist
+	}
+	return stamp{stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano(), stat.Ino}, nil
+}
+
+// A file is one that matches the pattern now.
+type file struct {
+	path      string
+	key       tuple.Key
+	source    *tuple.Source
+	shownName []byte // The value of the field "file".
+	position
+
+	seen       stamp
+	quietSince time.Time
+	found      time.Time
+	queued     bool
+	unreadable bool  // That has been reported, and is tried again at each poll.
+	archivedAt stamp // Its stamp when it was last set to be archived.
+
+	// What this run has read, so that a growing file need not be read from its start each time.
+	digest   *xxhash.Digest
+	tail     []byte
+	verified time.Time
+	readAt   stamp
+
+	countedSize, countedDone int64 // Its share of the spout's progress.
+}
+
+func (f *file) load(state component.State) error {
+	stored, err := state.Get(f.key)
+	if stored == nil {
+		return err
+	}
+	return msgpack.Unmarshal(stored, &f.position)
+}
+
+func (f *file) save(state component.State) error {
+	encoded, err := msgpack.Marshal(&f.position)
+	if err != nil {
+		return err
+	}
+	return state.Set(f.key, encoded)
+}
+
+// look takes the file's stamp and reports whether it has changed.
+func (f *file) look(now time.Time) (changed bool, err error) {
+	current, err := stampOf(f.path)
+	if err != nil || current == f.seen {
+		return false, err
+	}
+	f.seen, f.quietSince = current, now
+	if modified := time.Unix(0, current.Modified); modified.Before(now) {
+		f.quietSince = modified
+	}
+	return true, nil
+}

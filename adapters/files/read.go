@@ -1,0 +1,152 @@
+package files
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// open starts reading f from its position, or from its start if it has been replaced.
+func (s *spout) open(f *file) error {
+	if _, err := f.look(s.task.Now()); err != nil {
+		return s.stumble(f, err)
+	}
+	if f.seen == f.Finished {
+		s.finish(f)
+		return nil
+	}
+	if s.buffer == nil {
+		s.buffer = make([]byte, readBytes)
+	}
+	r, err := openReader(f, s.encoding, s.buffer, s.task.Now())
+	// A file that is being copied over with the same content is shorter for a while.
+	if errors.Is(err, errShorter) && !s.settled(f) {
+		return nil
+	}
+	if errors.Is(err, errShorter) && f.seen.Size == 0 {
+		return s.complete(f, false)
+	}
+	if errors.Is(err, errShorter) || errors.Is(err, errDifferent) {
+		s.task.Log().Warn(fmt.Sprintf("%s was replaced by other content after %d lines were read; reading it anew", f.source.File, f.Lines))
+		f.position, f.digest = position{}, nil
+		r, err = openReader(f, s.encoding, s.buffer, s.task.Now())
+	}
+	if err != nil {
+		return s.stumble(f, err)
+	}
+	f.shownName = bytes.ToValidUTF8([]byte(relative(s.pattern.folder(), f.path)), []byte("\uFFFD"))
+	s.reading = r
+	return nil
+}
+
+// read emits up to limit lines of the open file.
+func (s *spout) read(limit int) error {
+	r, out := s.reading, s.task.Output(0)
+	// Blank and bad lines count too, or a file full of them would keep a checkpoint waiting.
+	for end := r.Offset + 2*readBytes; limit > 0 && r.Offset < end; limit-- {
+		number := r.Lines + 1
+		switch line, status := r.next(); status {
+		case whole:
+			s.emit(out, line, number)
+		case tooLong:
+			s.reject(r.file, number, line[:tailBytes], fmt.Sprintf("the line is longer than the limit of %d MiB", maxLineBytes>>20))
+		case atEnd:
+			return s.readEnd(out, line)
+		case skipped:
+		}
+	}
+	r.sum()
+	s.count(r.file, r.rawOffset())
+	return r.save(s.task.State())
+}
+
+// readEnd closes the open file, which ends with rest after its last newline.
+func (s *spout) readEnd(out *tuple.Builder, rest []byte) error {
+	r := s.reading
+	defer func() { s.reading = nil }()
+	defer r.close()
+	changed, _ := r.look(s.task.Now()) // If it is gone, what was read was all of it.
+	unended := len(rest) > 0 && !r.Skipping
+	ended := errors.Is(r.err, io.EOF)
+	if unended && ended && !changed && s.settled(r.file) {
+		s.emit(out, rest, r.Lines+1)
+		r.take(len(rest))
+		r.Unended, unended = true, false
+	}
+	r.sum()
+	switch {
+	case changed && (!s.task.Once() || (unended || !ended) && s.settled(r.file)):
+		s.enqueue(r.file)
+	case !changed && !ended:
+		return s.stumble(r.file, r.err)
+	case !changed && !unended:
+		return s.complete(r.file, false)
+	}
+	return r.save(s.task.State())
+}
+
+func (s *spout) emit(out *tuple.Builder, raw []byte, number int64) {
+	r := s.reading
+	continues := r.Unended
+	r.Unended = false
+	line, err := r.encoding.decode(raw)
+	if err != nil {
+		s.reject(r.file, number, raw, err.Error())
+		return
+	}
+	if len(bytes.TrimSpace(line)) == 0 {
+		return
+	}
+	if continues {
+		s.task.Log().Warn(fmt.Sprintf(`%s:%d was taken as complete and then grew, so its rest is a line of its own; `+
+			`a longer "settle" would have waited for it`, r.source.File, number))
+	}
+	out.Text(line)
+	for _, extra := range s.include {
+		if extra.Text == fileField {
+			out.Text(r.shownName)
+		} else {
+			out.Int(number)
+		}
+	}
+	out.End(tuple.Origin{Source: r.source, Line: number})
+	s.anyNew = true
+}
+
+func (s *spout) reject(f *file, number int64, raw []byte, cause string) {
+	letter := component.Letter{Origin: tuple.Origin{Source: f.source, Line: number}, Cause: cause}
+	if raw != nil {
+		letter.Fields = map[string]tuple.Value{"line": tuple.AppendBytes(nil, raw)}
+	}
+	s.task.Reject(letter)
+	s.anyNew = true
+}
+
+// complete records that f has nothing more to give until it changes.
+func (s *spout) complete(f *file, damaged bool) error {
+	f.Finished, f.Damaged, f.unreadable = f.seen, damaged, false
+	s.finish(f)
+	return f.save(s.task.State())
+}
+
+// stumble deals with a file that could not be read to its end. The other files go on.
+func (s *spout) stumble(f *file, cause error) error {
+	switch {
+	case errors.Is(cause, fs.ErrNotExist):
+		s.forget(f)
+	case errors.As(cause, new(*fs.PathError)): // The disk's fault, so it is tried again.
+		if !f.unreadable {
+			s.reject(f, f.Lines+1, nil, "cannot read the file: "+cause.Error())
+		}
+		f.unreadable = true
+	case s.settled(f): // Until then, an archive that ends early may still be being copied.
+		s.reject(f, f.Lines+1, nil, "the archive is damaged or cut short, and the rest of it cannot be read: "+cause.Error())
+		return s.complete(f, true)
+	}
+	return f.save(s.task.State())
+}

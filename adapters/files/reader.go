@@ -1,0 +1,212 @@
+package files
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+const (
+	maxLineBytes = 32 << 20
+	readBytes    = 256 << 10
+
+	// A file that has only grown since this run read it is known by the last bytes
+	// read, if it is too large, or is growing too fast, to be checked whole each time.
+	tailBytes      = 1 << 10
+	largestChecked = 64 << 20
+	checkEvery     = time.Second
+)
+
+type decompressor func(io.Reader) (io.ReadCloser, error)
+
+func compressionOf(path string) decompressor {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".gz":
+		return func(from io.Reader) (io.ReadCloser, error) { return gzip.NewReader(from) }
+	case ".zst":
+		return func(from io.Reader) (io.ReadCloser, error) {
+			decoder, err := zstd.NewReader(from, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+			if err != nil {
+				return nil, err
+			}
+			return decoder.IOReadCloser(), nil
+		}
+	}
+	return nil
+}
+
+// What a file can turn out to be, against what was read from its path before.
+var (
+	errShorter   = errors.New("the file is shorter than what was read")
+	errDifferent = errors.New("the file starts differently from what was read")
+)
+
+// A reader takes lines from a file, up to the size that it had when opened, and moves its position.
+type reader struct {
+	*file
+	encoding textEncoding
+
+	disk    *os.File
+	raw     *io.SectionReader
+	content io.ReadCloser
+
+	buffer []byte
+	// buffer[:summed] is in the digest, buffer[:start] has been taken, and buffer[start:searched] has no newline.
+	summed, start, searched int
+	err                     error // What ended the content.
+}
+
+// openReader returns a reader at f's position, after checking that the file is the one that was read.
+func openReader(f *file, fallback textEncoding, buffer []byte, now time.Time) (_ *reader, err error) {
+	r := &reader{file: f, buffer: buffer[:0]}
+	if r.disk, err = os.Open(f.path); err != nil {
+		return nil, err
+	}
+	r.raw = io.NewSectionReader(r.disk, 0, f.seen.Size)
+	r.content = io.NopCloser(r.raw)
+	if decompress := compressionOf(f.path); decompress != nil && f.seen.Size > 0 {
+		var content io.ReadCloser
+		if content, err = decompress(r.raw); err == nil {
+			r.content = content
+		}
+	}
+	if err == nil && !r.resumeByTail(now) {
+		err = r.resumeBySum(now)
+	}
+	if err != nil {
+		r.close()
+		return nil, err
+	}
+	f.readAt = f.seen
+	if f.Offset == 0 {
+		r.fill()
+		f.Layout = layoutOf(r.buffer)
+	}
+	r.encoding = fallback.under(f.Layout)
+	return r, nil
+}
+
+func (r *reader) resumeByTail(now time.Time) bool {
+	grown := r.digest != nil && r.seen.Inode == r.readAt.Inode && r.seen.Size >= r.readAt.Size && r.seen.Size > r.Offset
+	if !grown || compressionOf(r.path) != nil || r.Offset <= largestChecked && now.Sub(r.verified) >= checkEvery || r.Offset <= readBytes {
+		return false
+	}
+	tail := make([]byte, len(r.tail))
+	if _, err := r.raw.ReadAt(tail, r.Offset-int64(len(tail))); err != nil || len(tail) == 0 || !bytes.Equal(tail, r.tail) {
+		return false
+	}
+	_, err := r.raw.Seek(r.Offset, io.SeekStart)
+	return err == nil
+}
+
+func (r *reader) resumeBySum(now time.Time) error {
+	digest := xxhash.New()
+	n, err := io.CopyBuffer(digest, io.LimitReader(r.content, r.Offset), r.buffer[:cap(r.buffer)])
+	switch {
+	case err != nil:
+		return err
+	case n < r.Offset:
+		return errShorter
+	case n > 0 && digest.Sum64() != r.Sum:
+		return errDifferent
+	}
+	r.digest, r.tail, r.verified = digest, nil, now
+	return nil
+}
+
+// A lineStatus says what next found.
+type lineStatus uint8
+
+const (
+	whole   lineStatus = iota
+	tooLong            // Only its start is given; the rest will be skipped.
+	skipped            // Part of a line that is too long.
+	atEnd              // What is given has no newline, and has not been taken.
+)
+
+// next returns the next line without its newline. The bytes are valid until the next call.
+func (r *reader) next() ([]byte, lineStatus) {
+	for {
+		rest := r.buffer[r.start:]
+		if end := r.encoding.indexNewline(rest, r.searched-r.start); end >= 0 {
+			status := whole
+			if r.Skipping {
+				status = skipped
+			} else if end > maxLineBytes {
+				status = tooLong
+			}
+			r.take(end + len(r.encoding.newline))
+			r.Lines, r.Skipping = r.Lines+1, false
+			return rest[:end], status
+		}
+		r.searched = max(r.start, len(r.buffer)-1)
+		if even := len(rest) &^ 1; r.Skipping && even > 0 || even > maxLineBytes {
+			status := tooLong
+			if r.Skipping {
+				status = skipped
+			}
+			r.take(even)
+			r.Skipping = true
+			return rest[:even], status
+		}
+		if r.err != nil {
+			return rest, atEnd
+		}
+		r.fill()
+	}
+}
+
+func (r *reader) take(n int) {
+	r.start += n
+	r.searched = r.start
+	r.Offset += int64(n)
+}
+
+// fill reads until the buffer is full, making room first.
+func (r *reader) fill() {
+	r.sum()
+	rest := r.buffer[r.start:]
+	if len(rest) > cap(r.buffer)/2 {
+		r.buffer = make([]byte, 0, min(2*cap(r.buffer), maxLineBytes+readBytes))
+	}
+	r.buffer = append(r.buffer[:0], rest...)
+	r.summed, r.start, r.searched = 0, 0, r.searched-r.start
+	for len(r.buffer) < cap(r.buffer) && r.err == nil {
+		var n int
+		n, r.err = r.content.Read(r.buffer[len(r.buffer):cap(r.buffer)])
+		r.buffer = r.buffer[:len(r.buffer)+n]
+	}
+}
+
+// sum brings the position's fingerprint up to its offset.
+func (r *reader) sum() {
+	if taken := r.buffer[r.summed:r.start]; len(taken) > 0 {
+		_, _ = r.digest.Write(taken) // A hash takes anything.
+		r.tail = append(r.tail, taken[max(0, len(taken)-tailBytes):]...)
+		r.tail = append(r.tail[:0], r.tail[max(0, len(r.tail)-tailBytes):]...)
+		r.summed, r.Sum = r.start, r.digest.Sum64()
+	}
+}
+
+// rawOffset returns about how much of the file on disk has been taken.
+func (r *reader) rawOffset() int64 {
+	offset, _ := r.raw.Seek(0, io.SeekCurrent)
+	if compressionOf(r.path) == nil {
+		offset = r.Offset
+	}
+	return offset
+}
+
+func (r *reader) close() {
+	// Neither has anything to write.
+	_ = r.content.Close()
+	_ = r.disk.Close()
+}

@@ -1,0 +1,162 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// NewWriter returns the definition of a write bolt.
+func NewWriter() component.Definition { return new(writeDefinition) }
+
+type writeDefinition struct {
+	path, format *option.Value
+
+	appender
+	isStream bool // Standard output, a pipe or a device: what is written cannot be looked at again.
+	plain    bool
+	inputs   []component.Input
+}
+
+func (d *writeDefinition) Declare(spec *option.Spec) {
+	spec.Name(&d.path, "path", `The file to append to, or "-" for standard output.`).Required()
+	spec.Name(&d.format, "format", "How records are written; by default as the extension says.").OneOf("jsonl", "lines")
+}
+
+func (d *writeDefinition) Plan(plan *component.Plan) {
+	checkLocal(plan, d.path)
+	d.inputs = plan.Inputs
+	d.planFormat(plan)
+	info, err := os.Stat(d.path.Path())
+	switch {
+	case d.path.Text == "-" || d.path.Text == "/dev/stdout":
+		d.isStream, plan.Prints, plan.Caveat = true, true, "may print a line again after a crash of the host"
+	case err == nil && info.IsDir():
+		plan.Problem(d.path, "Name a file inside it.", "%s is a folder", d.path)
+	case err == nil && !info.Mode().IsRegular():
+		d.isStream, d.file, plan.Caveat = true, d.path.Path(), "may write a line again after a crash of the host"
+	default:
+		d.file, plan.Writes, plan.Accumulates = d.path.Path(), d.path, true
+	}
+}
+
+func (d *writeDefinition) planFormat(plan *component.Plan) {
+	extension := formatExtension(d.path.Text)
+	several := slices.IndexFunc(plan.Inputs, func(in component.Input) bool { return len(in.Fields) > 1 })
+	switch {
+	case compressionOf(d.path.Text) != nil:
+		plan.Problem(d.path, "Leave out the ending.", "this version does not compress what it writes")
+	case d.format != nil:
+		if d.plain = d.format.Text == "lines"; d.plain && several >= 0 {
+			plan.Problem(d.format, `Use "jsonl", or emit one field.`, `"lines" writes a lone field, but %s emits %d`,
+				plan.Inputs[several], len(plan.Inputs[several].Fields))
+		}
+	case extension == ".txt" || extension == ".log":
+		if d.plain = several < 0; !d.plain {
+			plan.Warn(d.path, `Add "format": "jsonl" to say so.`, "it writes JSON Lines, because its input has several fields")
+		}
+	case extension != ".jsonl" && slices.Contains(recordExtensions, extension):
+		plan.Problem(d.path, `Write to a .jsonl file, or emit whole lines and add "format": "lines".`,
+			"this version cannot write %s files", extension)
+	}
+}
+
+func (d *writeDefinition) Reset(context.Context) error {
+	if d.isStream {
+		return nil
+	}
+	if err := os.Truncate(d.file, 0); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (d *writeDefinition) OpenBolt(_ context.Context, task component.Task) (component.Bolt, error) {
+	w := &writer{writeDefinition: d, task: task}
+	for _, input := range d.inputs {
+		w.keys = append(w.keys, jsonKeys(input.Fields))
+	}
+	if d.file == "" {
+		w.stream = os.Stdout
+		return w, nil
+	}
+	// Opening now reports a wrong path before any input is taken.
+	if err := os.MkdirAll(filepath.Dir(d.file), 0o777); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(d.file, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	if d.isStream {
+		w.stream = file
+		return w, nil
+	}
+	return w, file.Close()
+}
+
+// jsonKeys returns the text that goes before each field's value.
+func jsonKeys(fields []string) (keys [][]byte) {
+	for i, field := range fields {
+		start := ","
+		if i == 0 {
+			start = ""
+		}
+		key, _ := tuple.AppendJSON([]byte(start), tuple.AppendText(nil, field), tuple.Display)
+		keys = append(keys, append(key, ':'))
+	}
+	return keys
+}
+
+type writer struct {
+	*writeDefinition
+	task   component.Task
+	keys   [][][]byte // By input.
+	stream *os.File
+	buffer []byte
+}
+
+func (w *writer) Process(_ context.Context, in tuple.Batch) error {
+	w.buffer = w.buffer[:0]
+	component.Steps(w.task, &in, func(row int) error {
+		line, err := w.appendRecord(w.buffer, &in, row)
+		if err == nil {
+			w.buffer = append(line, '\n')
+		}
+		return err
+	})
+	if w.stream == nil {
+		w.task.Post(w.buffer)
+		return nil
+	}
+	_, err := w.stream.Write(w.buffer)
+	return err
+}
+
+func (w *writer) appendRecord(dst []byte, in *tuple.Batch, row int) (_ []byte, err error) {
+	if w.plain && in.Width() == 1 {
+		return tuple.AppendPlain(dst, in.Value(row, 0))
+	}
+	dst = append(dst, '{')
+	for field, key := range w.keys[in.Input] {
+		if dst, err = tuple.AppendJSON(append(dst, key...), in.Value(row, field), tuple.Strict); err != nil {
+			return nil, fmt.Errorf("field %q: %w", w.inputs[in.Input].Fields[field], err)
+		}
+	}
+	return append(dst, '}'), nil
+}
+
+func (w *writer) Close() error {
+	if w.stream == nil || w.stream == os.Stdout {
+		return nil
+	}
+	return w.stream.Close()
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"golang.org/x/term"
+)
+
+// A console is standard error. On a terminal it keeps a footer below what is printed.
+type console struct {
+	isTerminal bool
+
+	mu     sync.Mutex
+	footer []string
+}
+
+func newConsole() *console {
+	return &console{isTerminal: term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"}
+}
+
+func (c *console) print(text string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.redraw(text, c.footer)
+}
+
+func (c *console) setFooter(lines []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	// A line that scrolled away could not be erased again; nor could one that wrapped.
+	if _, height, err := term.GetSize(int(os.Stderr.Fd())); err == nil && height > 1 {
+		lines = lines[:min(len(lines), height-1)]
+	}
+	c.redraw("", lines)
+}
+
+func (c *console) redraw(text string, footer []string) {
+	if len(c.footer) > 0 {
+		text = fmt.Sprintf("\x1b[%dF\x1b[J%s", len(c.footer), text)
+	}
+	if c.footer = footer; len(footer) > 0 {
+		const stopWrapping, wrap = "\x1b[?7l", "\x1b[?7h"
+		text += stopWrapping + strings.Join(footer, "\n") + wrap + "\n"
+	}
+	fmt.Fprint(os.Stderr, text)
+}
+
+func (c *console) handler() slog.Handler { return logHandler{console: c} }
+
+// A logHandler prints records for people: the time, the component and the message.
+type logHandler struct {
+	console *console
+	prefix  string
+}
+
+func (logHandler) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelInfo }
+func (h logHandler) WithGroup(string) slog.Handler                  { return h }
+
+func (h logHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	for _, attr := range attrs {
+		h.prefix += attr.Value.String() + ": "
+	}
+	return h
+}
+
+func (h logHandler) Handle(_ context.Context, record slog.Record) error {
+	level := map[slog.Level]string{slog.LevelWarn: "warning: ", slog.LevelError: "error: "}[record.Level]
+	h.console.print(record.Time.Format(time.TimeOnly) + " " + level + indent(printable(h.prefix+record.Message)) + "\n")
+	return nil
+}
+
+// indent keeps the later lines of a message from passing for messages of their own.
+func indent(text string) string { return strings.ReplaceAll(text, "\n", "\n    ") }
+
+// printable keeps text from records and subprocesses from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/topohost/topohost/host"
+)
+
+func scanCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "scan TABLE", Short: "Print the rows of a table, one JSON object a line", Args: cobra.ExactArgs(1),
+	}
+	prefix := command.Flags().String("prefix", "", "print only rows whose key starts with this `TEXT`")
+	limit := command.Flags().Uint("limit", 0, "print at most `N` rows; 0 means all")
+	withState(command, func(stateDir string, args []string) error {
+		return host.Scan(command.Context(), stateDir, args[0], *prefix, int(*limit), os.Stdout)
+	})
+	return command
+}
+
+func deadCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "dead", Short: "Print the tuples that could not be processed, one JSON object a line", Args: cobra.NoArgs,
+	}
+	withState(command, func(stateDir string, _ []string) error {
+		return host.DeadLetters(command.Context(), stateDir, os.Stdout)
+	})
+	return command
+}
+
+// withState makes command find a state folder, by its flags, and call run.
+func withState(command *cobra.Command, run func(stateDir string, args []string) error) {
+	file := newFile(command)
+	command.Flags().StringVarP(&file.Path, "file", "f", defaultFile, "the topology `FILE` whose state to read")
+	stateDir := command.Flags().String("state", "", "the state folder `DIR`, if the run was given one")
+	command.RunE = func(_ *cobra.Command, args []string) (err error) {
+		if *stateDir == "" {
+			if *stateDir, err = file.StateDir(); err != nil {
+				return err
+			}
+		}
+		return run(*stateDir, args)
+	}
+}

@@ -1,0 +1,86 @@
+// Command topohost runs Storm-style stream topologies.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/topohost/topohost/host"
+)
+
+// The exit statuses.
+const (
+	exitDone        = 0
+	exitFailed      = 1
+	exitMistake     = 2
+	exitDeadLetters = 3
+	exitStateInUse  = 4
+)
+
+// errDeadLetters ends a run whose summary has already said so.
+var errDeadLetters = errors.New("the run made dead letters")
+
+func main() { os.Exit(execute()) }
+
+func execute() int {
+	root := &cobra.Command{
+		Use:   "topohost",
+		Short: "Run stream topologies: Python functions at the speed of a plain loop, exactly once",
+		Long: `topohost runs Storm-style stream topologies from one JSON file.
+
+Exit status: 0 done, 1 failed while running, 2 wrong usage or topology,
+3 done but with dead letters, 4 another host is using the state.`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	// Cobra runs this only after the arguments and flags have passed.
+	wellFormed := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { wellFormed = true }
+	root.AddCommand(runCommand(), validateCommand(), scanCommand(), deadCommand(), versionCommand())
+
+	command, err := root.ExecuteC()
+	switch {
+	case err == nil:
+		return exitDone
+	case errors.Is(err, errDeadLetters):
+		return exitDeadLetters
+	case !wellFormed:
+		fmt.Fprintf(os.Stderr, "topohost: %v\nUsage: %s\nSee %s --help.\n", err, command.UseLine(), command.CommandPath())
+		return exitMistake
+	case host.IsMistake(err):
+		fmt.Fprintln(os.Stderr, printable(err.Error()))
+		return exitMistake
+	}
+	fmt.Fprintln(os.Stderr, "topohost: "+indent(printable(err.Error())))
+	if errors.Is(err, host.ErrStateInUse) {
+		return exitStateInUse
+	}
+	return exitFailed
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		Run: func(*cobra.Command, []string) {
+			fmt.Printf("topohost %s (%s, %s/%s)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+		},
+	}
+}
+
+func version() string {
+	const release = "0.1.0"
+	if build, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range build.Settings {
+			if setting.Key == "vcs.revision" {
+				return fmt.Sprintf("%s+%.12s", release, setting.Value)
+			}
+		}
+	}
+	return release
+}

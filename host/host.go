@@ -1,0 +1,94 @@
+// Package host loads, checks and runs topologies, and reads what they have stored.
+package host
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"path/filepath"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/count"
+	"github.com/topohost/topohost/host/internal/engine"
+	"github.com/topohost/topohost/host/internal/inspect"
+	"github.com/topohost/topohost/host/internal/statedir"
+	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/internal/topology"
+)
+
+// ErrStateInUse says that another host is running with the same state folder.
+var ErrStateInUse = statedir.ErrInUse
+
+// IsMistake reports whether err comes from what was asked for, such as a wrong topology, and not from a failure.
+func IsMistake(err error) bool {
+	return errors.As(err, new(*topology.Error)) || errors.As(err, new(*engine.ShapeError)) ||
+		errors.As(err, new(*store.NoTableError)) || errors.Is(err, statedir.ErrNoState)
+}
+
+// A File is a topology file and the values of its variables.
+type File struct {
+	Path string
+	Set  map[string]string
+	// Catalog adds to the built-ins that need nothing outside the host.
+	Catalog component.Catalog
+}
+
+// A Summary is what checking a topology found out.
+type Summary struct {
+	Name       string
+	Guarantees []string // A sentence for each spout.
+	Warnings   []string
+	// PrintsRecords says that a component writes to standard output.
+	PrintsRecords bool
+}
+
+// Validate checks the topology and processes nothing. It starts each subprocess to ask what it takes and emits.
+func (f File) Validate(ctx context.Context) (Summary, error) {
+	t, err := f.load(ctx, false)
+	if err != nil {
+		return Summary{}, err
+	}
+	t.Close()
+	return summarize(t), nil
+}
+
+// StateDir returns the folder where the topology keeps its state by default.
+func (f File) StateDir() (string, error) {
+	name, dir, err := topology.Identify(f.Path, f.Set)
+	return defaultStateDir(name, dir), err
+}
+
+func defaultStateDir(name, dir string) string { return filepath.Join(dir, ".topohost", name) }
+
+func (f File) load(ctx context.Context, toRun bool) (*topology.Topology, error) {
+	builtins := map[string]func() component.Definition{"count": count.New}
+	maps.Copy(builtins, f.Catalog.Builtins)
+	catalog := component.Catalog{Builtins: builtins, Runtimes: f.Catalog.Runtimes}
+	return topology.Load(ctx, f.Path, topology.Options{Catalog: catalog, Set: f.Set, ToRun: toRun})
+}
+
+func summarize(t *topology.Topology) Summary {
+	summary := Summary{Name: t.Name, Warnings: t.Warnings}
+	for _, guarantee := range t.Guarantees {
+		summary.Guarantees = append(summary.Guarantees, guarantee.String())
+	}
+	for _, n := range t.Nodes {
+		summary.PrintsRecords = summary.PrintsRecords || n.Prints
+	}
+	return summary
+}
+
+// Scan writes the rows of a local table whose keys start with prefix, as JSON
+// Lines in key order. A limit of 0 means all. A host may be running meanwhile.
+func Scan(ctx context.Context, stateDir, table, prefix string, limit int, to io.Writer) error {
+	if table == "" {
+		return &store.NoTableError{}
+	}
+	return inspect.Print(ctx, statedir.Dir(stateDir), inspect.Query{Table: table, Prefix: []byte(prefix), Limit: limit}, to)
+}
+
+// DeadLetters writes the dead letters as JSON Lines, oldest first. A host may be running meanwhile.
+func DeadLetters(ctx context.Context, stateDir string, to io.Writer) error {
+	return inspect.Print(ctx, statedir.Dir(stateDir), inspect.Query{}, to)
+}

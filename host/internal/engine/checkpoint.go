@@ -1,0 +1,178 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/store"
+)
+
+// maxDeclinedBytes is how much may wait behind declined barriers before one is forced.
+const maxDeclinedBytes = 128 << 20
+
+// A barrier divides what belongs to a checkpoint from what comes after.
+type barrier struct {
+	final            bool // The run ends here.
+	forced           bool // No task may decline.
+	earlierCommitted bool // All that earlier barriers cut is durable.
+}
+
+// A part is one task's share of a checkpoint.
+type part struct {
+	node        *node
+	changes     store.Changes
+	posted      []byte
+	afterCommit []func()
+	declined    bool // The cut must not be committed; its changes join the next.
+}
+
+// A checkpoint is the parts gathered since the last commit.
+type checkpoint struct {
+	changes     store.Changes
+	posted      map[*node][]byte
+	postedBytes int
+	afterCommit []func()
+}
+
+// coordinate takes checkpoints, one at a time, until the final one.
+func (e *Engine) coordinate(ctx context.Context) error {
+	var pending checkpoint
+	for declined := false; ; {
+		final, err := e.awaitCheckpoint(ctx)
+		if err != nil {
+			return err
+		}
+		forced := final || pending.changes.Size()+pending.postedBytes > maxDeclinedBytes
+		if declined, err = e.cut(ctx, &barrier{final, forced, !declined}, &pending); err != nil {
+			return err
+		}
+		if declined {
+			e.touch()
+			continue
+		}
+		if err := e.commit(ctx, &pending); err != nil || final {
+			return err
+		}
+		pending = checkpoint{}
+	}
+}
+
+// awaitCheckpoint waits until one is due. While nothing happens none is, and no timer runs.
+func (e *Engine) awaitCheckpoint(ctx context.Context) (final bool, err error) {
+	var interval <-chan time.Time
+	for {
+		if e.spoutsLeft.Load() == 0 && (e.Once || e.stopping.Load()) {
+			return true, nil
+		}
+		if e.dirtyBytes.Load() >= int64(e.topology.Settings.CheckpointBytes) {
+			return false, nil
+		}
+		if interval == nil && e.active.Load() {
+			interval = e.Clock.After(e.topology.Settings.CheckpointInterval)
+		}
+		select {
+		case <-e.attention:
+		case <-interval:
+			return false, nil
+		case <-ctx.Done():
+			return false, context.Cause(ctx)
+		}
+	}
+}
+
+// overfull reports whether changes are piling up faster than they are committed, so spouts must wait.
+func (e *Engine) overfull() bool {
+	return e.dirtyBytes.Load() >= int64(e.topology.Settings.CheckpointBytes)*5/4
+}
+
+// cut sends b through the topology and adds every task's part to pending.
+func (e *Engine) cut(ctx context.Context, b *barrier, pending *checkpoint) (declined bool, err error) {
+	e.active.Store(false)
+	for _, t := range e.spouts {
+		t.asked.Store(b)
+		t.wake.send()
+	}
+	for range e.tasks {
+		select {
+		case p := <-e.parts:
+			pending.add(p)
+			declined = declined || p.declined
+		case <-ctx.Done():
+			return false, context.Cause(ctx)
+		}
+	}
+	for _, t := range e.spouts {
+		t.wake.send() // They may be waiting for the room that the cut has made.
+	}
+	return declined, nil
+}
+
+func (c *checkpoint) add(p part) {
+	c.changes.Add(p.changes)
+	c.afterCommit = append(c.afterCommit, p.afterCommit...)
+	if len(p.posted) == 0 {
+		return
+	}
+	if c.posted == nil {
+		c.posted = map[*node][]byte{}
+	}
+	c.postedBytes += len(p.posted)
+	if earlier := c.posted[p.node]; earlier != nil {
+		p.posted = append(earlier, p.posted...)
+	}
+	c.posted[p.node] = p.posted
+}
+
+// commit makes a checkpoint durable, and only then lets it change the outside world.
+func (e *Engine) commit(ctx context.Context, c *checkpoint) error {
+	deliveries := map[string]store.Delivery{}
+	for n, data := range c.posted {
+		mark, err := n.Definition.(component.Outbox).Mark(ctx)
+		if err != nil {
+			return fmt.Errorf("%s: %w", n, err)
+		}
+		deliveries[n.Name] = store.Delivery{Mark: mark, Data: data}
+	}
+	c.changes.Deliveries = deliveries
+	letters := c.changes.Letters()
+	if err := e.store.Commit(&c.changes); err != nil {
+		return err
+	}
+	e.checkpoints.Add(1)
+	e.letters.Add(int64(letters))
+	if err := e.deliver(ctx, deliveries); err != nil {
+		return err
+	}
+	for _, action := range c.afterCommit {
+		action()
+	}
+	return nil
+}
+
+// redeliver finishes the deliveries of an earlier run.
+func (e *Engine) redeliver(ctx context.Context) error {
+	deliveries, err := e.store.Undelivered()
+	if err != nil {
+		return err
+	}
+	return e.deliver(ctx, deliveries)
+}
+
+func (e *Engine) deliver(ctx context.Context, deliveries map[string]store.Delivery) error {
+	outboxes := e.topology.Outboxes()
+	for name, delivery := range deliveries {
+		if outboxes[name] == nil {
+			e.Log.Warn(fmt.Sprintf("an earlier run left output of bolt %q unwritten; it is kept until that bolt is back", name))
+			continue
+		}
+		if err := outboxes[name].Deliver(ctx, delivery.Mark, delivery.Data); err != nil {
+			return fmt.Errorf("bolt %q: %w; the next run writes this output first", name, err)
+		}
+		if err := e.store.Delivered(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,170 @@
+// Package engine runs a checked topology.
+//
+// Each task is one goroutine that owns its component, state and outputs. Tasks
+// share nothing but their inboxes, which carry batches and barriers in order. The
+// coordinator sends a barrier through the graph, gathers what every task changed
+// before it, and commits that as one cut. The engine knows components only by the
+// interfaces of package component.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/internal/topology"
+)
+
+// A Clock tells the time for ticks, checkpoints and timeouts.
+type Clock interface {
+	Now() time.Time
+	After(d time.Duration) <-chan time.Time
+}
+
+type systemClock struct{}
+
+func (systemClock) Now() time.Time                         { return time.Now() }
+func (systemClock) After(d time.Duration) <-chan time.Time { return time.After(d) }
+
+// Options say how to run.
+type Options struct {
+	Once  bool // End when every spout is done.
+	Log   *slog.Logger
+	Clock Clock // Nil means the system's.
+}
+
+// An Engine runs a topology once.
+type Engine struct {
+	Options
+	topology *topology.Topology
+	store    *store.Store
+
+	nodes  []*node
+	tasks  []*task
+	spouts []*task
+	opened sync.WaitGroup
+
+	stopping    atomic.Bool
+	spoutsLeft  atomic.Int64
+	active      atomic.Bool  // Something has happened since the last barrier was sent.
+	dirtyBytes  atomic.Int64 // Changes that no barrier has cut yet.
+	attention   signal       // One of the above has changed.
+	parts       chan part
+	checkpoints atomic.Int64
+	letters     atomic.Int64 // Committed in this run.
+}
+
+// A node is a component and its tasks.
+type node struct {
+	*topology.Node
+	tasks     []*task
+	letterLog letterLog
+}
+
+// A signal wakes one goroutine. Signals that are not yet received count as one.
+type signal chan struct{}
+
+func newSignal() signal { return make(signal, 1) }
+
+func (s signal) send() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
+
+// New connects the tasks of t, which will keep their state in st.
+func New(t *topology.Topology, st *store.Store, o Options) (*Engine, error) {
+	if o.Clock == nil {
+		o.Clock = systemClock{}
+	}
+	e := &Engine{Options: o, topology: t, store: st, attention: newSignal()}
+	byPlan := map[*topology.Node]*node{}
+	for _, planned := range t.Nodes {
+		n := &node{Node: planned}
+		if err := e.checkShape(n); err != nil {
+			return nil, err
+		}
+		for index := range n.Parallelism {
+			task, err := newTask(e, n, index)
+			if err != nil {
+				return nil, err
+			}
+			n.tasks = append(n.tasks, task)
+		}
+		for input, edge := range n.Edges {
+			for _, sender := range byPlan[edge.From].tasks {
+				sender.connect(edge, input, n)
+			}
+		}
+		byPlan[planned] = n
+		e.nodes, e.tasks = append(e.nodes, n), append(e.tasks, n.tasks...)
+		if n.IsSpout {
+			e.spouts = append(e.spouts, n.tasks...)
+		}
+	}
+	e.spoutsLeft.Store(int64(len(e.spouts)))
+	e.parts = make(chan part, len(e.tasks))
+	return e, nil
+}
+
+// A ShapeError says that an edit has made a component's stored state meaningless.
+type ShapeError struct{ Component, Was, Is string }
+
+func (e *ShapeError) Error() string {
+	return fmt.Sprintf("%s has stored state from when it was %s, but it is now %s. Undo the edit, "+
+		"rename the component to give it empty state, or start over with --fresh", e.Component, e.Was, e.Is)
+}
+
+func (e *Engine) checkShape(n *node) error {
+	if n.StateShape == "" {
+		return nil
+	}
+	earlier, err := e.store.CheckShape(n.Name, n.StateShape)
+	if err == nil && earlier != "" {
+		return &ShapeError{n.String(), earlier, n.StateShape}
+	}
+	return err
+}
+
+// Run processes tuples until the input ends under Once, or until Stop, and then
+// commits. If it fails or ctx ends first, what came after the last checkpoint is forgotten.
+func (e *Engine) Run(ctx context.Context) error {
+	if err := e.redeliver(ctx); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	e.opened.Add(len(e.tasks))
+	for _, t := range e.tasks {
+		group.Go(func() error {
+			if err := t.run(ctx); err != nil {
+				return fmt.Errorf("%s: %w", t.node, err)
+			}
+			return nil
+		})
+	}
+	group.Go(func() error { return e.coordinate(ctx) })
+	return group.Wait()
+}
+
+// Stop makes Run take no more input, finish what is under way, and return.
+func (e *Engine) Stop() {
+	e.stopping.Store(true)
+	e.attention.send()
+	for _, t := range e.tasks {
+		t.Wake()
+	}
+}
+
+// touch notes that there is something for a checkpoint to commit.
+func (e *Engine) touch() {
+	if !e.active.Load() && e.active.CompareAndSwap(false, true) {
+		e.attention.send()
+	}
+}

@@ -1,0 +1,126 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/store"
+)
+
+func (t *task) Reject(letter component.Letter) {
+	stored := store.Letter{Component: t.node.Name, Time: t.Now(), Cause: letter.Cause, Detail: letter.Detail}
+	if letter.In.Len() > 0 {
+		input := t.node.Inputs[letter.In.Input]
+		stored.From, stored.Stream, stored.Fields = input.From, input.Name, input.Fields
+		for field := range input.Fields {
+			stored.Values = append(stored.Values, letter.In.Value(0, field))
+		}
+	}
+	for _, field := range slices.Sorted(maps.Keys(letter.Fields)) {
+		stored.Fields, stored.Values = append(stored.Fields, field), append(stored.Values, letter.Fields[field])
+	}
+	if origin := letter.Place(); origin.Source != nil {
+		stored.Spout, stored.File, stored.Line = origin.Source.Spout, origin.Source.File, origin.Line
+	}
+	if err := t.writer.AddLetter(stored); err != nil {
+		t.failure = err
+	}
+	t.rejected.Add(1)
+	if show, skipped := t.node.letterLog.admit(stored.Time); show {
+		message := "dead letter: " + letter.Describe(t.node.Inputs)
+		if skipped > 0 {
+			message += fmt.Sprintf("\n(%d more were not shown; topohost dead lists them all)", skipped)
+		}
+		t.log.Warn(message)
+	}
+}
+
+// A letterLog keeps a flood of dead letters from burying the rest of the log.
+type letterLog struct {
+	mu             sync.Mutex
+	shown, skipped int
+	lastShown      time.Time
+}
+
+func (l *letterLog) admit(now time.Time) (show bool, skipped int) {
+	const atOnce, thenEvery = 5, 10 * time.Second
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.shown >= atOnce && now.Sub(l.lastShown) < thenEvery {
+		l.skipped++
+		return false, 0
+	}
+	skipped = l.skipped
+	l.shown, l.skipped, l.lastShown = l.shown+1, 0, now
+	return true, skipped
+}
+
+// A doubt is a run of failed tuples that is not yet known to be their fault or
+// the bolt's. Committing past them would decide it, so barriers are declined.
+type doubt struct {
+	tuples  int
+	changed time.Time
+	// declined is set from one barrier to the next, and cleared if the run ended between them.
+	declined, cleared bool
+}
+
+func (t *task) Doubt(tuples int) {
+	t.doubt.tuples, t.doubt.changed = tuples, t.Now()
+	t.doubt.cleared = t.doubt.cleared || tuples == 0 && t.doubt.declined
+	t.engine.touch()
+}
+
+// declines reports whether b should be declined. It is not if the failures have
+// stopped coming, or if they are only the latest among successes.
+func (d *doubt) declines(b *barrier, now time.Time) bool {
+	const patience = 1500 * time.Millisecond
+	d.declined = d.tuples > 0 && !b.forced && !d.cleared && now.Sub(d.changed) < patience
+	d.cleared = false
+	return d.declined
+}
+
+// A wait is a task being held up by something outside.
+type wait struct {
+	since, logged, stopSeen time.Time
+}
+
+func (t *task) Waiting(cause error) error {
+	const repeatEvery, stopGrace = 30 * time.Second, 2 * time.Second
+	w := &t.wait
+	if cause == nil && w.since.IsZero() {
+		return nil
+	}
+	now := t.Now()
+	if cause == nil {
+		if !w.logged.Before(w.since) {
+			t.log.Info(fmt.Sprintf("going on after waiting %s", now.Sub(w.since).Round(10*time.Millisecond)))
+		}
+		*w = wait{logged: w.logged}
+		t.waitingFor.Store("")
+		return nil
+	}
+	if w.since.IsZero() {
+		w.since = now
+	}
+	if w.stopSeen.IsZero() && t.Stopping() {
+		w.stopSeen = now
+	}
+	t.waitingFor.Store(cause.Error())
+	waited := now.Sub(w.since)
+	if t.Once() && waited >= t.node.Settings.GiveUp || !w.stopSeen.IsZero() && now.Sub(w.stopSeen) >= stopGrace {
+		return fmt.Errorf("gave up after waiting %s: %w\nThe next run resumes from the last checkpoint",
+			waited.Round(100*time.Millisecond), cause)
+	}
+	if now.Sub(w.logged) >= repeatEvery {
+		w.logged = now
+		t.log.Warn("waiting: " + cause.Error())
+	}
+	if !w.stopSeen.IsZero() {
+		t.WakeAt(w.stopSeen.Add(stopGrace))
+	}
+	return nil
+}

@@ -1,0 +1,168 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/topology"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// outputs holds what a task has emitted until it is sent.
+type outputs struct {
+	streams []*outlet
+	all     []*outlet // Those, and the ones for single tasks.
+	lanes   map[*task]*lane
+	room    signal
+
+	// runs is the order in which outlets were used. It matters for sending only
+	// when interleaved: when some task receives from more than one of them.
+	runs        []run
+	interleaved bool
+
+	stepRuns, stepRows int // Where the current step began.
+}
+
+// An outlet gathers tuples that all take the same routes.
+type outlet struct {
+	component.Stream
+	builder *tuple.Builder
+	routes  []*route
+	direct  map[int]*outlet // By task ID, if the stream is read directly.
+	taken   tuple.Batch
+}
+
+type run struct {
+	outlet     *outlet
+	start, end int
+}
+
+func newOutputs(streams []component.Stream) outputs {
+	o := outputs{lanes: map[*task]*lane{}, room: newSignal()}
+	for _, stream := range streams {
+		o.streams = append(o.streams, o.newOutlet(stream))
+	}
+	return o
+}
+
+func (o *outputs) newOutlet(stream component.Stream) *outlet {
+	out := &outlet{Stream: stream, builder: tuple.NewBuilder(len(stream.Fields))}
+	o.all = append(o.all, out)
+	return out
+}
+
+// connect adds the route for an edge, which is the given input of receiver.
+func (o *outputs) connect(edge *topology.Edge, input int, receiver *node) {
+	var lanes []*lane
+	for _, t := range receiver.tasks {
+		if o.lanes[t] == nil {
+			o.lanes[t] = t.inbox.newLane(o.room)
+		} else {
+			o.interleaved = true
+		}
+		lanes = append(lanes, o.lanes[t])
+	}
+	stream := o.streams[edge.Stream]
+	if edge.Grouping != topology.Direct {
+		stream.routes = append(stream.routes, &route{grouping: edge.Grouping, key: edge.Key, input: input, lanes: lanes})
+		return
+	}
+	if stream.direct == nil {
+		stream.direct = map[int]*outlet{}
+	}
+	for i, id := range receiver.TaskIDs[receiver.Name] {
+		stream.direct[id] = o.newOutlet(stream.Stream)
+		stream.direct[id].routes = []*route{{grouping: topology.Direct, input: input, lanes: lanes[i : i+1]}}
+	}
+}
+
+func (o *outputs) Output(stream int) *tuple.Builder { return o.use(o.streams[stream]) }
+
+func (o *outputs) OutputTo(stream, taskID int) (*tuple.Builder, error) {
+	out := o.streams[stream]
+	switch {
+	case out.direct == nil && (taskID == 0 || len(out.routes) == 0):
+		return o.use(out), nil
+	case out.direct == nil:
+		return nil, fmt.Errorf("it named task %d, but stream %q is not read with a direct grouping", taskID, out.Name)
+	case out.direct[taskID] == nil:
+		return nil, fmt.Errorf("stream %q is read with a direct grouping, so each tuple must name one of the tasks %v",
+			out.Name, slices.Sorted(maps.Keys(out.direct)))
+	}
+	return o.use(out.direct[taskID]), nil
+}
+
+func (o *outputs) use(out *outlet) *tuple.Builder {
+	if n := len(o.runs); n == 0 || o.runs[n-1].outlet != out {
+		o.runs = append(o.runs, run{outlet: out, start: out.builder.Len()})
+	}
+	return out.builder
+}
+
+func (o *outputs) begin() {
+	if o.stepRuns = len(o.runs); o.stepRuns > 0 {
+		o.stepRows = o.runs[o.stepRuns-1].outlet.builder.Len()
+	}
+}
+
+func (o *outputs) undo() {
+	for _, r := range slices.Backward(o.runs[o.stepRuns:]) {
+		r.outlet.builder.Truncate(r.start)
+	}
+	if o.runs = o.runs[:o.stepRuns]; o.stepRuns > 0 {
+		o.runs[o.stepRuns-1].outlet.builder.Truncate(o.stepRows)
+	}
+}
+
+// send passes on everything emitted, and returns the number of tuples.
+func (o *outputs) send(ctx context.Context) (sent int, err error) {
+	if len(o.runs) == 0 {
+		return 0, nil
+	}
+	for _, out := range o.all {
+		out.taken = out.builder.Take()
+		sent += out.taken.Len()
+	}
+	for _, r := range o.sendingOrder() {
+		for i := 0; i < len(r.outlet.routes) && r.start < r.end && err == nil; i++ {
+			err = r.outlet.routes[i].send(ctx, r.outlet.taken.Slice(r.start, r.end))
+		}
+	}
+	for _, out := range o.all {
+		out.taken = tuple.Batch{}
+	}
+	o.runs, o.stepRuns = o.runs[:0], 0
+	return sent, err
+}
+
+func (o *outputs) sendingOrder() []run {
+	if !o.interleaved {
+		o.runs = o.runs[:0]
+		for _, out := range o.all {
+			o.runs = append(o.runs, run{out, 0, out.taken.Len()})
+		}
+		return o.runs
+	}
+	ends := map[*outlet]int{}
+	for _, out := range o.all {
+		ends[out] = out.taken.Len()
+	}
+	for i, r := range slices.Backward(o.runs) {
+		o.runs[i].end, ends[r.outlet] = ends[r.outlet], r.start
+	}
+	return o.runs
+}
+
+// appetite returns how many tuples can be sent without waiting longer than a batch takes.
+func (o *outputs) appetite() int {
+	least := maxBatchRows
+	for _, out := range o.all {
+		for _, r := range out.routes {
+			least = min(least, r.appetite())
+		}
+	}
+	return least
+}

@@ -1,0 +1,120 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/topohost/topohost/host/internal/topology"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// A route is one task's side of an edge. It applies the edge's grouping.
+type route struct {
+	grouping topology.Grouping
+	key      []int
+	input    int
+	lanes    []*lane // One for each receiving task.
+
+	turn   int              // The lane that a shuffle tries first.
+	sent   []int64          // By lane, for a partial key.
+	split  []*tuple.Builder // By lane.
+	buffer tuple.Key
+}
+
+// owner returns which of tasks holds the keys of a group.
+func owner(group, tasks int) int { return group * tasks / tuple.KeyGroups }
+
+// send queues batch, and waits while the receivers are full.
+func (r *route) send(ctx context.Context, batch tuple.Batch) error {
+	batch.Input = r.input
+	switch {
+	case len(r.lanes) == 1 || r.grouping == topology.Global:
+		return r.spread(ctx, batch, r.lanes[:1])
+	case r.grouping == topology.All:
+		for i := range r.lanes {
+			if err := r.spread(ctx, batch, r.lanes[i:i+1]); err != nil {
+				return err
+			}
+		}
+		return nil
+	case r.grouping == topology.Fields || r.grouping == topology.PartialKey:
+		return r.sendByKey(ctx, &batch)
+	default:
+		return r.spread(ctx, batch, r.lanes)
+	}
+}
+
+// spread deals batch out in slices, each to whichever of lanes has the least queued.
+func (r *route) spread(ctx context.Context, batch tuple.Batch, lanes []*lane) error {
+	share := (batch.Len() + len(lanes) - 1) / len(lanes)
+	for start := 0; start < batch.Len(); {
+		best, bestQueued, rows := -1, 0, 0
+		for offset := range lanes {
+			i := (r.turn + offset) % len(lanes)
+			if queued, batchRows, hasRoom := lanes[i].load(); hasRoom && (best < 0 || queued < bestQueued) {
+				best, bestQueued, rows = i, queued, batchRows
+			}
+		}
+		if best < 0 {
+			select {
+			case <-lanes[0].room:
+				continue
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+		}
+		end := min(start+min(share, rows), batch.Len())
+		lanes[best].push(item{batch: batch.Slice(start, end)})
+		start, r.turn = end, best+1
+	}
+	return nil
+}
+
+func (r *route) sendByKey(ctx context.Context, batch *tuple.Batch) error {
+	if r.split == nil {
+		r.sent = make([]int64, len(r.lanes))
+		for range r.lanes {
+			r.split = append(r.split, tuple.NewBuilder(batch.Width()))
+		}
+	}
+	for row := range batch.Len() {
+		r.buffer = batch.Key(r.buffer, row, r.key)
+		r.split[r.choose(r.buffer.Group())].Copy(batch, row, row+1)
+	}
+	for i, builder := range r.split {
+		part := builder.Take()
+		part.Input = r.input
+		if err := r.spread(ctx, part, r.lanes[i:i+1]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *route) choose(group int) int {
+	tasks := len(r.lanes)
+	chosen := owner(group, tasks)
+	if r.grouping == topology.PartialKey {
+		// The key also fixes a second task, and the less used of the two gets the tuple.
+		if other := (chosen + 1 + group%(tasks-1)) % tasks; r.sent[other] < r.sent[chosen] {
+			chosen = other
+		}
+		r.sent[chosen]++
+	}
+	return chosen
+}
+
+// appetite returns how many tuples the receivers would take as one batch each.
+func (r *route) appetite() int {
+	least := maxBatchRows
+	for _, l := range r.lanes {
+		_, batchRows, _ := l.load()
+		least = min(least, batchRows)
+		if r.grouping == topology.Global {
+			return least
+		}
+	}
+	if r.grouping == topology.All {
+		return least
+	}
+	return least * len(r.lanes)
+}

@@ -1,0 +1,153 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// A task is the engine's side of component.Task.
+type task struct {
+	outputs
+	engine *Engine
+	node   *node
+	index  int
+	log    *slog.Logger
+	inbox  *inbox                  // A bolt's.
+	asked  atomic.Pointer[barrier] // The barrier that a spout is to send next.
+
+	wake    signal
+	woken   atomic.Bool // By the component, and not only by the engine.
+	alarmAt time.Time
+	alarm   <-chan time.Time
+
+	writer       *store.Writer
+	posted       []byte
+	afterCommit  []func()
+	countedBytes int   // How much of the above is in the engine's dirtyBytes.
+	failure      error // From a method that cannot return one.
+
+	doubt doubt
+	wait  wait
+	counters
+}
+
+func newTask(e *Engine, n *node, index int) (*task, error) {
+	writer, err := e.store.NewWriter(n.Name, n.Settings.CacheBytes/n.Parallelism)
+	name := n.String()
+	if n.Parallelism > 1 {
+		name = fmt.Sprintf("%s[%d]", name, index)
+	}
+	t := &task{
+		outputs: newOutputs(n.Outputs), engine: e, node: n, index: index,
+		log: e.Log.With("component", name), wake: newSignal(), writer: writer,
+	}
+	t.inbox = newInbox(t.wake)
+	return t, err
+}
+
+func (t *task) Index() int             { return t.index }
+func (t *task) Once() bool             { return t.engine.Once }
+func (t *task) Stopping() bool         { return t.engine.stopping.Load() }
+func (t *task) Now() time.Time         { return t.engine.Clock.Now() }
+func (t *task) Log() *slog.Logger      { return t.log }
+func (t *task) State() component.State { return t.writer.State() }
+func (t *task) Post(data []byte)       { t.posted = append(t.posted, data...) }
+func (t *task) Restarted()             { t.restarts.Add(1) }
+
+func (t *task) Owns(key tuple.Key) bool { return owner(key.Group(), t.node.Parallelism) == t.index }
+
+func (t *task) Wake() {
+	t.woken.Store(true)
+	t.wake.send()
+}
+
+func (t *task) WakeAt(when time.Time) {
+	if t.alarm == nil || when.Before(t.alarmAt) {
+		t.alarmAt, t.alarm = when, t.engine.Clock.After(when.Sub(t.Now()))
+	}
+}
+
+func (t *task) Begin() {
+	t.begin()
+	t.writer.State().Begin()
+}
+
+func (t *task) Undo() {
+	t.undo()
+	t.writer.State().Undo()
+}
+
+func (t *task) Table(name string, columns []string) (component.Table, error) {
+	return t.writer.Table(name, columns)
+}
+
+func (t *task) AfterCommit(action func()) {
+	t.afterCommit = append(t.afterCommit, action)
+	t.engine.touch()
+}
+
+func (t *task) Progress(done, total int64) {
+	t.done.Store(done)
+	t.total.Store(total)
+}
+
+func (t *task) run(ctx context.Context) error {
+	if t.node.IsSpout {
+		return t.runSpout(ctx)
+	}
+	return t.runBolt(ctx)
+}
+
+// sleep waits until there may be something to do.
+func (t *task) sleep(ctx context.Context) error {
+	select {
+	case <-t.wake:
+	case <-t.alarm:
+		t.alarm = nil
+		t.woken.Store(true)
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	return nil
+}
+
+// flush follows each call into the component: it sends what was emitted and counts what was changed.
+func (t *task) flush(ctx context.Context) error {
+	if t.failure != nil {
+		return t.failure
+	}
+	e := t.engine
+	if size := t.writer.Size() + len(t.posted); size != t.countedBytes {
+		e.touch()
+		if e.dirtyBytes.Add(int64(size-t.countedBytes)) >= int64(e.topology.Settings.CheckpointBytes) {
+			e.attention.send()
+		}
+		t.countedBytes = size
+	}
+	sent, err := t.send(ctx)
+	t.emitted.Add(int64(sent))
+	if err == nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// pass hands the task's changes to the coordinator, and the barrier to every receiver.
+func (t *task) pass(b *barrier, declined bool) {
+	t.engine.dirtyBytes.Add(-int64(t.countedBytes))
+	t.engine.parts <- part{
+		node: t.node, changes: t.writer.Cut(b.earlierCommitted),
+		posted: t.posted, afterCommit: t.afterCommit, declined: declined,
+	}
+	t.posted, t.afterCommit, t.countedBytes = nil, nil, 0
+	for _, l := range t.lanes {
+		l.push(item{barrier: b})
+	}
+}

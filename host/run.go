@@ -1,0 +1,110 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+
+	"github.com/topohost/topohost/host/internal/engine"
+	"github.com/topohost/topohost/host/internal/inspect"
+	"github.com/topohost/topohost/host/internal/statedir"
+	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/internal/topology"
+)
+
+type (
+	// Status is how a run stands.
+	Status = engine.Status
+	// ComponentStatus is one component's part of a Status.
+	ComponentStatus = engine.ComponentStatus
+	// A Clock tells the time for ticks, checkpoints and timeouts.
+	Clock = engine.Clock
+)
+
+// RunOptions say how to run a topology. The zero value runs until stopped, with the default state folder.
+type RunOptions struct {
+	StateDir string
+	Once     bool // Process what is there, and end.
+	Fresh    bool // Forget all state, and empty the files that the topology writes.
+	Log      *slog.Logger
+	Clock    Clock
+}
+
+// A Run is a topology that is ready to process tuples. Call Process, once.
+type Run struct {
+	Summary
+	engine  *engine.Engine
+	closers []func() error
+}
+
+// Open checks the topology, starts its subprocesses and takes its state folder.
+func (f File) Open(ctx context.Context, o RunOptions) (*Run, error) {
+	t, err := f.load(ctx, true)
+	if err != nil {
+		return nil, err
+	}
+	if o.StateDir == "" {
+		o.StateDir = defaultStateDir(t.Name, t.Dir)
+	}
+	if o.Log == nil {
+		o.Log = slog.Default()
+	}
+	r := &Run{Summary: summarize(t)}
+	r.onClose(t.Close)
+	if err := r.open(ctx, t, o); err != nil {
+		return nil, errors.Join(err, r.close())
+	}
+	return r, nil
+}
+
+func (r *Run) open(ctx context.Context, t *topology.Topology, o RunOptions) error {
+	dir := statedir.Dir(o.StateDir)
+	release, err := dir.Hold(ctx, o.Log)
+	if err != nil {
+		return err
+	}
+	r.closers = append(r.closers, release)
+	err = dir.StartOver(o.Fresh, func() (err error) {
+		for _, outbox := range t.Outboxes() {
+			err = errors.Join(err, outbox.Reset(ctx))
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	st, err := store.Open(dir.Store(), store.Options{Log: o.Log})
+	if err != nil {
+		return err
+	}
+	r.closers = append(r.closers, st.Close)
+	if listener, err := dir.Listen(); err != nil {
+		o.Log.Warn("scan and dead will not work until this run ends: " + err.Error())
+	} else {
+		r.onClose(inspect.Serve(listener, st))
+	}
+	r.engine, err = engine.New(t, st, engine.Options{Once: o.Once, Log: o.Log, Clock: o.Clock})
+	return err
+}
+
+// Process runs the topology to its end and releases everything. If it fails, or
+// ctx ends first, the next run resumes from the last checkpoint.
+func (r *Run) Process(ctx context.Context) error { return errors.Join(r.engine.Run(ctx), r.close()) }
+
+// Stop makes Process take no more input, finish and commit what is under way, and return.
+func (r *Run) Stop() { r.engine.Stop() }
+
+// Status may be called at any time.
+func (r *Run) Status() Status { return r.engine.Status() }
+
+func (r *Run) onClose(action func()) {
+	r.closers = append(r.closers, func() error { action(); return nil })
+}
+
+func (r *Run) close() (err error) {
+	for _, closer := range slices.Backward(r.closers) {
+		err = errors.Join(err, closer())
+	}
+	return err
+}

@@ -1,0 +1,173 @@
+package multilang
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// The kinds of parameter.
+const (
+	positional = "positional"
+	keyword    = "keyword" // Never a field.
+	rest       = "rest"
+	restByName = "rest_by_name"
+)
+
+type parameter struct {
+	Name       string    `msgpack:"name"`
+	Kind       string    `msgpack:"kind"`
+	Type       valueType `msgpack:"type"`
+	Optional   bool      `msgpack:"optional"`
+	HasDefault bool      `msgpack:"has_default"`
+	// DefaultType stands in for a missing annotation when an option is given as text.
+	DefaultType valueType `msgpack:"default_type"`
+}
+
+// A binding says where a function's arguments come from, for one input.
+type binding struct {
+	Columns []argument `msgpack:"columns"`
+	Options []argument `msgpack:"options"`
+	kept    []int
+}
+
+type argument struct {
+	Name  string             `msgpack:"name"` // The parameter's, or with Rest the field's or option's.
+	Rest  bool               `msgpack:"rest"`
+	Type  valueType          `msgpack:"type"`
+	Value msgpack.RawMessage `msgpack:"value,omitempty"` // An option's.
+
+	field     int
+	fieldName string
+	optional  bool
+}
+
+// parameterNames returns the names of the parameters of the given kinds.
+func (f *function) parameterNames(kinds ...string) (names []string) {
+	for _, p := range f.description.Parameters {
+		if slices.Contains(kinds, p.Kind) {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
+
+func (f *function) bind(plan *component.Plan) {
+	for _, member := range f.args.Entries() {
+		if names := f.parameterNames(positional); !slices.Contains(names, member.Key.Text) {
+			plan.Problem(member.Key, option.Suggest(member.Key.Text, "The parameters that take fields are", names),
+				"%s() has no parameter %q that can take a field", f.name(), member.Key.Text)
+		}
+	}
+	if plan.IsSpout {
+		f.bindings = []binding{f.bindInput(plan, component.Input{})}
+	}
+	for _, input := range plan.Inputs {
+		f.bindings = append(f.bindings, f.bindInput(plan, input))
+	}
+}
+
+func (f *function) bindInput(plan *component.Plan, input component.Input) binding {
+	b := binding{Columns: []argument{}, Options: []argument{}}
+	for _, name := range f.keptFields {
+		b.kept = append(b.kept, slices.Index(input.Fields, name))
+	}
+	fields := f.matchFields(plan, input)
+	for _, p := range f.description.Parameters {
+		field, isField := fields[p.Name]
+		switch given := f.with.Get(p.Name); {
+		case p.Kind == rest || p.Kind == restByName || isField && field < 0:
+		case isField:
+			b.Columns = append(b.Columns, argument{
+				Name: p.Name, Type: p.Type, field: field, fieldName: input.Fields[field], optional: p.Optional,
+			})
+		case given != nil:
+			b.Options = append(b.Options, bindOption(plan, p, given))
+		case !p.HasDefault && (!input.Unknown || p.Kind == keyword):
+			f.reportUnbound(plan, input, p)
+		}
+	}
+	f.bindRest(plan, input, &b)
+	return b
+}
+
+// matchFields returns the field for each parameter that takes one, or -1 where a problem has been reported.
+func (f *function) matchFields(plan *component.Plan, input component.Input) map[string]int {
+	fields := map[string]int{}
+	var free, required []string
+	for _, p := range f.description.Parameters {
+		switch byHand := f.args.Get(p.Name); {
+		case p.Kind != positional:
+		case byHand != nil:
+			fields[p.Name] = input.Positions(plan.Reporter, `"args" names`, []*option.Value{byHand})[0]
+		case slices.Contains(input.Fields, p.Name):
+			fields[p.Name] = slices.Index(input.Fields, p.Name)
+		case f.with.Get(p.Name) == nil && p.Name != "state":
+			if free = append(free, p.Name); !p.HasDefault {
+				required = append(required, p.Name)
+			}
+		}
+	}
+	// A lone parameter takes a lone field, whatever their names.
+	if len(input.Fields) == 1 && len(fields) == 0 && (len(free) == 1 || len(required) == 1) {
+		fields[free[0]] = 0
+	}
+	return fields
+}
+
+func (f *function) reportUnbound(plan *component.Plan, input component.Input, p parameter) {
+	hint := fmt.Sprintf(`Give it a value with "with": {%q: …}, or give it a default.`, p.Name)
+	if p.Name == "state" {
+		hint = `This version keeps no state for functions; "count" keeps counts. ` + hint
+	} else if p.Kind == positional && !plan.IsSpout {
+		hint = fmt.Sprintf("%s\nRename the parameter, bind it with \"args\": {%q: FIELD}, or give it a value in \"with\".",
+			input.Suggest(p.Name), p.Name)
+	}
+	plan.Problem(f.target, hint, "nothing provides parameter %q of %s()", p.Name, f.name())
+}
+
+// bindRest gives the fields and options that no parameter names to the parameter for the rest, if there is one.
+func (f *function) bindRest(plan *component.Plan, input component.Input, b *binding) {
+	named, byName := f.parameterNames(positional, keyword), len(f.parameterNames(restByName)) > 0
+	for field, name := range input.Fields {
+		taken := slices.ContainsFunc(b.Columns, func(a argument) bool { return a.field == field })
+		if !taken && !slices.Contains(named, name) && len(f.parameterNames(rest, restByName)) > 0 {
+			b.Columns = append(b.Columns, argument{Name: name, Rest: true, field: field, fieldName: name})
+		}
+	}
+	for _, member := range f.with.Entries() {
+		switch name := member.Key.Text; {
+		case slices.Contains(named, name):
+		case !byName:
+			plan.Problem(member.Key, option.Suggest(name, "Its parameters are", named), "%s() has no parameter %q", f.name(), name)
+		case !slices.Contains(input.Fields, name):
+			b.Options = append(b.Options, bindOption(plan, parameter{Name: name, Kind: restByName}, member.Value))
+		}
+	}
+}
+
+func bindOption(plan *component.Plan, p parameter, given *option.Value) argument {
+	a := argument{Name: p.Name, Rest: p.Kind == restByName, Type: p.Type}
+	if a.Type == "" && given.Kind == option.String {
+		a.Type = p.DefaultType
+	}
+	value, err := tuple.AppendFromJSON(nil, given.AppendJSON(nil))
+	if a.Type == pathType && given.Kind == option.String && given.Text != "" {
+		value = tuple.AppendText(nil, given.Path())
+	}
+	if err == nil {
+		err = tuple.Value(value).Check()
+	}
+	if err == nil {
+		a.Value, err = a.Type.convert(nil, value, p.Optional)
+	}
+	if err != nil {
+		plan.Problem(given, "", "parameter %q cannot take this: %v", p.Name, err)
+	}
+	return a
+}

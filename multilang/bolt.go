@@ -1,0 +1,194 @@
+package multilang
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// A bolt feeds batches to a child, and keeps each until the child has answered for all of it.
+type bolt struct {
+	supervisor
+	reader stepReader
+
+	jobs    []job // Unanswered, in order.
+	sent    int   // How many of those the present child has.
+	steps   int   // In all of them.
+	waitErr error // Why the head of the queue is held up, if it is.
+	blame
+}
+
+// A job is one message's worth of work: some tuples, or a tick.
+type job struct {
+	in     tuple.Batch
+	isTick bool
+	deaths int // Of children that were working on it alone.
+}
+
+func (j *job) steps() int {
+	if j.isTick {
+		return 1
+	}
+	return j.in.Len()
+}
+
+func (b *bolt) Process(_ context.Context, in tuple.Batch) error {
+	b.add(job{in: in})
+	return nil
+}
+
+func (b *bolt) Tick(context.Context) error {
+	b.add(job{isTick: true})
+	return nil
+}
+
+func (b *bolt) add(j job) { b.jobs, b.steps = append(b.jobs, j), b.steps+j.steps() }
+
+func (b *bolt) Advance(ctx context.Context) (component.Backlog, error) {
+	alive, err := b.revive(ctx)
+	if alive {
+		err = b.receive()
+	}
+	if err == nil {
+		err = b.task.Waiting(b.waitErr)
+	}
+	if err == nil && b.child != nil {
+		b.send()
+	}
+	return component.Backlog{Steps: b.steps, Full: len(b.jobs) >= framesInFlight}, err
+}
+
+func (b *bolt) Close() error {
+	b.shut(len(b.jobs) > 0)
+	return nil
+}
+
+func (b *bolt) send() {
+	for b.sent < min(len(b.jobs), framesInFlight) {
+		f := b.encode(&b.jobs[b.sent])
+		if f == nil {
+			b.jobs = slices.Delete(b.jobs, b.sent, b.sent+1)
+			continue
+		}
+		if b.sent == 0 {
+			b.expect(0)
+		}
+		b.child.outgoing <- f
+		b.sent++
+	}
+	if b.sent > 0 {
+		b.task.WakeAt(b.deadline)
+	}
+}
+
+// encode returns a job's message, or nil if none of its tuples can be sent. Those that cannot become dead letters.
+func (b *bolt) encode(j *job) *frame {
+	if j.isTick {
+		return b.child.codec.encode(map[string]string{"command": "tick"})
+	}
+	binding := &b.bindings[j.in.Input]
+	if f, err := binding.encode(b.child.codec, &j.in); err == nil {
+		return f
+	}
+	sendable := tuple.NewBuilder(j.in.Width())
+	component.Steps(b.task, &j.in, func(row int) error {
+		one := j.in.Slice(row, row+1)
+		f, err := binding.encode(b.child.codec, &one)
+		if err == nil {
+			f.release()
+			sendable.Copy(&j.in, row, row+1)
+		}
+		return err
+	})
+	b.steps -= j.in.Len() - sendable.Len()
+	if sendable.Len() == 0 {
+		return nil
+	}
+	input := j.in.Input
+	j.in = sendable.Take()
+	j.in.Input = input
+	return b.encode(j)
+}
+
+// receive handles one message, or the end of the child.
+func (b *bolt) receive() error {
+	m, ok, err := b.poll(b.sent > 0)
+	if ok {
+		err = b.handle(m)
+		m.frame.release()
+	}
+	if err != nil {
+		b.recoverFrom(b.lose(err))
+	}
+	return b.checkFailureRun()
+}
+
+func (b *bolt) handle(m message) error {
+	switch m.command {
+	case "steps":
+		return b.takeSteps(m)
+	case "waiting":
+		var waiting struct {
+			Cause   string  `msgpack:"cause"`
+			Seconds float64 `msgpack:"seconds"`
+		}
+		err := m.decode(&waiting)
+		b.waitErr = errors.New(waiting.Cause)
+		b.expect(time.Duration(waiting.Seconds * float64(time.Second)))
+		return err
+	}
+	return violationf("a bolt cannot send %q", m.command)
+}
+
+// takeSteps applies the next steps of the job at the head of the queue.
+func (b *bolt) takeSteps(m message) error {
+	n := b.reader.open(m)
+	if b.sent == 0 || n > b.jobs[0].steps() {
+		return violationf("it sent more steps than it was given tuples")
+	}
+	head, done := &b.jobs[0], 0
+	var p parent
+	if !head.isTick {
+		p = parent{in: &head.in, kept: b.bindings[head.in.Input].kept}
+	}
+	for ; done < n && b.weight < b.plan.Settings.FailureRun; done++ {
+		if !head.isTick {
+			p.row, p.origin = done, head.in.Origin(done)
+		}
+		f := b.reader.step(&p)
+		if b.reader.Err() != nil {
+			break
+		}
+		if f != nil {
+			b.fail(head, done, *f, 1)
+		} else if !head.isTick {
+			b.succeed()
+		}
+	}
+	if done > 0 {
+		b.finish(done)
+		b.expect(0)
+	}
+	if err := b.reader.Err(); err != nil {
+		return violation{err}
+	}
+	return nil
+}
+
+// finish drops the first n steps of the job at the head of the queue.
+func (b *bolt) finish(n int) {
+	b.steps -= n
+	if !b.paused {
+		b.waitErr = nil
+	}
+	if head := &b.jobs[0]; n < head.steps() {
+		head.in = head.in.Slice(n, head.in.Len())
+		return
+	}
+	b.jobs[0] = job{}
+	b.jobs, b.sent = b.jobs[1:], max(b.sent-1, 0)
+}

@@ -1,0 +1,164 @@
+package multilang
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/multilang/internal/process"
+)
+
+// framesInFlight keeps a child from waiting while the host reads its reply and sends more.
+const framesInFlight = 3
+
+// A launcher knows how to start the children of one component.
+type launcher struct {
+	plan    *component.Plan
+	command process.Command
+	codecs  []codec
+}
+
+// A child is one subprocess that has loaded its function. A goroutine serves each
+// of its pipes, so the task that owns it never blocks on it.
+type child struct {
+	process     *process.Process
+	command     process.Command
+	codec       codec
+	description description
+
+	outgoing chan *frame
+	incoming chan message // Closed, after readErr is set, when no more can be read.
+	readErr  error
+	notify   atomic.Pointer[func()] // Called when incoming has news.
+	dropped  chan struct{}
+}
+
+// A death says how a child ended.
+type death struct {
+	how       string
+	command   process.Command
+	stderr    string
+	signalled bool // By someone other than the host.
+}
+
+func (d *death) Error() string { return d.how + "\n" + d.evidence() }
+
+func (d *death) evidence() string {
+	if d.stderr == "" {
+		return fmt.Sprintf("command: %s\nlast stderr: (nothing)", d.command)
+	}
+	return fmt.Sprintf("command: %s\nlast stderr:\n%s", d.command, d.stderr)
+}
+
+// start returns the child for a task once it has described its function. The error is a *death or ctx's.
+func (l *launcher) start(ctx context.Context, index int) (*child, error) {
+	p, err := process.Start(l.command)
+	if err != nil {
+		return nil, &death{how: "could not be run: " + err.Error(), command: l.command}
+	}
+	c := &child{
+		process: p, command: l.command, dropped: make(chan struct{}),
+		outgoing: make(chan *frame, 2*framesInFlight), incoming: make(chan message, 1),
+	}
+	go c.write(handshake(l.plan, l.plan.TaskIDs[l.plan.Name][index], l.codecs))
+	go c.read(l.codecs)
+
+	timeout := l.plan.Settings.ProcessTimeout
+	select {
+	case m, ok := <-c.incoming:
+		if !ok {
+			return nil, c.bury(c.readErr)
+		}
+		if err := m.decode(&c.description); err != nil || m.command != "describe" {
+			return nil, c.bury(violationf("it did not describe its function: %w", err))
+		}
+		return c, nil
+	case <-time.After(timeout):
+		return nil, c.bury(hang{fmt.Errorf("was not ready within %s", timeout)})
+	case <-ctx.Done():
+		c.end(0)
+		return nil, context.Cause(ctx)
+	}
+}
+
+func (c *child) write(handshake []byte) {
+	// A write fails only when the child is gone, which the reader reports.
+	_, _ = c.process.Stdin.Write(handshake)
+	for f := range c.outgoing {
+		binary.BigEndian.PutUint32(f.data, uint32(len(f.data)-frameHeader))
+		_, _ = c.process.Stdin.Write(f.data)
+		f.release()
+	}
+	_ = c.process.Stdin.Close()
+}
+
+func (c *child) read(offered []codec) {
+	defer c.process.Stdout.Close()
+	defer c.tell()
+	defer close(c.incoming)
+	from := bufio.NewReader(c.process.Stdout)
+	c.codec, c.readErr = readAnswer(from, offered)
+	for c.readErr == nil {
+		var m message
+		if m, c.readErr = c.codec.read(from); c.readErr == nil {
+			select {
+			case c.incoming <- m:
+				c.tell()
+			case <-c.dropped:
+			}
+		}
+	}
+}
+
+func (c *child) tell() {
+	if notify := c.notify.Load(); notify != nil {
+		(*notify)()
+	}
+}
+
+// poll returns the next message, if there is one. An error means that there will be no more.
+func (c *child) poll() (m message, ok bool, err error) {
+	select {
+	case m, ok = <-c.incoming:
+		if !ok {
+			return m, false, c.readErr
+		}
+		c.tell() // Signals merge, so another message may be waiting unannounced.
+	default:
+	}
+	return m, ok, nil
+}
+
+// end hangs up, which asks the child to exit, and kills it after grace.
+func (c *child) end(grace time.Duration) {
+	close(c.outgoing)
+	close(c.dropped)
+	c.process.End(grace)
+}
+
+// A hang is a child's silence going on too long.
+type hang struct{ error }
+
+// bury ends a child that cannot go on because of cause, and says what became of it.
+func (c *child) bury(cause error) *death {
+	d := &death{command: c.command}
+	switch {
+	case errors.As(cause, new(hang)):
+		c.process.Terminate()
+		c.end(0)
+		d.how = fmt.Sprintf("%v (topology.subprocess.timeout.secs), and %s", cause, c.process.Status())
+	case errors.As(cause, new(violation)):
+		c.end(0)
+		d.how = fmt.Sprintf("broke the protocol (%v), and %s", cause, c.process.Status())
+	default: // Its output ended, so it is on its way out.
+		c.end(time.Second)
+		d.how, d.signalled = c.process.Status(), c.process.Signalled()
+	}
+	d.stderr = c.process.Stderr.Last()
+	return d
+}

@@ -1,0 +1,83 @@
+package multilang
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/multilang/internal/process"
+	"github.com/topohost/topohost/python"
+)
+
+// A language is what differs between the SDKs.
+type language struct {
+	key          string   // In the topology file.
+	extension    string   // Of a source file.
+	runner       []string // The command, without its target.
+	pathVariable string   // Where the interpreter looks for the SDK.
+	getMsgpack   string
+
+	sdkFolder func() (string, error)
+	advice    sync.Once
+}
+
+// Python returns the runtime for the key "python".
+func Python() func() component.Definition {
+	l := &language{
+		key: "python", extension: ".py", runner: []string{"python3", "-m", "topohost"}, pathVariable: "PYTHONPATH",
+		getMsgpack: "python3 -m pip install msgpack",
+		sdkFolder:  sync.OnceValues(func() (string, error) { return unpack(python.SDK, "python") }),
+	}
+	return func() component.Definition { return &function{language: l} }
+}
+
+// complete makes command run target with the embedded SDK, or reports why it cannot.
+func (l *language) complete(command *process.Command, plan *component.Plan, target *option.Value) bool {
+	colon := strings.LastIndex(target.Text, ":")
+	if colon < 1 || colon == len(target.Text)-1 {
+		plan.Problem(target, fmt.Sprintf(`Write FILE:FUNCTION, such as "bolts%s:parse", or module:FUNCTION.`, l.extension),
+			"%s does not name a function", target)
+		return false
+	}
+	source := target.Text[:colon]
+	if strings.HasSuffix(source, l.extension) {
+		path := (&option.Value{Text: source, Base: target.Base}).Path()
+		if _, err := os.Stat(path); err != nil {
+			neighbours, _ := fs.Glob(os.DirFS(filepath.Dir(path)), "*"+l.extension)
+			plan.Problem(target, option.Suggest(filepath.Base(path), "That folder has", neighbours),
+				"cannot read %s: %v", path, errors.Unwrap(err))
+			return false
+		}
+		if source = path; filepath.Dir(path) == command.Dir {
+			source = filepath.Base(path)
+		}
+	}
+	sdk, err := l.sdkFolder()
+	if err != nil {
+		plan.Problem(target, "", "cannot unpack the SDK: %v", err)
+		return false
+	}
+	searched := os.Getenv(l.pathVariable)
+	for _, variable := range command.Env {
+		if value, found := strings.CutPrefix(variable, l.pathVariable+"="); found {
+			searched = value
+		}
+	}
+	command.Env = append(command.Env, strings.TrimSuffix(l.pathVariable+"="+sdk+":"+searched, ":"))
+	command.Args = append(append(command.Args, l.runner...), source+target.Text[colon:])
+	return true
+}
+
+// adviseOnCodec says, once in a run, that there is a faster way.
+func (l *language) adviseOnCodec(f *function, chosen codec, log *slog.Logger) {
+	if chosen == jsonCodec && f.serializer == "" {
+		l.advice.Do(func() { log.Info("using JSON; msgpack is faster: " + l.getMsgpack) })
+	}
+}

@@ -1,0 +1,100 @@
+package multilang
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// A spout lets a child yield as many tuples as there is room for.
+type spout struct {
+	supervisor
+	reader stepReader
+	source *tuple.Source
+
+	credits   []int // Asked for and not yet received, by request.
+	yielded   int64 // By the present child.
+	deaths    int
+	toldToEnd bool
+}
+
+func (s *spout) Next(ctx context.Context, limit int) (component.Flow, error) {
+	if s.child == nil && s.task.Stopping() {
+		return component.Done, nil
+	}
+	if alive, err := s.revive(ctx); !alive {
+		return component.Idle, err
+	}
+	m, ok, err := s.poll(true)
+	if ok {
+		defer m.frame.release()
+		if s.expect(0); m.command == "done" {
+			s.finish()
+			return component.Done, nil
+		}
+		err = s.takeSteps(m)
+	}
+	if err != nil {
+		return component.More, s.recoverFrom(s.lose(err))
+	}
+	s.ask(limit)
+	s.task.WakeAt(s.deadline)
+	return component.Idle, nil
+}
+
+func (s *spout) finish() {
+	s.shut(false)
+	if !s.task.Once() && !s.task.Stopping() {
+		s.task.Log().Info("its function has finished; the topology runs until it is stopped, which --once would not wait for")
+	}
+}
+
+func (s *spout) ask(limit int) {
+	if s.task.Stopping() && !s.toldToEnd {
+		s.toldToEnd = true
+		s.child.outgoing <- s.child.codec.encode(map[string]string{"command": "stop"})
+	}
+	for !s.toldToEnd && len(s.credits) < framesInFlight {
+		s.credits = append(s.credits, limit)
+		s.child.outgoing <- s.child.codec.encode(map[string]any{"command": "next", "count": limit})
+	}
+}
+
+func (s *spout) takeSteps(m message) error {
+	if m.command != "steps" {
+		return violationf("a spout cannot send %q", m.command)
+	}
+	for range s.reader.open(m) {
+		if len(s.credits) == 0 {
+			return violationf("it sent more steps than it was asked for")
+		}
+		if s.credits[0]--; s.credits[0] == 0 {
+			s.credits = s.credits[1:]
+		}
+		s.yielded++
+		origin := tuple.Origin{Source: s.source, Line: s.yielded}
+		if f := s.reader.step(&parent{origin: origin}); f != nil && s.reader.Err() == nil {
+			s.task.Reject(component.Letter{Origin: origin, Cause: f.cause, Detail: f.detail})
+		}
+	}
+	if err := s.reader.Err(); err != nil {
+		return violation{err}
+	}
+	return nil
+}
+
+func (s *spout) recoverFrom(d *death) error {
+	s.credits, s.yielded = nil, 0
+	if s.deaths++; s.deaths >= s.plan.Settings.Attempts && s.task.Once() {
+		return fmt.Errorf("its process ended %d times before its function did; the last time it %w", s.deaths, d)
+	}
+	s.restartAfter(d)
+	return nil
+}
+
+func (s *spout) Close() error {
+	s.shut(true)
+	return nil
+}

@@ -1,0 +1,9 @@
+// Package python carries the Python SDK inside the binary, so that a bare python3 can run a function.
+package python
+
+import "embed"
+
+// SDK holds the folder topohost, ready to be put on Python's path.
+//
+//go:embed topohost/*.py
+var SDK embed.FS

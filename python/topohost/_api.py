@@ -1,0 +1,142 @@
+"""What users' code imports."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar, overload
+
+F = TypeVar("F", bound=Callable[..., Any])
+Emits = str | Sequence[str] | Mapping[str, str | Sequence[str]]
+
+DEFAULT_STREAM = "default"
+
+
+class Reject(Exception):
+    """The tuple is at fault. It becomes a dead letter at once, and the stream goes on."""
+
+
+class Retry(Exception):
+    """Something outside is at fault. The topology waits, then tries the same tuple again."""
+
+
+class Declaration:
+    """What the decorators have said about a function."""
+
+    def __init__(self) -> None:
+        self.role = ""
+        self.streams: dict[str, list[str]] = {}
+        self.on_tick: Callable[[], Any] | None = None
+        self.tick_seconds = 0.0
+
+
+def declaration_of(function: Any) -> Declaration:
+    return getattr(function, "_topohost", None) or Declaration()
+
+
+def _declare(role: str, function: F | None, emits: Emits) -> F | Callable[[F], F]:
+    if function is not None and not callable(function):
+        raise TypeError(f"name the fields with a keyword: @topohost.{role}(emits={function!r})")
+    by_stream = emits if isinstance(emits, Mapping) else {DEFAULT_STREAM: emits}
+    streams = {
+        stream: [fields] if isinstance(fields, str) else list(fields)
+        for stream, fields in by_stream.items()
+        if fields
+    }
+    for name in (name for stream, fields in streams.items() for name in (stream, *fields)):
+        if not isinstance(name, str) or not name:
+            raise TypeError(f"emits takes the names of streams and fields, not {name!r}")
+
+    def decorate(function: F) -> F:
+        declaration = Declaration()
+        declaration.role, declaration.streams = role, streams
+        function.__dict__["_topohost"] = declaration
+        return function
+
+    return decorate if function is None else decorate(function)
+
+
+@overload
+def bolt(function: F, /) -> F: ...
+@overload
+def bolt(*, emits: Emits = ()) -> Callable[[F], F]: ...
+def bolt(function: F | None = None, /, *, emits: Emits = ()) -> F | Callable[[F], F]:
+    """Mark a function that is called for each tuple.
+
+    `emits` is a list of field names, or a dict with such a list for each stream.
+    """
+    return _declare("bolt", function, emits)
+
+
+@overload
+def spout(function: F, /) -> F: ...
+@overload
+def spout(*, emits: Emits = ()) -> Callable[[F], F]: ...
+def spout(function: F | None = None, /, *, emits: Emits = ()) -> F | Callable[[F], F]:
+    """Mark a generator that brings tuples in. It may block for as long as it likes.
+
+    `emits` is as for `bolt`. The generator starts afresh whenever its process does.
+    """
+    return _declare("spout", function, emits)
+
+
+def tick(bolt: Callable[..., Any], /, *, seconds: float = 0) -> Callable[[F], F]:
+    """Mark a function without parameters to be called between `bolt`'s tuples.
+
+    It is called every `seconds`, and once more when the run ends, and it emits on
+    the bolt's streams. The config key topology.tick.tuple.freq.secs overrides `seconds`.
+    """
+
+    def decorate(function: F) -> F:
+        declaration = bolt.__dict__["_topohost"] = declaration_of(bolt)
+        declaration.on_tick, declaration.tick_seconds = function, seconds
+        return function
+
+    return decorate
+
+
+class Addressed(NamedTuple):
+    """A tuple for a named stream; see `to`."""
+
+    stream: str
+    values: tuple[Any, ...]
+    task: int
+
+
+def to(stream: str, /, *values: Any, task: int = 0) -> Addressed:
+    """Address a tuple to a named stream. Return or yield the result.
+
+    On a stream that is read with a direct grouping, `task` is the receiver's ID,
+    from `context().tasks`.
+    """
+    return Addressed(stream, values, task)
+
+
+class Context(NamedTuple):
+    """Where a function is running."""
+
+    component: str
+    """The name of its spout or bolt."""
+    task: int
+    """The ID of its task."""
+    tasks: Mapping[str, Sequence[int]]
+    """The task IDs of every component."""
+    config: Mapping[str, Any]
+    """The topology's config, overlaid with the component's."""
+
+    @property
+    def task_index(self) -> int:
+        """Which of the component's tasks this is, counting from 0."""
+        return self.tasks[self.component].index(self.task)
+
+    @property
+    def parallelism(self) -> int:
+        """How many tasks the component has."""
+        return len(self.tasks[self.component])
+
+
+current_context = Context("test", 1, {"test": [1]}, {})
+
+
+def context() -> Context:
+    """Return the running task's context. Outside a topology it is that of a lone task."""
+    return current_context

@@ -1,0 +1,98 @@
+"""Serving a bolt: one step for each tuple, in order."""
+
+from __future__ import annotations
+
+import copy
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from topohost._api import Reject, Retry, declaration_of
+from topohost._call import compile_calls
+from topohost._steps import Steps, printable
+from topohost._wire import Wire
+
+# Sending what is finished this often lets the host tell a slow batch from a hung tuple.
+PROGRESS_SECONDS = 0.2
+FIRST_WAIT_SECONDS = 0.05
+LONGEST_WAIT_SECONDS = 5.0
+
+
+class BoltRunner:
+    def __init__(self, wire: Wire, function: Callable[..., Any], opening: dict[str, Any]) -> None:
+        self.wire = wire
+        self.steps = steps = Steps(wire, opening)
+        self.attempts: int = opening["attempts"]
+        self.on_tick = declaration_of(function).on_tick
+        scope = {
+            "append": wire.steps.append,
+            "encode": steps.encode,
+            "nothing": steps.nothing,
+            "step": steps.step,
+            "recover": self.recover,
+        }
+        self.loops = [
+            compile_calls(function, binding, scope, plain_tuples=bool(steps.fields))["run"]
+            for binding in opening["inputs"]
+        ]
+        self.frame = b""
+        self.first_step = 0
+        self.untouched_columns: list[list[Any]] | None = None
+
+    def run(self) -> None:
+        threading.Thread(target=self.report_progress, daemon=True).start()
+        while frame := self.wire.receive_frame():
+            self.frame, self.untouched_columns = frame, None
+            self.first_step = self.wire.steps_finished()
+            message = self.wire.codec.decode(frame)
+            if message["command"] == "batch":
+                columns = message["columns"] or [range(message["count"])]
+                rows = columns[0] if len(columns) == 1 else zip(*columns, strict=True)
+                self.loops[message["input"]](rows)
+            elif self.on_tick:
+                self.tick(self.on_tick)
+            self.wire.flush()
+
+    def tick(self, on_tick: Callable[[], Any]) -> None:
+        try:
+            self.wire.steps.append(self.steps.step(on_tick()))
+            return
+        except Exception as error:
+            failure = error
+        self.wire.steps.append(self.recover(failure, on_tick, ()))
+
+    def report_progress(self) -> None:
+        while True:
+            time.sleep(PROGRESS_SECONDS)
+            self.wire.flush()
+
+    def recover(self, error: Exception, call: Callable[..., Any], row: tuple[Any, ...]) -> bytes:
+        """Return the step for a call that raised, after trying it again as often as is due.
+
+        Trying here, and not at the host, keeps the order and repeats no other tuple. Call
+        it outside `except`, or the traceback of each attempt would include the first.
+        """
+        attempts, wait = 1, FIRST_WAIT_SECONDS
+        while not isinstance(error, Reject):
+            if isinstance(error, Retry):
+                cause = printable(str(error) or "the function raised Retry")
+                self.wire.send({"command": "waiting", "cause": cause, "seconds": wait})
+                time.sleep(wait)
+                wait = min(2 * wait, LONGEST_WAIT_SECONDS)
+            elif (attempts := attempts + 1) > self.attempts:
+                break
+            try:
+                return self.steps.step(call(*self.untouched(row)))
+            except Exception as again:
+                error = again
+        return self.steps.failure(error)
+
+    def untouched(self, row: tuple[Any, ...]) -> tuple[Any, ...]:
+        """Return the current row as it arrived: a failed call may have changed its lists."""
+        if not any(isinstance(value, (list, dict)) for value in row):
+            return row
+        if self.untouched_columns is None:
+            self.untouched_columns = self.wire.codec.decode(self.frame)["columns"]
+        index = self.wire.steps_finished() - self.first_step
+        return tuple(copy.deepcopy(column[index]) for column in self.untouched_columns)

@@ -1,0 +1,86 @@
+"""The two encodings of the batch protocol."""
+
+from __future__ import annotations
+
+import datetime
+import json
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+
+class Codec(Protocol):
+    name: str
+    decode: Callable[[bytes], Any]
+
+    def encoder(self) -> Callable[[Any], bytes]:
+        """Return a function that encodes one value, for use by one thread."""
+
+    def wrap(self, head: dict[str, Any], key: str, items: Sequence[bytes]) -> bytes:
+        """Encode `head` with one more key, for a list of items that are already encoded."""
+
+
+def plain(value: Any) -> Any:
+    """Return what stands for a value that the encodings have no form for."""
+    if isinstance(value, (datetime.date, datetime.time)):
+        return value.isoformat()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, (bytes, bytearray)):
+        raise TypeError("JSON cannot carry bytes; install msgpack, or emit text")
+    if isinstance(value, int):
+        raise OverflowError("a tuple cannot hold a whole number beyond 64 bits")
+    raise TypeError(f"a tuple cannot hold a value of type {type(value).__name__}")
+
+
+class Msgpack:
+    name = "msgpack"
+
+    def __init__(self) -> None:
+        import msgpack
+
+        self._new_packer = msgpack.Packer
+        self._unpack = msgpack.unpackb
+        self.decode: Callable[[bytes], Any] = lambda data: self._unpack(data, strict_map_key=False)
+        self._heads: dict[tuple[Any, ...], bytes] = {}
+
+    def encoder(self) -> Callable[[Any], bytes]:
+        encode: Callable[[Any], bytes] = self._new_packer(default=plain).pack
+        return encode
+
+    def wrap(self, head: dict[str, Any], key: str, items: Sequence[bytes]) -> bytes:
+        start = self._heads.get(name := (key, *head.values()))
+        if start is None:
+            # The empty list at the end gives way to the header of a list with a 32-bit length.
+            start = self._heads[name] = self.encoder()({**head, key: []})[:-1] + b"\xdd"
+        return b"".join((start, len(items).to_bytes(4, "big"), *items))
+
+
+class Json:
+    name = "json"
+
+    def __init__(self) -> None:
+        self.decode: Callable[[bytes], Any] = json.loads
+
+    def encoder(self) -> Callable[[Any], bytes]:
+        # json.dumps builds this encoder anew for each value, which doubles the cost of a tuple.
+        pieces = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+            None, plain, json.encoder.encode_basestring, None, ":", ",", False, False, True
+        )
+        join = "".join
+        return lambda value: join(pieces(value, 0)).encode()
+
+    def wrap(self, head: dict[str, Any], key: str, items: Sequence[bytes]) -> bytes:
+        start = json.dumps(head)[:-1] + "," if head else "{"
+        return b'%s"%s":[%s]}' % (start.encode(), key.encode(), b",".join(items))
+
+
+def choose(offered: Sequence[str]) -> Codec:
+    """Return the fastest of the offered codecs that this interpreter has."""
+    if "msgpack" in offered:
+        try:
+            return Msgpack()
+        except ImportError:
+            if "json" not in offered:
+                raise
+    return Json()

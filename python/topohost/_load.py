@@ -1,0 +1,121 @@
+"""Finding the user's function, and telling the host what it takes and emits."""
+
+from __future__ import annotations
+
+import datetime
+import importlib
+import inspect
+import os
+import sys
+import types
+import typing
+from collections.abc import Callable
+from typing import Any
+
+from topohost._api import declaration_of
+
+KINDS = {
+    inspect.Parameter.POSITIONAL_ONLY: "positional",
+    inspect.Parameter.POSITIONAL_OR_KEYWORD: "positional",
+    inspect.Parameter.KEYWORD_ONLY: "keyword",
+    inspect.Parameter.VAR_POSITIONAL: "rest",
+    inspect.Parameter.VAR_KEYWORD: "rest_by_name",
+}
+TYPE_NAMES: dict[Any, str] = {int: "int", float: "float", bool: "bool", datetime.datetime: "time"}
+
+
+class LoadError(Exception):
+    """The target is wrong, in a way that needs no traceback."""
+
+
+def load(target: str) -> Callable[..., Any]:
+    source, _, name = target.rpartition(":")
+    found: Any = load_file(source) if source.endswith(".py") else importlib.import_module(source)
+    for attribute in name.split("."):
+        if not hasattr(found, attribute):
+            raise LoadError(f"{source} has no function {name!r}.{suggest(attribute, found)}")
+        found = getattr(found, attribute)
+    if not callable(found):
+        raise LoadError(f"{name} in {source} is a {type(found).__name__}, not a function")
+    if inspect.iscoroutinefunction(found) or inspect.isasyncgenfunction(found):
+        raise LoadError(f"{name} in {source} is async; a bolt or spout is a plain function")
+    function: Callable[..., Any] = found
+    return function
+
+
+def load_file(path: str) -> types.ModuleType:
+    """Import a file as Python would run it, with its neighbours importable."""
+    name = os.path.basename(path).removesuffix(".py")
+    module = types.ModuleType(f"{name}_" if name in sys.stdlib_module_names else name)
+    module.__file__ = os.path.abspath(path)
+    sys.modules.setdefault(module.__name__, module)
+    sys.path.insert(0, os.path.dirname(module.__file__))
+    # Cached bytecode would miss an edit that kept the size, made within a second of the last run.
+    with open(path, "rb") as source:
+        code = compile(source.read(), module.__file__, "exec", dont_inherit=True)
+    exec(code, module.__dict__)
+    return module
+
+
+def suggest(wrong: str, holder: Any) -> str:
+    import difflib
+
+    names = [n for n, value in vars(holder).items() if inspect.isroutine(value) and n[0] != "_"]
+    hint = f" It has: {', '.join(names[:20])}." if names else ""
+    nearest = difflib.get_close_matches(wrong, names, n=1)
+    return f"{hint} Did you mean {nearest[0]!r}?" if nearest else hint
+
+
+def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    try:
+        return list(inspect.signature(function).parameters.values())
+    except ValueError:  # Some functions written in C do not say.
+        return [inspect.Parameter("values", inspect.Parameter.VAR_POSITIONAL)]
+
+
+def describe(function: Callable[..., Any]) -> dict[str, Any]:
+    declaration = declaration_of(function)
+    scope = getattr(inspect.unwrap(function), "__globals__", {})
+    return {
+        "role": declaration.role,
+        "parameters": [describe_parameter(p, scope) for p in parameters_of(function)],
+        "streams": [{"name": n, "fields": fields} for n, fields in declaration.streams.items()],
+        "ticks": declaration.on_tick is not None,
+        "tick_seconds": float(declaration.tick_seconds),
+    }
+
+
+def describe_parameter(parameter: inspect.Parameter, scope: dict[str, Any]) -> dict[str, Any]:
+    choices = annotated_types(parameter.annotation, scope)
+    optional = type(None) in choices
+    choices = [choice for choice in choices if choice is not type(None)]
+    has_default = parameter.default is not parameter.empty
+    unannotated = parameter.annotation is parameter.empty
+    return {
+        "name": parameter.name,
+        "kind": KINDS[parameter.kind],
+        "type": type_name(choices[0]) if len(choices) == 1 else "",
+        "optional": optional,
+        "has_default": has_default,
+        "default_type": type_name(type(parameter.default)) if has_default and unannotated else "",
+    }
+
+
+def annotated_types(annotation: Any, scope: dict[str, Any]) -> list[Any]:
+    if isinstance(annotation, str):
+        try:
+            annotation = eval(annotation, scope)
+        except Exception:  # It names something imported only for type checkers.
+            return []
+    origin = typing.get_origin(annotation)
+    if origin is typing.Annotated:
+        return annotated_types(typing.get_args(annotation)[0], scope)
+    if origin in (typing.Union, types.UnionType):
+        return list(typing.get_args(annotation))
+    return [annotation]
+
+
+def type_name(annotation: Any) -> str:
+    if not isinstance(annotation, type) or typing.get_origin(annotation):
+        return ""
+    return "path" if issubclass(annotation, os.PathLike) else TYPE_NAMES.get(annotation, "")

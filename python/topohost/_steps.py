@@ -1,0 +1,100 @@
+"""Turning what a function returns or raises into a step of the protocol.
+
+Each value is encoded as soon as it is emitted, so later changes to it change nothing.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from topohost._api import DEFAULT_STREAM, Addressed, Reject
+from topohost._wire import Wire
+
+SDK_FOLDER = os.path.dirname(__file__)
+LONGEST_TEXT = 16_000
+SCALARS = frozenset({str, int, float})
+
+
+class Steps:
+    def __init__(self, wire: Wire, opening: dict[str, Any]) -> None:
+        self.wire = wire
+        self.encode = wire.codec.encoder()
+        self.nothing = self.encode(None)
+        self.fields: dict[str, list[str]] = {s["name"]: s["fields"] for s in opening["streams"]}
+        self.is_predicate: bool = opening["predicate"]
+
+    def step(self, result: Any) -> bytes:
+        """Encode all that one call gave."""
+        if type(result) in SCALARS and self.fields:
+            return self.encode((result,))
+        if not isinstance(result, Iterator):
+            return self.single(result)
+        emits, room = [], self.wire.max_message
+        encode, sends_tuples = self.encode, bool(self.fields)
+        for item in result:
+            emit = encode(item) if type(item) is tuple and sends_tuples else self.emit(item)
+            if emit:
+                emits.append(emit)
+                if (room := room - len(emit)) < 0:
+                    raise Reject(self.wire.too_large())
+        return self.wire.codec.wrap({}, "emit", emits)
+
+    def single(self, item: Any) -> bytes:
+        """Encode a step that emits at most one tuple."""
+        emit = self.emit(item)
+        if emit and isinstance(item, Addressed):
+            return self.wire.codec.wrap({}, "emit", [emit])
+        return emit or self.nothing
+
+    def emit(self, item: Any) -> bytes:
+        """Encode one tuple, or return nothing if `item` stands for none."""
+        if isinstance(item, Addressed):
+            values = self.values(item.values[0], item.stream) if len(item.values) == 1 else item.values
+            return self.encode({"stream": item.stream, "task": item.task, "tuple": values})
+        if self.is_predicate:
+            return self.encode(()) if item else b""
+        if item is None or not self.fields:
+            return b""
+        return self.encode(self.values(item, DEFAULT_STREAM))
+
+    def values(self, item: Any, stream: str) -> tuple[Any, ...]:
+        if isinstance(item, tuple):
+            return item
+        fields = self.fields.get(stream, ())
+        if len(fields) < 2 or not isinstance(item, dict):
+            return (item,)
+        if item.keys() != set(fields):
+            raise ValueError(f"it emitted a dict with the keys {list(item)}, but its fields are {fields}")
+        return tuple(item[field] for field in fields)
+
+    def failure(self, error: Exception) -> bytes:
+        """Encode the step of a call that raised."""
+        if isinstance(error, Reject):
+            return self.encode({"reject": printable(str(error) or "rejected")})
+        return self.encode({"fail": summary(error), "traceback": user_traceback(error)})
+
+
+def printable(text: str) -> str:
+    if len(text) > LONGEST_TEXT:
+        text = f"{text[: LONGEST_TEXT // 2]} … {text[-LONGEST_TEXT // 2 :]}"
+    return text.encode(errors="backslashreplace").decode()
+
+
+def summary(error: BaseException) -> str:
+    name = type(error).__name__
+    return printable(f"{name}: {error}" if str(error) else name)
+
+
+def user_traceback(error: BaseException) -> str:
+    """Format an exception without the SDK's own frames."""
+    import traceback
+
+    report = traceback.TracebackException.from_exception(error)
+    report.stack[:] = [
+        frame
+        for frame in report.stack
+        if not frame.filename.startswith((SDK_FOLDER, "<frozen importlib"))
+    ]
+    return printable("".join(report.format()).rstrip())

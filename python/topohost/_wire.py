@@ -1,0 +1,100 @@
+"""The pipes to the host."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import threading
+from typing import Any
+
+from topohost import _codec
+
+PROTOCOL_VERSION = 1
+FRAME_BYTES = 1 << 20  # Steps are split into frames of about this size.
+
+
+class Wire:
+    """Frames messages. Any thread may send; one may receive."""
+
+    codec: _codec.Codec
+    max_message: int
+
+    def __init__(self) -> None:
+        # Off descriptors 0 and 1, the protocol is safe from print, input and C libraries.
+        self._input = os.fdopen(os.dup(0), "rb")
+        self._output = os.fdopen(os.dup(1), "wb")
+        with open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), 0)
+        os.dup2(2, 1)
+        for stream in (sys.stdout, sys.stderr):
+            stream.reconfigure(line_buffering=True, encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+
+        self.steps: list[bytes] = []
+        """Finished steps, encoded. The main thread appends to it without a lock."""
+        self._steps_sent = 0
+        self._lock = threading.RLock()
+
+    def shake_hands(self) -> dict[str, Any]:
+        lines = []
+        while (line := self._input.readline()) not in (b"end\n", b""):
+            lines.append(line)
+        handshake: dict[str, Any] = json.loads(b"".join(lines))
+        offer = handshake["batch"]
+        self.codec, self.max_message = _codec.choose(offer["codecs"]), offer["max_message"]
+        accepted = {"version": PROTOCOL_VERSION, "codec": self.codec.name}
+        self._output.write(json.dumps({"pid": os.getpid(), "batch": accepted}).encode())
+        self._output.write(b"\nend\n")
+        self._output.flush()
+        return handshake
+
+    def receive_frame(self) -> bytes:
+        """Return the next message undecoded, or nothing if the host has hung up."""
+        size = int.from_bytes(self._input.read(4), "big")
+        frame = self._input.read(size)
+        return frame if len(frame) == size else b""
+
+    def receive(self) -> dict[str, Any] | None:
+        frame = self.receive_frame()
+        return self.codec.decode(frame) if frame else None
+
+    def send(self, message: dict[str, Any]) -> None:
+        """Send a message, after the steps that are finished."""
+        with self._lock:
+            self.flush()
+            self._write(self.codec.encoder()(message))
+
+    def steps_finished(self) -> int:
+        """Return how many steps there have been, sent or not."""
+        with self._lock:
+            return self._steps_sent + len(self.steps)
+
+    def flush(self) -> None:
+        """Send the steps that are finished."""
+        with self._lock:
+            steps = self.steps[:]
+            if steps:
+                del self.steps[: len(steps)]
+                self._steps_sent += len(steps)
+                self._write_steps(steps)
+
+    def _write_steps(self, steps: list[bytes]) -> None:
+        frame = self.codec.wrap({"command": "steps"}, "steps", steps)
+        if len(frame) > 2 * FRAME_BYTES and len(steps) > 1:
+            del frame
+            self._write_steps(steps[: len(steps) // 2])
+            self._write_steps(steps[len(steps) // 2 :])
+        elif len(frame) > self.max_message:
+            self._write_steps([self.codec.encoder()({"reject": self.too_large()})])
+        else:
+            self._write(frame)
+
+    def too_large(self) -> str:
+        return f"what it emits for this tuple is over the limit of {self.max_message >> 20} MiB"
+
+    def _write(self, frame: bytes) -> None:
+        try:
+            self._output.write(len(frame).to_bytes(4, "big") + frame)
+            self._output.flush()
+        except BrokenPipeError:
+            os._exit(0)  # The host is gone, and will redo whatever it has not seen.
