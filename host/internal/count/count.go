@@ -88,7 +88,7 @@ type bolt struct {
 	task component.Task
 
 	// A batch is tallied first, so that each key in it costs one state change and one emit.
-	keys    bytemap.Map
+	keys    bytemap.Map // To an index in tallies.
 	tallies []tally
 	key     tuple.Key
 
@@ -109,7 +109,7 @@ func (b *bolt) Process(_ context.Context, in tuple.Batch) error {
 
 	out := b.task.Output(0)
 	for i, t := range b.tallies {
-		total, err := b.add(b.keys.Key(i), t.count)
+		total, err := b.add(b.keys.Key(b.keys.Entries()[i]), t.count)
 		if err != nil {
 			return err
 		}
@@ -137,10 +137,13 @@ func (b *bolt) tally(in *tuple.Batch, row int, at time.Time) (err error) {
 		window = windowStart(at, b.window, b.parser.Zone)
 		b.key = binary.BigEndian.AppendUint64(b.key, uint64(window))
 	}
-	i, added := b.keys.Add(b.key, nil)
+	var index [4]byte
+	binary.LittleEndian.PutUint32(index[:], uint32(len(b.tallies)))
+	entry, added := b.keys.Add(b.key, index[:])
 	if added {
 		b.tallies = append(b.tallies, tally{window: window})
 	}
+	i := binary.LittleEndian.Uint32(b.keys.Value(entry))
 	b.tallies[i].count++
 	b.tallies[i].lastRow = row
 	return nil

@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -13,8 +12,6 @@ import (
 	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
-
-	"github.com/topohost/topohost/host/internal/bytemap"
 )
 
 // ingestBytes is the size from which a commit is written as sorted files, which
@@ -51,14 +48,14 @@ func (s *Store) bookkeeping(changes *Changes) (segments []segment) {
 	if len(changes.letters) > 0 {
 		letters := newSegmentMap()
 		for _, letter := range changes.letters {
-			letters.Add(binary.BigEndian.AppendUint64(nil, s.nextLetter), letter)
+			letters.Append(binary.BigEndian.AppendUint64(nil, s.nextLetter), letter)
 			s.nextLetter++
 		}
 		segments = append(segments, segment{[]byte{spaceLetters}, letters})
 	}
 	for component, delivery := range changes.Deliveries {
 		entries := newSegmentMap()
-		entries.Add(nil, delivery.encode())
+		entries.Append(nil, delivery.encode())
 		segments = append(segments, segment{named(spaceOutbox, component), entries})
 	}
 	return segments
@@ -143,7 +140,7 @@ func (g group) writeTo(to destination) (err error) {
 		first := order[i]
 		key = append(key[:len(prefix)], g.key(first)...)
 		value := g.value(first)
-		for i++; i < len(order) && order[i].head == first.head && bytes.Equal(g.key(order[i]), key[len(prefix):]); i++ {
+		for i++; i < len(order) && bytes.Equal(g.key(order[i]), key[len(prefix):]); i++ {
 			if isRows {
 				value = mergeCells(nil, value, g.value(order[i]))
 			} else {
@@ -160,47 +157,4 @@ func (g group) writeTo(to destination) (err error) {
 		}
 	}
 	return err
-}
-
-// A place finds an entry in a group. Its head is the first bytes in which keys
-// differ, which settles most comparisons without touching the keys.
-type place struct {
-	head           [2]uint64
-	segment, entry int32
-}
-
-func (g group) entries(p place) *bytemap.Map { return g[p.segment].entries }
-func (g group) key(p place) []byte           { return g.entries(p).Key(int(p.entry)) }
-func (g group) value(p place) []byte         { return g.entries(p).Value(int(p.entry)) }
-
-// sorted returns the group's entries by key, and oldest first among equal keys.
-func (g group) sorted() []place {
-	shared, total := g[0].entries.Key(0), 0
-	for _, seg := range g {
-		total += seg.entries.Len()
-		for i := 0; i < seg.entries.Len() && len(shared) > 0; i++ {
-			for !bytes.HasPrefix(seg.entries.Key(i), shared) {
-				shared = shared[:min(len(shared)-1, len(seg.entries.Key(i)))]
-			}
-		}
-	}
-	order := make([]place, 0, total)
-	for s, seg := range g {
-		for i := range seg.entries.Len() {
-			var head [16]byte
-			copy(head[:], seg.entries.Key(i)[len(shared):])
-			words := [2]uint64{binary.BigEndian.Uint64(head[:]), binary.BigEndian.Uint64(head[8:])}
-			order = append(order, place{words, int32(s), int32(i)})
-		}
-	}
-	slices.SortFunc(order, func(a, b place) int {
-		if a.head[0] != b.head[0] {
-			return cmp.Compare(a.head[0], b.head[0])
-		}
-		if a.head[1] != b.head[1] {
-			return cmp.Compare(a.head[1], b.head[1])
-		}
-		return cmp.Or(bytes.Compare(g.key(a), g.key(b)), cmp.Compare(a.segment, b.segment))
-	})
-	return order
 }

@@ -20,10 +20,9 @@ type State struct {
 	cacheBytes int
 
 	young, old *bytemap.Map
-	last       int // The young entry used last, which a Set after a Get finds without hashing; or -1.
+	last       bytemap.Ref // The young entry used last, which a Set after a Get finds without hashing.
 
-	dirty      []int32 // Young entries changed since the last cut.
-	isDirty    []bool
+	dirty      []bytemap.Ref // Young entries changed since the last cut. They are marked.
 	dirtyBytes int
 
 	// If the state was empty at the start, the disk has only keys that were dropped
@@ -37,44 +36,46 @@ type State struct {
 	diskKey    []byte
 }
 
-type undoEntry struct{ entry, start, end int }
+type undoEntry struct {
+	entry      bytemap.Ref
+	start, end int
+}
 
 func newState(store *Store, prefix []byte, cacheBytes int) (*State, error) {
 	empty, err := store.isEmpty(prefix)
 	return &State{
 		store: store, prefix: prefix, cacheBytes: cacheBytes, startedEmpty: empty,
-		young: new(bytemap.Map), old: new(bytemap.Map), last: -1,
+		young: new(bytemap.Map), old: new(bytemap.Map),
 	}, err
 }
 
 // Get returns key's value, or nil. The bytes are valid until the next call.
 func (s *State) Get(key []byte) ([]byte, error) {
-	i, err := s.load(key)
-	if err != nil || len(s.young.Value(i)) == 0 {
+	entry, err := s.load(key)
+	if err != nil || len(s.young.Value(entry)) == 0 {
 		return nil, err
 	}
-	return s.young.Value(i), nil
+	return s.young.Value(entry), nil
 }
 
 // Set changes key's value. An empty one deletes the key.
 func (s *State) Set(key, value []byte) error {
-	i, err := s.load(key)
+	entry, err := s.load(key)
 	if err != nil {
 		return err
 	}
 	if s.inStep {
 		start := len(s.undoValues)
-		s.undoValues = append(s.undoValues, s.young.Value(i)...)
-		s.undo = append(s.undo, undoEntry{i, start, len(s.undoValues)})
+		s.undoValues = append(s.undoValues, s.young.Value(entry)...)
+		s.undo = append(s.undo, undoEntry{entry, start, len(s.undoValues)})
 	}
-	if !s.isDirty[i] {
-		s.isDirty[i] = true
-		s.dirty = append(s.dirty, int32(i))
+	if !s.young.Mark(entry, true) {
+		s.dirty = append(s.dirty, entry)
 		const entryOverhead = 32
-		s.dirtyBytes += len(key) + entryOverhead + len(s.young.Value(i))
+		s.dirtyBytes += len(key) + entryOverhead + len(s.young.Value(entry))
 	}
-	s.dirtyBytes += max(0, len(value)-len(s.young.Value(i)))
-	s.young.Replace(i, value)
+	s.dirtyBytes += max(0, len(value)-len(s.young.Value(entry)))
+	s.young.Replace(entry, value)
 	return nil
 }
 
@@ -90,26 +91,25 @@ func (s *State) Undo() {
 }
 
 // load returns key's entry in the young generation.
-func (s *State) load(key []byte) (int, error) {
-	if s.last >= 0 && bytes.Equal(s.young.Key(s.last), key) {
+func (s *State) load(key []byte) (bytemap.Ref, error) {
+	if s.last != 0 && bytes.Equal(s.young.Key(s.last), key) {
 		return s.last, nil
 	}
-	i := s.young.Find(key)
-	if i < 0 {
+	entry := s.young.Find(key)
+	if entry == 0 {
 		value, err := s.fetch(key)
 		if err != nil {
 			return 0, err
 		}
-		i, _ = s.young.Add(key, value)
-		s.isDirty = append(s.isDirty, false)
+		entry, _ = s.young.Add(key, value)
 	}
-	s.last = i
-	return i, nil
+	s.last = entry
+	return entry, nil
 }
 
 func (s *State) fetch(key []byte) ([]byte, error) {
-	if i := s.old.Find(key); i >= 0 {
-		return s.old.Value(i), nil
+	if entry := s.old.Find(key); entry != 0 {
+		return s.old.Value(entry), nil
 	}
 	if s.startedEmpty && !s.dropped.mayHave(key) {
 		return nil, nil
@@ -123,18 +123,19 @@ func (s *State) cut(committed bool) (changed *bytemap.Map) {
 	if len(s.dirty) > 0 {
 		changed = newSegmentMap()
 	}
-	for _, i := range s.dirty {
-		changed.Add(s.young.Key(int(i)), s.young.Value(int(i)))
-		s.isDirty[i] = false
+	for _, entry := range s.dirty {
+		changed.Append(s.young.Key(entry), s.young.Value(entry))
+		s.young.Mark(entry, false)
 	}
 	s.dirty, s.dirtyBytes, s.inStep = s.dirty[:0], 0, false
 	if committed && s.young.Size() > s.cacheBytes/2 {
-		for i := 0; i < s.old.Len() && s.startedEmpty; i++ {
-			s.dropped.add(s.old.Key(i))
+		if s.startedEmpty {
+			for _, entry := range s.old.Entries() {
+				s.dropped.add(s.old.Key(entry))
+			}
 		}
 		s.old.Reset()
-		s.young, s.old = s.old, s.young
-		s.isDirty, s.last = s.isDirty[:0], -1
+		s.young, s.old, s.last = s.old, s.young, 0
 	}
 	return changed
 }
