@@ -125,8 +125,7 @@ func (b *bolt) checkFailureRun() error {
 	b.suspects, b.weight, b.suspectWeight = nil, b.weight-b.suspectWeight, 0
 	b.task.Doubt(0)
 	b.paused, b.pause = true, min(max(2*b.pause, firstPause), longestPause)
-	b.restartAt = b.task.Now().Add(b.pause)
-	b.task.WakeAt(b.restartAt)
+	b.restartIn(b.pause)
 	return nil
 }
 

@@ -52,7 +52,7 @@ func (l *language) complete(command *process.Command, plan *component.Plan, targ
 		if _, err := os.Stat(path); err != nil {
 			neighbours, _ := fs.Glob(os.DirFS(filepath.Dir(path)), "*"+l.extension)
 			plan.Problem(target, option.Suggest(filepath.Base(path), "That folder has", neighbours),
-				"cannot read %s: %v", path, errors.Unwrap(err))
+				"cannot read %s: %v", source, errors.Unwrap(err))
 			return false
 		}
 		if source = path; filepath.Dir(path) == command.Dir {

@@ -75,8 +75,13 @@ func (s *supervisor) lose(cause error) *death {
 // restartAfter says why there is no child, and sets the time for the next.
 func (s *supervisor) restartAfter(d *death) {
 	s.backoff = min(max(2*s.backoff, firstBackoff), longestBackoff)
-	s.restartAt = s.task.Now().Add(s.backoff)
+	s.restartIn(s.backoff)
 	s.task.Log().Warn(fmt.Sprintf("%s; restarting in %s\n%s", d.how, s.backoff, d.evidence()))
+}
+
+func (s *supervisor) restartIn(wait time.Duration) {
+	s.restartAt = s.task.Now().Add(wait)
+	s.task.WakeAt(s.restartAt)
 }
 
 // revive starts a child if there is none and it is time, and reports whether there is one.

@@ -51,7 +51,9 @@ class Steps:
     def emit(self, item: Any) -> bytes:
         """Encode one tuple, or return nothing if `item` stands for none."""
         if isinstance(item, Addressed):
-            values = self.values(item.values[0], item.stream) if len(item.values) == 1 else item.values
+            values = (
+                self.values(item.values[0], item.stream) if len(item.values) == 1 else item.values
+            )
             return self.encode({"stream": item.stream, "task": item.task, "tuple": values})
         if self.is_predicate:
             return self.encode(()) if item else b""
@@ -66,7 +68,9 @@ class Steps:
         if len(fields) < 2 or not isinstance(item, dict):
             return (item,)
         if item.keys() != set(fields):
-            raise ValueError(f"it emitted a dict with the keys {list(item)}, but its fields are {fields}")
+            raise ValueError(
+                f"it emitted a dict with the keys {list(item)}, but its fields are {fields}"
+            )
         return tuple(item[field] for field in fields)
 
     def failure(self, error: Exception) -> bytes:
