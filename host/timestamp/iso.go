@@ -6,7 +6,10 @@ import (
 	"time"
 )
 
-var errNoSuchTime = errors.New("there is no such date or time of day")
+var (
+	errNoSuchTime = errors.New("there is no such date or time of day")
+	errAmbiguous  = errors.New(`it could be a date and time or epoch milliseconds; say which with "format"`)
+)
 
 // parseISO reads a date that starts with its year, an optional time of day and
 // an optional zone. It runs once a record, so it makes one pass and allocates nothing.
@@ -21,6 +24,10 @@ func parseISO(text []byte, zone *time.Location) (time.Time, error) {
 		day = s.number(1, 2)
 	} else {
 		month, day = s.number(2, 2), s.number(2, 2)
+		if len(text) == len("200601021504") && !s.failed && year >= 1900 && year <= 2199 && month <= 12 && day <= 31 &&
+			len(bytes.Trim(text, "0123456789")) == 0 {
+			return time.Time{}, errAmbiguous
+		}
 		// Other runs of digits are epoch times.
 		if year < 1900 || year > 2199 || s.atDigit() && len(text) != len("20060102150405") {
 			return time.Time{}, ErrSpelling

@@ -1,0 +1,37 @@
+package files
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestADeliveryIsFinishedWhereverItWasCutShort(t *testing.T) {
+	const earlier, data = "fig\n", "plum\npear\n"
+	for name, c := range map[string]struct{ found, want string }{
+		"not begun":        {earlier, earlier + data},
+		"in a line":        {earlier + "plum\npe", earlier + data},
+		"finished":         {earlier + data, earlier + data},
+		"by a power cut":   {earlier + "pl\x00\x00\x00pea", earlier + data},
+		"then appended to": {earlier + data + "mine\n", earlier + data + "mine\n"},
+		"then rewritten":   {"something else\n", "something else\n" + data},
+		"then emptied":     {"", data},
+	} {
+		a := appender{filepath.Join(t.TempDir(), "out")}
+		must(t, os.WriteFile(a.file, []byte(earlier), 0o666))
+		mark, err := a.Mark(t.Context())
+		must(t, err)
+		must(t, os.WriteFile(a.file, []byte(c.found), 0o666))
+		must(t, a.Deliver(t.Context(), mark, []byte(data)))
+		if got, _ := os.ReadFile(a.file); string(got) != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
