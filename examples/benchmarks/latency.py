@@ -22,7 +22,8 @@ def pulse(seconds: float = 10) -> Iterator[float]:
     start = time.monotonic()
     for n in range(int(RATE * seconds)):
         due = start + n / RATE
-        time.sleep(max(0, due - time.monotonic()))
+        if (early := due - time.monotonic()) > 0:
+            time.sleep(early)
         yield due
 
 

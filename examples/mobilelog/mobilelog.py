@@ -1,5 +1,6 @@
 """The Python half of the mobilelog job: cutting records up, and deciding what is an alert."""
 
+from collections.abc import Callable
 from operator import itemgetter
 
 import topohost
@@ -22,15 +23,16 @@ COLUMNS = {
     "APN": 32,
     "USER_AGENT": 33,
 }
-pick = itemgetter(*COLUMNS.values())
+pick: Callable[[list[str]], tuple[str, ...]] = itemgetter(*COLUMNS.values())
 
 
 @topohost.bolt(emits=list(COLUMNS))
 def parse(line: str) -> tuple[str, ...]:
-    columns = line.split("|")
-    if len(columns) < 34:
-        raise topohost.Reject(f"the line has {len(columns)} columns, and a record has at least 34")
-    return pick(columns)  # type: ignore[no-any-return]
+    try:
+        return pick(line.split("|"))
+    except IndexError:
+        columns = line.count("|") + 1
+        raise topohost.Reject(f"the line has {columns} columns, and a record needs 34") from None
 
 
 @topohost.bolt(emits=["MSISDN", "window", "COUNT"])

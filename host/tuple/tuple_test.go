@@ -73,7 +73,7 @@ func TestAValueHasOneKeyInEitherCodec(t *testing.T) {
 func TestKeysNeverChange(t *testing.T) {
 	for text, want := range map[string]string{
 		`"fig"`: "0051a3666967", `1`: "02eb01", `1.0`: "025ecb3ff0000000000000", `"1"`: "02eca131",
-`{"b": -0.0, "a": [null, -200]}`: "005b82a16192c0d1ff38a162cb0000000000000000",
+		`{"b": -0.0, "a": [null, -200]}`: "005b82a16192c0d1ff38a162cb0000000000000000",
 	} {
 		if got := hex.EncodeToString(keyOf(fromJSON(t, text))); got != want {
 			t.Errorf("the key of %s is %s, want %s", text, got, want)

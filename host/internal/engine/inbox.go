@@ -11,9 +11,10 @@ import (
 // slow bolt has a short queue, so barriers and Ctrl-C do not wait long behind it.
 const (
 	batchTime       = 25 * time.Millisecond
-	batchBytes      = 512 << 10
+	batchBytes      = 128 << 10 // Larger ones fall out of a subprocess's caches.
 	maxBatchRows    = 8192
 	batchesPerQueue = 4
+	queueBytes      = 2 << 20
 )
 
 // An inbox is a bolt task's queue. It has a lane for each task that sends to it,
@@ -73,7 +74,7 @@ func (l *lane) load() (queued, batchRows int, hasRoom bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	share := len(in.lanes)
-	return l.rows, in.batchRows, l.rows*share < in.queueRows && l.bytes*share < batchBytes*batchesPerQueue
+	return l.rows, in.batchRows, l.rows*share < in.queueRows && l.bytes*share < queueBytes
 }
 
 // push never waits: the sender asks load first, except for a barrier.

@@ -129,7 +129,10 @@ func (s *State) cut(committed bool) (changed *bytemap.Map) {
 	}
 	s.dirty, s.dirtyBytes, s.inStep = s.dirty[:0], 0, false
 	if committed && s.young.Size() > s.cacheBytes/2 {
-		if s.startedEmpty {
+		if s.startedEmpty && s.old.Len() > 0 {
+			if s.dropped == nil {
+				s.dropped = make(keyFilter, 1+s.cacheBytes/4/8)
+			}
 			for _, entry := range s.old.Entries() {
 				s.dropped.add(s.old.Key(entry))
 			}
@@ -140,29 +143,24 @@ func (s *State) cut(committed bool) (changed *bytemap.Map) {
 	return changed
 }
 
-// A keyFilter is a Bloom filter with each key's bits in one word. It serves a
-// few million keys; beyond that it answers "maybe" more and more often.
+// A keyFilter is a Bloom filter with each key's bits in one word. With more
+// keys than bytes it answers "maybe" more and more often.
 type keyFilter []uint64
 
-const filterWords = 1 << 19
-
-func filterBits(key []byte) (word int, mask uint64) {
+func (f keyFilter) bits(key []byte) (word int, mask uint64) {
 	hash := xxh3.Hash(key)
-	return int(hash>>32) % filterWords, 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63) | 1<<(hash>>18&63)
+	return int(hash>>32) % len(f), 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63) | 1<<(hash>>18&63)
 }
 
-func (f *keyFilter) add(key []byte) {
-	if *f == nil {
-		*f = make(keyFilter, filterWords)
-	}
-	word, mask := filterBits(key)
-	(*f)[word] |= mask
+func (f keyFilter) add(key []byte) {
+	word, mask := f.bits(key)
+	f[word] |= mask
 }
 
-func (f *keyFilter) mayHave(key []byte) bool {
-	if *f == nil {
+func (f keyFilter) mayHave(key []byte) bool {
+	if f == nil {
 		return false
 	}
-	word, mask := filterBits(key)
-	return (*f)[word]&mask == mask
+	word, mask := f.bits(key)
+	return f[word]&mask == mask
 }

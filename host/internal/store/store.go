@@ -84,15 +84,15 @@ func pebbleOptions(o Options) *pebble.Options {
 		MemTableSize:       8 << 20,
 		// Each large checkpoint adds a file that spans a whole table. Merging many at
 		// once rewrites the table less often, and rows are only ever read in scans.
-		L0CompactionThreshold: 64,
-		L0StopWritesThreshold: 256,
+		L0CompactionThreshold: 256,
+		L0StopWritesThreshold: 1000,
 		LBaseMaxBytes:         1 << 30,
 	}
 	options.TargetFileSizes[0] = 32 << 20
 	options.Levels[0] = pebble.LevelOptions{
 		BlockSize:    16 << 10,
 		FilterPolicy: bloom.FilterPolicy(10),
-		Compression:  func() *sstable.CompressionProfile { return sstable.SnappyCompression },
+		Compression:  func() *sstable.CompressionProfile { return sstable.MinLZCompression },
 	}
 	options.EnsureDefaults()
 	return options
