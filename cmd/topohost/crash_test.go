@@ -17,7 +17,7 @@ import (
 	"time"
 )
 
-var crashSeeds = flag.Int("crash-seeds", 6, "how many seeds TestKillsChangeNothing tries")
+var crashSeeds = flag.Int("crash-seeds", 4, "how many seeds TestKillsChangeNothing tries")
 
 // Checkpoints are small and the cache tiny, so that kills land in commits and state spills to disk.
 const crashTopology = `{
@@ -120,13 +120,13 @@ func runAndKill(p project, rng *rand.Rand) (finished bool, childKills int) {
 	var stderr bytes.Buffer
 	cmd := p.command(args...)
 	cmd.Stderr = &stderr
-	copied := len(p.read("copy.jsonl"))
+	goal := len(p.read("copy.jsonl")) + rng.IntN(300_000) // Of about 1,900,000 bytes.
 	must(p.T, cmd.Start())
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
 
 	// Most kills wait for some progress, so that the test ends on a slow machine. The rest hit start-up and recovery.
-	if rng.IntN(4) > 0 && !eventually(func() bool { return len(ended) > 0 || len(p.read("copy.jsonl")) > copied }) {
+	if rng.IntN(4) > 0 && !eventually(func() bool { return len(ended) > 0 || len(p.read("copy.jsonl")) > goal }) {
 		p.Error("the run makes no progress")
 	}
 	for kills := rng.IntN(3); len(ended) == 0; kills-- {

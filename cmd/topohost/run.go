@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
 	"strconv"
@@ -54,7 +55,7 @@ func (f *runFlags) run(ctx context.Context, file *host.File) error {
 	began := time.Now()
 	console := newConsole()
 	f.Log = slog.New(console.handler())
-	tuneCollector()
+	defer runtime.KeepAlive(tuneCollector())
 	if f.cpuProfile != "" {
 		stop, err := profile(f.cpuProfile)
 		if err != nil {
@@ -134,14 +135,13 @@ func profile(path string) (stop func(), err error) {
 	}, pprof.StartCPUProfile(file)
 }
 
-// ballast is never touched, so it takes no memory, but it spaces out collections while the heap is small.
-var ballast []byte
-
 // tuneCollector collects more often than Go's default. That is cheap, because
-// batches and state hold few pointers, and it cuts peak memory by a quarter.
-func tuneCollector() {
-	if os.Getenv("GOGC") == "" {
-		ballast = make([]byte, 32<<20)
-		debug.SetGCPercent(50)
+// batches and state hold few pointers, and it cuts peak memory by a quarter. The
+// ballast is never touched, so it takes no memory, but it spaces out collections while the heap is small.
+func tuneCollector() (ballast []byte) {
+	if os.Getenv("GOGC") != "" {
+		return nil
 	}
+	debug.SetGCPercent(50)
+	return make([]byte, 32<<20)
 }

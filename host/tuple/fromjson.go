@@ -90,10 +90,11 @@ func (p *jsonParser) string() bool {
 	for end := p.at + 1; end < len(p.text); end++ {
 		c := p.text[end]
 		union |= c
-		if c == '\\' {
+		switch c {
+		case '\\':
 			escaped = true
 			end++
-		} else if c == '"' {
+		case '"':
 			content := p.text[p.at+1 : end]
 			if escaped {
 				var err error
