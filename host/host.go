@@ -64,7 +64,8 @@ func defaultStateDir(name, dir string) string { return filepath.Join(dir, ".topo
 func (f File) load(ctx context.Context, toRun bool) (*topology.Topology, error) {
 	builtins := map[string]func() component.Definition{"count": count.New}
 	maps.Copy(builtins, f.Catalog.Builtins)
-	catalog := component.Catalog{Builtins: builtins, Runtimes: f.Catalog.Runtimes}
+	catalog := f.Catalog
+	catalog.Builtins = builtins
 	return topology.Load(ctx, f.Path, topology.Options{Catalog: catalog, Set: f.Set, ToRun: toRun})
 }
 

@@ -1,10 +1,12 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"slices"
+	"time"
 
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/inspect"
@@ -18,17 +20,24 @@ type (
 	Status = engine.Status
 	// ComponentStatus is one component's part of a Status.
 	ComponentStatus = engine.ComponentStatus
+	// A Metric is one of a component's own.
+	Metric = engine.Metric
 	// A Clock tells the time for ticks, checkpoints and timeouts.
 	Clock = engine.Clock
 )
+
+// DefaultIdle is the default of RunOptions.Idle.
+const DefaultIdle = 5 * time.Second
 
 // RunOptions say how to run a topology. The zero value runs until stopped, with the default state folder.
 type RunOptions struct {
 	StateDir string
 	Once     bool // Process what is there, and end.
 	Fresh    bool // Forget all state, and empty the files that the topology writes.
-	Log      *slog.Logger
-	Clock    Clock
+	// Idle is how long a multilang spout must emit nothing to count as finished under Once. 0 means DefaultIdle.
+	Idle  time.Duration
+	Log   *slog.Logger
+	Clock Clock
 }
 
 // A Run is a topology that is ready to process tuples. Call Process, once.
@@ -84,7 +93,9 @@ func (r *Run) open(ctx context.Context, t *topology.Topology, o RunOptions) erro
 	} else {
 		r.onClose(inspect.Serve(listener, st))
 	}
-	r.engine, err = engine.New(t, st, engine.Options{Once: o.Once, Log: o.Log, Clock: o.Clock})
+	r.engine, err = engine.New(t, st, engine.Options{
+		Once: o.Once, Idle: cmp.Or(o.Idle, DefaultIdle), Files: dir.Files(), Log: o.Log, Clock: o.Clock,
+	})
 	return err
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/multilang/internal/process"
 )
 
 const (
@@ -35,7 +36,8 @@ type blame struct {
 }
 
 func (b *bolt) succeed() {
-	b.succeeded, b.backoff = true, 0
+	b.succeeded = true
+	b.schedule.Forgive()
 	b.unclaimed = max(b.unclaimed-1, 0)
 	if b.weight > 0 || b.paused {
 		b.weight, b.paused, b.pause = 0, false, 0
@@ -78,7 +80,7 @@ func (b *bolt) Settle() error {
 }
 
 // recoverFrom decides what a child's death says about the work that it had.
-func (b *bolt) recoverFrom(d *death) {
+func (b *bolt) recoverFrom(d *process.Death) {
 	working := b.sent > 0
 	b.sent = 0
 	if !b.paused {
@@ -91,6 +93,7 @@ func (b *bolt) recoverFrom(d *death) {
 		for row := range singles {
 			singles[row].in = in.Slice(row, row+1)
 		}
+		singles[len(singles)-1].unsendable = b.jobs[0].unsendable
 		b.jobs, b.unclaimed = slices.Concat(singles, b.jobs[1:]), len(singles)
 	} else if working {
 		head := &b.jobs[0]
@@ -98,12 +101,12 @@ func (b *bolt) recoverFrom(d *death) {
 			head.deaths, b.unclaimed = head.deaths+1, 0
 		}
 		if head.deaths >= b.plan.Settings.Attempts {
-			b.fail(head, 0, failure{cause: "the process " + d.how, detail: d.evidence()}, deathWeight)
+			b.fail(head, 0, failure{cause: "the process " + d.How, detail: d.Evidence()}, deathWeight)
 			b.finish(1)
-			b.backoff = 0
+			b.schedule.Forgive()
 		}
 	}
-	b.restartAfter(d)
+	b.schedule.RestartAfter(d)
 }
 
 // checkFailureRun pauses the bolt, or ends a run under --once, if too many tuples have failed in a row.
@@ -125,7 +128,7 @@ func (b *bolt) checkFailureRun() error {
 	b.suspects, b.weight, b.suspectWeight = nil, b.weight-b.suspectWeight, 0
 	b.task.Doubt(0)
 	b.paused, b.pause = true, min(max(2*b.pause, firstPause), longestPause)
-	b.restartIn(b.pause)
+	b.schedule.RestartIn(b.pause)
 	return nil
 }
 

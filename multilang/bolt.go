@@ -8,6 +8,7 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/multilang/internal/process"
 )
 
 // A bolt feeds batches to a child, and keeps each until the child has answered for all of it.
@@ -24,9 +25,10 @@ type bolt struct {
 
 // A job is one message's worth of work: some tuples, or a tick.
 type job struct {
-	in     tuple.Batch
-	isTick bool
-	deaths int // Of children that were working on it alone.
+	in         tuple.Batch
+	isTick     bool
+	unsendable int // Tuples that were taken out of it. They count as steps until it is finished, to keep the order.
+	deaths     int // Of children that were working on it alone.
 }
 
 func (j *job) steps() int {
@@ -71,6 +73,11 @@ func (b *bolt) send() {
 	for b.sent < min(len(b.jobs), framesInFlight) {
 		f := b.encode(&b.jobs[b.sent])
 		if f == nil {
+			if dropped := b.jobs[b.sent].unsendable; b.sent > 0 {
+				b.jobs[b.sent-1].unsendable += dropped
+			} else {
+				b.steps -= dropped
+			}
 			b.jobs = slices.Delete(b.jobs, b.sent, b.sent+1)
 			continue
 		}
@@ -104,7 +111,7 @@ func (b *bolt) encode(j *job) *frame {
 		}
 		return err
 	})
-	b.steps -= j.in.Len() - sendable.Len()
+	j.unsendable += j.in.Len() - sendable.Len()
 	if sendable.Len() == 0 {
 		return nil
 	}
@@ -141,14 +148,14 @@ func (b *bolt) handle(m message) error {
 		b.expect(time.Duration(waiting.Seconds * float64(time.Second)))
 		return err
 	}
-	return violationf("a bolt cannot send %q", m.command)
+	return process.Violationf("a bolt cannot send %q", m.command)
 }
 
 // takeSteps applies the next steps of the job at the head of the queue.
 func (b *bolt) takeSteps(m message) error {
 	n := b.reader.open(m)
 	if b.sent == 0 || n > b.jobs[0].steps() {
-		return violationf("it sent more steps than it was given tuples")
+		return process.Violationf("it sent more steps than it was given tuples")
 	}
 	head, done := &b.jobs[0], 0
 	var p parent
@@ -174,7 +181,7 @@ func (b *bolt) takeSteps(m message) error {
 		b.expect(0)
 	}
 	if err := b.reader.Err(); err != nil {
-		return violation{err}
+		return process.Violationf("%w", err)
 	}
 	return nil
 }
@@ -189,6 +196,7 @@ func (b *bolt) finish(n int) {
 		head.in = head.in.Slice(n, head.in.Len())
 		return
 	}
+	b.steps -= b.jobs[0].unsendable
 	b.jobs[0] = job{}
 	b.jobs, b.sent = b.jobs[1:], max(b.sent-1, 0)
 }

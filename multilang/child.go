@@ -4,8 +4,6 @@ import (
 	"bufio"
 	"context"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -27,7 +25,6 @@ type launcher struct {
 // of its pipes, so the task that owns it never blocks on it.
 type child struct {
 	process     *process.Process
-	command     process.Command
 	codec       codec
 	description description
 
@@ -38,31 +35,14 @@ type child struct {
 	dropped  chan struct{}
 }
 
-// A death says how a child ended.
-type death struct {
-	how       string
-	command   process.Command
-	stderr    string
-	signalled bool // By someone other than the host.
-}
-
-func (d *death) Error() string { return d.how + "\n" + d.evidence() }
-
-func (d *death) evidence() string {
-	if d.stderr == "" {
-		return fmt.Sprintf("command: %s\nlast stderr: (nothing)", d.command)
-	}
-	return fmt.Sprintf("command: %s\nlast stderr:\n%s", d.command, d.stderr)
-}
-
-// start returns the child for a task once it has described its function. The error is a *death or ctx's.
+// start returns the child for a task once it has described its function. The error is a *process.Death or ctx's.
 func (l *launcher) start(ctx context.Context, index int) (*child, error) {
 	p, err := process.Start(l.command)
 	if err != nil {
-		return nil, &death{how: "could not be run: " + err.Error(), command: l.command}
+		return nil, &process.Death{How: "could not be run: " + err.Error(), Command: l.command}
 	}
 	c := &child{
-		process: p, command: l.command, dropped: make(chan struct{}),
+		process: p, dropped: make(chan struct{}),
 		outgoing: make(chan *frame, 2*framesInFlight), incoming: make(chan message, 1),
 	}
 	go c.write(handshake(l.plan, l.plan.TaskIDs[l.plan.Name][index], l.codecs))
@@ -75,11 +55,11 @@ func (l *launcher) start(ctx context.Context, index int) (*child, error) {
 			return nil, c.bury(c.readErr)
 		}
 		if err := m.decode(&c.description); err != nil || m.command != "describe" {
-			return nil, c.bury(violationf("it did not describe its function: %w", err))
+			return nil, c.bury(process.Violationf("it did not describe its function: %w", err))
 		}
 		return c, nil
 	case <-time.After(timeout):
-		return nil, c.bury(hang{fmt.Errorf("was not ready within %s", timeout)})
+		return nil, c.bury(process.Hangf("was not ready within %s", timeout))
 	case <-ctx.Done():
 		c.end(0)
 		return nil, context.Cause(ctx)
@@ -141,24 +121,9 @@ func (c *child) end(grace time.Duration) {
 	c.process.End(grace)
 }
 
-// A hang is a child's silence going on too long.
-type hang struct{ error }
-
 // bury ends a child that cannot go on because of cause, and says what became of it.
-func (c *child) bury(cause error) *death {
-	d := &death{command: c.command}
-	switch {
-	case errors.As(cause, new(hang)):
-		c.process.Terminate()
-		c.end(0)
-		d.how = fmt.Sprintf("%v (topology.subprocess.timeout.secs), and %s", cause, c.process.Status())
-	case errors.As(cause, new(violation)):
-		c.end(0)
-		d.how = fmt.Sprintf("broke the protocol (%v), and %s", cause, c.process.Status())
-	default: // Its output ended, so it is on its way out.
-		c.end(time.Second)
-		d.how, d.signalled = c.process.Status(), c.process.Signalled()
-	}
-	d.stderr = c.process.Stderr.Last()
-	return d
+func (c *child) bury(cause error) *process.Death {
+	close(c.outgoing)
+	close(c.dropped)
+	return c.process.Bury(cause)
 }

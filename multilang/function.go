@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -13,17 +12,16 @@ import (
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/multilang/internal/process"
 )
-
-// startAttempts is how often a child is started before it counts as unable to.
-const startAttempts = 3
 
 // A function is a component written as a function, which an SDK runs.
 type function struct {
 	language *language
 
-	target, with, keep, args, env, dir *option.Value
-	serializer                         string
+	target, with, keep, args *option.Value
+	options                  process.Options
+	serializer               string
 
 	launcher
 	children    []*child // Started to describe the function, and waiting for their tasks.
@@ -68,8 +66,7 @@ func (f *function) Declare(spec *option.Spec) {
 		_, err := v.Names()
 		return err
 	})
-	spec.Object(&f.env, "env", "Environment variables for the subprocess.")
-	spec.Name(&f.dir, "dir", "The folder that the subprocess starts in.")
+	f.options.Declare(spec)
 	spec.String(&f.serializer, "serializer", "The encoding on the pipes; by default the fastest that is installed.").
 		OneOf(string(msgpackCodec), string(jsonCodec))
 }
@@ -87,9 +84,9 @@ func (f *function) Prepare(ctx context.Context, plan *component.Plan, tasks int)
 	}
 	all.Wait()
 	if err := errors.Join(errs...); err != nil {
-		var d *death
+		var d *process.Death
 		if errors.As(err, &d) {
-			plan.Problem(f.target, d.evidence(), "it cannot start: the process %s", d.how)
+			plan.Problem(f.target, d.Evidence(), "it cannot start: the process %s", d.How)
 		}
 		return false
 	}
@@ -101,7 +98,7 @@ func (f *function) Prepare(ctx context.Context, plan *component.Plan, tasks int)
 func (f *function) startFirst(ctx context.Context, index int) (*child, error) {
 	for attempt := 1; ; attempt++ {
 		c, err := f.start(ctx, index)
-		if d := (*death)(nil); !errors.As(err, &d) || !d.signalled || attempt == startAttempts {
+		if d := (*process.Death)(nil); !errors.As(err, &d) || !d.Signalled || attempt == process.StartAttempts {
 			return c, err
 		}
 	}
@@ -112,21 +109,9 @@ func (f *function) prepareLauncher(plan *component.Plan) bool {
 	if f.serializer != "" {
 		f.codecs = []codec{codec(f.serializer)}
 	}
-	f.command.Dir = plan.Dir
-	if f.dir != nil {
-		f.command.Dir = f.dir.Path()
-		if info, err := os.Stat(f.command.Dir); err != nil || !info.IsDir() {
-			plan.Problem(f.dir, "", "there is no folder %s", f.command.Dir)
-			return false
-		}
-	}
-	for _, variable := range f.env.Entries() {
-		if kind := variable.Value.Kind; kind == option.List || kind == option.Object || kind == option.Null {
-			plan.Problem(variable.Value, "", "an environment variable is text, not %s", variable.Value)
-		}
-		f.command.Env = append(f.command.Env, variable.Key.Text+"="+variable.Value.Text)
-	}
-	return f.language.complete(&f.command, plan, f.target)
+	var ok bool
+	f.command, ok = f.options.Command(plan)
+	return ok && f.language.complete(&f.command, plan, f.target)
 }
 
 func (f *function) Plan(plan *component.Plan) {
@@ -140,7 +125,7 @@ func (f *function) Plan(plan *component.Plan) {
 		plan.OutputsUnknown = true
 		return
 	}
-	plan.Addresses = true
+	plan.Addresses, f.bindings = true, nil
 	f.planOutputs(plan)
 	f.planTicks(plan)
 	f.bind(plan)
@@ -183,12 +168,13 @@ func (f *function) planKeep(plan *component.Plan) {
 	names, _ := f.keep.Names()
 	if f.keep.Text == "*" {
 		names = nil
-		if len(plan.Inputs) == 0 || plan.Inputs[0].Unknown {
+		first := slices.IndexFunc(plan.Inputs, func(in component.Input) bool { return !in.Unknown })
+		if first < 0 {
 			plan.OutputsUnknown = true
 			return
 		}
 		// An output takes the place of an input field with its name.
-		for _, field := range plan.Inputs[0].Fields {
+		for _, field := range plan.Inputs[first].Fields {
 			if !slices.ContainsFunc(f.streams, func(s component.Stream) bool { return slices.Contains(s.Fields, field) }) {
 				names = append(names, f.keep.Part(field))
 			}

@@ -64,12 +64,7 @@ func (l *language) complete(command *process.Command, plan *component.Plan, targ
 		plan.Problem(target, "", "cannot unpack the SDK: %v", err)
 		return false
 	}
-	searched := os.Getenv(l.pathVariable)
-	for _, variable := range command.Env {
-		if value, found := strings.CutPrefix(variable, l.pathVariable+"="); found {
-			searched = value
-		}
-	}
+	searched := command.Getenv(l.pathVariable)
 	command.Env = append(command.Env, strings.TrimSuffix(l.pathVariable+"="+sdk+":"+searched, ":"))
 	command.Args = append(append(command.Args, l.runner...), source+target.Text[colon:])
 	return true

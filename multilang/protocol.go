@@ -10,7 +10,6 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/multilang/internal/process"
 )
 
 const (
@@ -36,11 +36,6 @@ const (
 	msgpackCodec codec = "msgpack"
 	jsonCodec    codec = "json"
 )
-
-// A violation is a child breaking the protocol.
-type violation struct{ error }
-
-func violationf(format string, args ...any) error { return violation{fmt.Errorf(format, args...)} }
 
 // handshake returns Storm's first message, with the offer of the batch protocol.
 func handshake(plan *component.Plan, taskID int, codecs []codec) []byte {
@@ -69,7 +64,7 @@ func readAnswer(from *bufio.Reader, offered []codec) (codec, error) {
 	for lines := 0; ; lines++ {
 		line, err := from.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) || lines == 1000 {
-			return "", violationf("it does not answer the handshake")
+			return "", process.Violationf("it does not answer the handshake")
 		} else if err != nil {
 			return "", err
 		} else if string(line) == "end\n" {
@@ -84,7 +79,7 @@ func readAnswer(from *bufio.Reader, offered []codec) (codec, error) {
 		}
 	}
 	if json.Unmarshal(last, &answer) != nil || answer.Batch.Version != protocolVersion || !slices.Contains(offered, answer.Batch.Codec) {
-		return "", violationf("its answer to the handshake does not take up the batch protocol: %.200q", last)
+		return "", process.Violationf("its answer to the handshake does not take up the batch protocol: %.200q", last)
 	}
 	return answer.Batch.Codec, nil
 }
@@ -142,7 +137,7 @@ func (c codec) read(from io.Reader) (message, error) {
 	}
 	size := int(binary.BigEndian.Uint32(f.data))
 	if size > maxMessageBytes {
-		return message{}, violationf("it announced a message of %d bytes, over the limit of %d MiB", size, maxMessageBytes>>20)
+		return message{}, process.Violationf("it announced a message of %d bytes, over the limit of %d MiB", size, maxMessageBytes>>20)
 	}
 	f.data = slices.Grow(f.data[:0], size)[:size]
 	if _, err := io.ReadFull(from, f.data); err != nil {
@@ -154,7 +149,7 @@ func (c codec) read(from io.Reader) (message, error) {
 		var err error
 		f = newFrame()
 		if f.data, err = tuple.AppendFromJSON(f.data[:0], text.data); err != nil {
-			return message{}, violation{err}
+			return message{}, process.Violationf("%w", err)
 		}
 	}
 	return parseMessage(f)
@@ -176,7 +171,7 @@ func parseMessage(f *frame) (message, error) {
 		}
 	}
 	if r.Err() != nil {
-		return m, violation{r.Err()}
+		return m, process.Violationf("%w", r.Err())
 	}
 	return m, nil
 }
@@ -184,7 +179,7 @@ func parseMessage(f *frame) (message, error) {
 // decode reads a message that is not a batch of steps into a struct.
 func (m message) decode(into any) error {
 	if err := msgpack.Unmarshal(m.body, into); err != nil {
-		return violationf("its %q message is wrong: %w", m.command, err)
+		return process.Violationf("its %q message is wrong: %w", m.command, err)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/multilang/internal/process"
 )
 
 // A spout lets a child yield as many tuples as there is room for.
@@ -64,11 +65,11 @@ func (s *spout) ask(limit int) {
 
 func (s *spout) takeSteps(m message) error {
 	if m.command != "steps" {
-		return violationf("a spout cannot send %q", m.command)
+		return process.Violationf("a spout cannot send %q", m.command)
 	}
 	for range s.reader.open(m) {
 		if len(s.credits) == 0 {
-			return violationf("it sent more steps than it was asked for")
+			return process.Violationf("it sent more steps than it was asked for")
 		}
 		if s.credits[0]--; s.credits[0] == 0 {
 			s.credits = s.credits[1:]
@@ -80,17 +81,17 @@ func (s *spout) takeSteps(m message) error {
 		}
 	}
 	if err := s.reader.Err(); err != nil {
-		return violation{err}
+		return process.Violationf("%w", err)
 	}
 	return nil
 }
 
-func (s *spout) recoverFrom(d *death) error {
+func (s *spout) recoverFrom(d *process.Death) error {
 	s.credits, s.yielded = nil, 0
 	if s.deaths++; s.deaths >= s.plan.Settings.Attempts && s.task.Once() {
 		return fmt.Errorf("its process ended %d times before its function did; the last time it %w", s.deaths, d)
 	}
-	s.restartAfter(d)
+	s.schedule.RestartAfter(d)
 	return nil
 }
 

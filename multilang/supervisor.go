@@ -8,13 +8,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/component"
-)
-
-const (
-	firstBackoff   = 25 * time.Millisecond
-	longestBackoff = 10 * time.Second
-	// exitGrace lets a child that has finished its work run its exit handlers.
-	exitGrace = 5 * time.Second
+	"github.com/topohost/topohost/multilang/internal/process"
 )
 
 // A supervisor keeps a task supplied with a child.
@@ -23,16 +17,14 @@ type supervisor struct {
 	task component.Task
 
 	child        *child // Nil between a death and the restart.
-	started      time.Time
-	restartAt    time.Time
-	backoff      time.Duration
+	schedule     process.Schedule
 	failedStarts int
 	// deadline is when the child counts as hung, if it owes a message.
 	deadline time.Time
 }
 
 func newSupervisor(f *function, task component.Task) supervisor {
-	s := supervisor{function: f, task: task}
+	s := supervisor{function: f, task: task, schedule: process.Schedule{Task: task}}
 	s.adopt(f.takeChild(task.Index()))
 	f.language.adviseOnCodec(f, s.child.codec, task.Log())
 	return s
@@ -43,7 +35,8 @@ func (s *supervisor) adopt(c *child) {
 	c.notify.Store(&wake)
 	c.process.Stderr.RelayTo(s.task.Log())
 	c.outgoing <- c.codec.encode(s.opening)
-	s.child, s.started, s.failedStarts = c, s.task.Now(), 0
+	s.child, s.failedStarts = c, 0
+	s.schedule.Started()
 	s.expect(0)
 	wake()
 }
@@ -57,53 +50,35 @@ func (s *supervisor) expect(extra time.Duration) {
 func (s *supervisor) poll(owes bool) (message, bool, error) {
 	m, ok, err := s.child.poll()
 	if !ok && err == nil && owes && !s.task.Now().Before(s.deadline) {
-		err = hang{fmt.Errorf("gave no answer for %s", s.plan.Settings.ProcessTimeout)}
+		err = process.Hangf("gave no answer for %s", s.plan.Settings.ProcessTimeout)
 	}
 	return m, ok, err
 }
 
 // lose ends a child that cannot go on.
-func (s *supervisor) lose(cause error) *death {
+func (s *supervisor) lose(cause error) *process.Death {
 	d := s.child.bury(cause)
 	s.child = nil
-	if s.task.Now().Sub(s.started) > longestBackoff {
-		s.backoff = 0
-	}
 	return d
-}
-
-// restartAfter says why there is no child, and sets the time for the next.
-func (s *supervisor) restartAfter(d *death) {
-	s.backoff = min(max(2*s.backoff, firstBackoff), longestBackoff)
-	s.restartIn(s.backoff)
-	s.task.Log().Warn(fmt.Sprintf("%s; restarting in %s\n%s", d.how, s.backoff, d.evidence()))
-}
-
-func (s *supervisor) restartIn(wait time.Duration) {
-	s.restartAt = s.task.Now().Add(wait)
-	s.task.WakeAt(s.restartAt)
 }
 
 // revive starts a child if there is none and it is time, and reports whether there is one.
 func (s *supervisor) revive(ctx context.Context) (alive bool, err error) {
-	if s.child == nil && !s.task.Now().Before(s.restartAt) {
+	if s.child == nil && s.schedule.Due() {
 		err = s.restart(ctx)
-	}
-	if s.child == nil {
-		s.task.WakeAt(s.restartAt)
 	}
 	return s.child != nil, err
 }
 
 func (s *supervisor) restart(ctx context.Context) error {
 	c, err := s.start(ctx, s.task.Index())
-	var d *death
+	var d *process.Death
 	if errors.As(err, &d) {
 		// Only a run that nobody is waiting for can wait for the code to be mended.
-		if s.failedStarts++; s.failedStarts > startAttempts && (s.task.Once() || s.task.Stopping()) {
+		if s.failedStarts++; s.failedStarts > process.StartAttempts && (s.task.Once() || s.task.Stopping()) {
 			return fmt.Errorf("cannot be started again: it %w", d)
 		}
-		s.restartAfter(d)
+		s.schedule.RestartAfter(d)
 		return nil
 	} else if err != nil {
 		return err
@@ -125,7 +100,7 @@ func (s *supervisor) shut(busy bool) {
 	if busy {
 		s.child.end(0)
 	} else {
-		s.child.end(exitGrace)
+		s.child.end(process.ExitGrace)
 	}
 	s.child = nil
 }

@@ -110,6 +110,9 @@ func remarks(c host.ComponentStatus) string {
 	if c.Restarts > 0 {
 		said = append(said, plural(c.Restarts, "restart"))
 	}
+	for _, m := range c.Metrics {
+		said = append(said, fmt.Sprintf("%s: sum %s, last %s", printable(m.Name), humanize.Ftoa(m.Sum), humanize.Ftoa(m.Last)))
+	}
 	if cause, _, _ := strings.Cut(c.WaitingFor, "\n"); cause != "" {
 		said = append(said, "waiting: "+printable(cause))
 	}

@@ -40,15 +40,20 @@ Either way, the next run resumes where this one left off.`,
 	flags.StringVar(&f.StateDir, "state", "", "keep state in this `DIR` (default .topohost/NAME beside the file)")
 	flags.BoolVar(&f.Once, "once", false, "process the input that is there, and exit")
 	flags.BoolVar(&f.Fresh, "fresh", false, "start over: forget positions, state and tables, and empty the output files")
-	flags.Func("for", "stop cleanly after this `DURATION`, such as 10s", func(text string) (err error) {
-		if f.duration, err = time.ParseDuration(text); err != nil || f.duration <= 0 {
-			return errors.New("write a length of time with its unit, such as 10s or 5m")
-		}
-		return nil
-	})
+	flags.Func("for", "stop cleanly after this `DURATION`, such as 10s", durationInto(&f.duration))
+	flags.Func("idle", "under --once, a multilang spout is finished after this `DURATION` with no emit (default 5s)", durationInto(&f.Idle))
 	flags.StringVar(&f.cpuProfile, "cpu-profile", "", "write a Go CPU profile of the host to this `FILE`")
 	command.RunE = func(command *cobra.Command, _ []string) error { return f.run(command.Context(), file) }
 	return command
+}
+
+func durationInto(to *time.Duration) func(text string) error {
+	return func(text string) (err error) {
+		if *to, err = time.ParseDuration(text); err != nil || *to <= 0 {
+			return errors.New("write a length of time with its unit, such as 10s or 5m")
+		}
+		return nil
+	}
 }
 
 func (f *runFlags) run(ctx context.Context, file *host.File) error {

@@ -20,7 +20,12 @@ type Catalog struct {
 	// Runtimes are named by a key of their own, such as "python". They declare
 	// that key, "with", and any others that they add to a component.
 	Runtimes map[string]func() Definition
+	// Groupings are named by an input's "grouping". Each sending task gets a Chooser of its own.
+	Groupings map[string]func(tasks int) Chooser
 }
+
+// A Chooser returns the indexes of the tasks that get a tuple. values are those of the input's "fields", or else all.
+type Chooser func(values []tuple.Value) (tasks []int)
 
 // A Definition is also a SpoutDefinition, a BoltDefinition or both. If it is an
 // io.Closer it is closed when the topology is no longer needed.
@@ -29,6 +34,7 @@ type Definition interface {
 	Declare(spec *option.Spec)
 	// Plan checks the options against the inputs and says what will be emitted.
 	// It is called only if the options were sound, and changes nothing outside.
+	// On a cycle it may be called twice: first with some inputs Unknown.
 	Plan(plan *Plan)
 }
 
@@ -90,8 +96,23 @@ type Pipeline interface {
 
 // A Backlog is the work that a Pipeline has not finished.
 type Backlog struct {
-	Steps int  // Tuples and ticks.
+	Steps int  // Tuples and ticks, counted from the oldest that is unfinished.
 	Full  bool // It wants no more for now.
+	// Holding says that it may yet emit for tuples that no checkpoint waits for. The end of the run does.
+	Holding bool
+}
+
+// A Flusher is a Bolt that gathers tuples, to work on many at once. Those that it
+// has neither finished nor stored are in its Backlog.
+type Flusher interface {
+	// Flush starts on all that has been gathered, or makes it durable, because a checkpoint is waiting.
+	Flush(ctx context.Context) error
+}
+
+// A Finisher is a Bolt that acts when all the input of a run under --once has arrived.
+type Finisher interface {
+	// Finish is called until it is done, with a checkpoint after each call, so it can emit a large result in parts.
+	Finish(ctx context.Context) (done bool, err error)
 }
 
 // An Outbox is a Definition with an outside effect that must happen exactly once.

@@ -3,7 +3,6 @@ package component
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/topohost/topohost/host/option"
@@ -24,6 +23,22 @@ type Input struct {
 	Stream
 	// Unknown says that the fields could not be worked out, for a reason already reported.
 	Unknown bool
+
+	// These are filled in after every Plan.
+	Grouping Grouping
+	Streams  []Stream // All that the producer has.
+}
+
+// A Grouping is how a stream's tuples are shared among a bolt's tasks.
+type Grouping struct {
+	Name   string
+	Fields []string
+}
+
+// A Reader is a bolt's subscription to one of a component's streams.
+type Reader struct {
+	Bolt, Stream string
+	Grouping     Grouping
 }
 
 // A Plan is a component's place in its topology, and what it will do there.
@@ -44,6 +59,11 @@ type Plan struct {
 	Inputs      []Input
 	Declared    []Stream // The file's "outputs", or nil.
 
+	// The host fills these in after every Plan.
+
+	Readers []Reader
+	Acking  bool // Trees are tracked, for a component that Tracks.
+
 	// The definition's Plan fills these in.
 
 	Outputs []Stream
@@ -58,6 +78,9 @@ type Plan struct {
 	Accumulates bool
 	// Replays says why the component may deliver a tuple twice, if it may.
 	Replays string
+	// Tracks says that the component takes part in trees itself, through a TrackingTask.
+	// The engine acks for the others, as they finish each tuple.
+	Tracks bool
 	// Caveat names what the guarantee does not cover, if anything.
 	Caveat string
 	// Addresses says that the component can emit to a task of its choice.
@@ -111,46 +134,4 @@ func (in Input) String() string {
 		return fmt.Sprintf("%q", in.From)
 	}
 	return fmt.Sprintf("stream %q of %q", in.Name, in.From)
-}
-
-// Settings are the keys of "config" that the host itself acts on.
-type Settings struct {
-	Tick           time.Duration
-	ProcessTimeout time.Duration
-	Attempts       int
-	FailureRun     int
-	GiveUp         time.Duration
-
-	// Only the topology's own config sets these.
-	CheckpointInterval time.Duration
-	CheckpointBytes    int
-	CacheBytes         int
-}
-
-// Declare lists the settings. Other keys are the user's own, unless they claim to be ours.
-func (s *Settings) Declare(spec *option.Spec, topLevel bool) {
-	spec.Open = func(key string) bool { return !strings.HasPrefix(key, "topohost.") }
-	spec.Seconds(&s.Tick, "topology.tick.tuple.freq.secs", "The time between a bolt's ticks.")
-	spec.Seconds(&s.ProcessTimeout, "topology.subprocess.timeout.secs",
-		"How long a subprocess may take to start, or over one tuple, before it counts as hung.")
-	spec.Int(&s.Attempts, 1, 100, "topohost.attempts", "How often a failing tuple is tried before it becomes a dead letter.")
-	spec.Int(&s.FailureRun, 1, 1_000_000, "topohost.failure.run",
-		"How many tuples may fail in a row before the bolt itself is blamed.")
-	spec.Seconds(&s.GiveUp, "topohost.give.up.secs", "How long --once waits for something outside.")
-	if topLevel {
-		spec.Seconds(&s.CheckpointInterval, "topohost.checkpoint.secs", "The longest that a change waits for a checkpoint to start.")
-		spec.Int(&s.CheckpointBytes, 1<<10, 1<<30, "topohost.checkpoint.bytes", "The amount of change that starts a checkpoint early.")
-		spec.Int(&s.CacheBytes, 1<<10, 2<<30, "topohost.state.cache.bytes", "The memory for each component's state; the rest is on disk.")
-	}
-}
-
-// DefaultSettings apply where "config" is silent.
-var DefaultSettings = Settings{
-	ProcessTimeout:     30 * time.Second,
-	Attempts:           3,
-	FailureRun:         100,
-	GiveUp:             time.Minute,
-	CheckpointInterval: time.Second,
-	CheckpointBytes:    32 << 20,
-	CacheBytes:         64 << 20,
 }

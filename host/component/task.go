@@ -1,9 +1,11 @@
 package component
 
 import (
+	"context"
 	"log/slog"
 	"time"
 
+	"github.com/topohost/topohost/host/acker"
 	"github.com/topohost/topohost/host/tuple"
 )
 
@@ -36,6 +38,9 @@ type Task interface {
 	OutputTo(stream, taskID int) (*tuple.Builder, error)
 	// State returns the component's keyed state.
 	State() State
+	// Folder returns a folder of the component's own, which lasts as long as its state. Checkpoints
+	// do not cover it: sync a file before State refers to it, and remove it in AfterCommit.
+	Folder() (string, error)
 	// Begin starts a step. Undo takes back the emits and state changes made since.
 	Begin()
 	Undo()
@@ -58,8 +63,25 @@ type Task interface {
 	Waiting(cause error) error
 	// Restarted counts a restart of the task's process.
 	Restarted()
+	// Measure adds a value to one of the component's own metrics.
+	Measure(name string, value float64)
 	// Progress says how much of the input that a spout knows of has been read, in any unit.
 	Progress(done, total int64)
+}
+
+// A TrackingTask is the Task of a component that Tracks.
+type TrackingTask interface {
+	Task
+	// Ack acks edge once all that has been emitted so far is on its way.
+	Ack(edge acker.Edge)
+	// Send moves on what has been emitted, and returns the IDs of the tasks that it went to.
+	Send(ctx context.Context) (taskIDs []int, err error)
+	// Committed reports whether all that the topology has done so far is durable.
+	Committed() bool
+	// Hurry asks for a checkpoint now.
+	Hurry()
+	// IdleTime is how long a component that cannot say when it has finished must be quiet to count as such.
+	IdleTime() time.Duration
 }
 
 // A Settler is a Bolt that calls Task.Doubt.

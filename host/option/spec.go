@@ -123,6 +123,16 @@ func (s *Spec) Int(to *int, least, most int, name, doc string) *Option {
 	})
 }
 
+// Bool declares an option that is true or false.
+func (s *Spec) Bool(to *bool, name, doc string) *Option {
+	return s.Func(name, doc, func(v *Value) (err error) {
+		if *to, err = strconv.ParseBool(strings.TrimSpace(v.Text)); err != nil {
+			return wrong("true or false", v)
+		}
+		return nil
+	})
+}
+
 // Seconds declares a positive number of seconds, as Storm's config keys have.
 func (s *Spec) Seconds(to *time.Duration, name, doc string) *Option {
 	return s.Func(name, doc, func(v *Value) error {
@@ -179,10 +189,12 @@ func (s *Spec) Keys() []string {
 // reports whether every declared option was sound. A missing one is blamed on owner.
 func (s *Spec) Decode(r Reporter, object, owner *Value) (ok bool) {
 	keys := s.Keys()
+	// Where other keys are allowed, a wrong one is compared only with those of its own kind.
+	closed := slices.DeleteFunc(s.Keys(), func(key string) bool { return s.Open != nil && s.Open(key) })
 	misspelt := map[string]bool{}
 	for _, member := range object.Entries() {
 		if key := member.Key.Text; !slices.Contains(keys, key) && (s.Open == nil || !s.Open(key)) {
-			r.Problem(member.Key, Suggest(key, "The keys here are", keys), "unknown key %q", key)
+			r.Problem(member.Key, Suggest(key, "The keys here are", closed), "unknown key %q", key)
 			misspelt[Nearest(key, keys)] = true
 		}
 	}

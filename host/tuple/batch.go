@@ -1,6 +1,10 @@
 package tuple
 
-import "strconv"
+import (
+	"strconv"
+
+	"github.com/topohost/topohost/host/acker"
+)
 
 // A Source is where a run of tuples entered the topology.
 type Source struct {
@@ -12,6 +16,8 @@ type Source struct {
 type Origin struct {
 	Source *Source
 	Line   int64 // The line of the file, or the number of the spout's tuple, from 1.
+	// Tree is nil where checkpoints cover the tuple. Passing an Origin on anchors the new tuple to the old.
+	Tree *acker.Tree
 }
 
 // String names the place, or returns "" if there is none.
@@ -31,11 +37,14 @@ func (o Origin) String() string {
 type Batch struct {
 	// Input says which of the receiving bolt's inputs the batch arrived on.
 	Input int
+	// Sender is the ID of the task that it came from.
+	Sender int
 
 	width   int
 	data    []byte
 	bounds  []uint32 // Value i is data[bounds[i]:bounds[i+1]], counting row by row.
 	origins []Origin
+	edges   []uint64 // By row, if any tuple is in a tree.
 }
 
 // Len returns the number of tuples.
@@ -46,7 +55,7 @@ func (b *Batch) Size() int {
 	if len(b.origins) == 0 {
 		return 0
 	}
-	const boundSize, originSize = 4, 16
+	const boundSize, originSize = 4, 24
 	return int(b.bounds[len(b.bounds)-1]-b.bounds[0]) + boundSize*len(b.bounds) + originSize*len(b.origins)
 }
 
@@ -65,6 +74,9 @@ func (b *Batch) Slice(from, to int) Batch {
 	slice := *b
 	slice.bounds = b.bounds[from*b.width : to*b.width+1]
 	slice.origins = b.origins[from:to]
+	if b.edges != nil {
+		slice.edges = b.edges[from:to]
+	}
 	return slice
 }
 
@@ -195,7 +207,7 @@ func (b *Builder) close(data []byte) {
 
 // Join returns the tuples of batches, which have the same fields and input, as one batch.
 func Join(batches []Batch) Batch {
-	b := Builder{batch: Batch{Input: batches[0].Input, width: batches[0].width}}
+	b := Builder{batch: Batch{Input: batches[0].Input, Sender: batches[0].Sender, width: batches[0].width}}
 	for _, batch := range batches {
 		b.lastRows += batch.Len()
 		b.lastBytes += int(batch.bounds[len(batch.bounds)-1] - batch.bounds[0])
@@ -203,5 +215,6 @@ func Join(batches []Batch) Batch {
 	for i := range batches {
 		b.Copy(&batches[i], 0, batches[i].Len())
 	}
+	b.batch.edges = joinEdges(batches, b.lastRows)
 	return b.batch
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/topohost/topohost/host/component"
@@ -19,6 +20,8 @@ type boltLoop struct {
 	// busySince is when the bolt last finished something, or got work while it had
 	// none. It is real time, not the clock's, because it measures speed.
 	busySince time.Time
+	receipts  receipts
+	ending
 }
 
 func (t *task) runBolt(ctx context.Context) (err error) {
@@ -53,18 +56,38 @@ func (l *boltLoop) turn(ctx context.Context) (ended bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	it, ok := l.inbox.pop()
+	it, ok, err := l.next()
 	switch {
+	case err != nil:
+		return false, err
 	case !ok:
 		if l.ticker != nil {
 			l.WakeAt(l.nextTick)
 		}
+		if err := l.flush(ctx); err != nil { // The replayer may have made dead letters.
+			return false, err
+		}
 		return false, l.await(ctx)
 	case it.barrier != nil:
-		return it.barrier.final, l.reach(ctx, it.barrier)
+		return it.barrier.final, l.reach(ctx, it.barrier, it.unfinished)
 	}
 	l.received.Add(int64(it.batch.Len()))
+	if it.batch.Tracked() && !l.node.Tracks {
+		l.receipts.waiting = append(l.receipts.waiting, receipt{it.batch, l.receipts.given + int64(it.batch.Len())})
+	}
 	return false, l.give(ctx, it.batch.Len(), func() error { return l.bolt.Process(ctx, it.batch) })
+}
+
+func (l *boltLoop) next() (it item, ok bool, err error) {
+	if size := l.inbox.feedbackBytes(); size > maxFeedbackBytes {
+		return it, false, fmt.Errorf("more than %d MiB of tuples are waiting to go round its cycle again, so it seems never to end",
+			maxFeedbackBytes>>20)
+	}
+	if l.replayer != nil {
+		return l.replayer.next()
+	}
+	it, ok = l.inbox.pop(false)
+	return it, ok, nil
 }
 
 func (l *boltLoop) tick(ctx context.Context) error {
@@ -77,6 +100,7 @@ func (l *boltLoop) give(ctx context.Context, steps int, call func() error) error
 		l.busySince = time.Now()
 	}
 	l.backlog.Steps += steps
+	l.receipts.given += int64(steps)
 	if err := call(); err != nil {
 		return err
 	}
@@ -102,6 +126,9 @@ func (l *boltLoop) advance(ctx context.Context) (err error) {
 	if err := l.flush(ctx); err != nil {
 		return err
 	}
+	if l.doubt.tuples == 0 {
+		l.receipts.ackFinished(l.backlog.Steps)
+	}
 	if finished := before - l.backlog.Steps; finished > 0 {
 		now := time.Now()
 		l.inbox.pace(finished, now.Sub(l.busySince))
@@ -110,26 +137,48 @@ func (l *boltLoop) advance(ctx context.Context) (err error) {
 	return nil
 }
 
-// reach finishes everything that came before a barrier, and passes it.
-func (l *boltLoop) reach(ctx context.Context, b *barrier) (err error) {
-	if b.final && l.ticker != nil {
-		err = l.tick(ctx)
+// drain waits until the bolt has finished all that it has been given.
+func (l *boltLoop) drain(ctx context.Context) (err error) {
+	if flusher, ok := l.bolt.(component.Flusher); ok {
+		if err = flusher.Flush(ctx); err == nil {
+			err = l.advance(ctx)
+		}
 	}
 	for l.backlog.Steps > 0 && err == nil {
 		err = l.await(ctx)
 	}
+	return err
+}
+
+// reach finishes everything that came before a barrier, and passes it. moreToCome says that a task upstream is unfinished.
+func (l *boltLoop) reach(ctx context.Context, b *barrier, moreToCome bool) (err error) {
+	inputEnded := b.ending && !moreToCome && (b.cyclesQuiet || !l.node.InCycle)
+	if inputEnded {
+		err = l.conclude(ctx)
+	}
+	if err == nil {
+		err = l.drain(ctx)
+	}
+	against := reservations{declined: l.doubt.declines(b, l.Now())}
+	if err == nil && l.doubt.tuples > 0 && !against.declined {
+		if err = l.bolt.(component.Settler).Settle(); err == nil {
+			err = l.advance(ctx)
+		}
+	}
+	if err == nil && l.replayer != nil {
+		if err = l.replayer.collect(); err == nil {
+			err = l.replayer.save()
+		}
+	}
+	if err == nil {
+		err = l.flush(ctx)
+	}
 	if err != nil {
 		return err
 	}
-	declined := l.doubt.declines(b, l.Now())
-	if l.doubt.tuples > 0 && !declined {
-		if err := l.bolt.(component.Settler).Settle(); err != nil {
-			return err
-		}
+	if holds := l.holds(); b.ending {
+		against.unfinished, against.looping = holds || !inputEnded || !l.finished, holds && l.node.InCycle
 	}
-	if err := l.flush(ctx); err != nil {
-		return err
-	}
-	l.pass(b, declined)
+	l.pass(b, against)
 	return nil
 }

@@ -14,9 +14,11 @@ const maxDeclinedBytes = 128 << 20
 
 // A barrier divides what belongs to a checkpoint from what comes after.
 type barrier struct {
-	final            bool // The run ends here.
 	forced           bool // No task may decline.
 	earlierCommitted bool // All that earlier barriers cut is durable.
+	ending           bool // The spouts are done; see Engine.end.
+	cyclesQuiet      bool // Nothing went round a cycle between the last two ending barriers.
+	final            bool // Tasks exit after it.
 }
 
 // A part is one task's share of a checkpoint.
@@ -25,7 +27,14 @@ type part struct {
 	changes     store.Changes
 	posted      []byte
 	afterCommit []func()
-	declined    bool // The cut must not be committed; its changes join the next.
+	reservations
+}
+
+// reservations are what tasks have against a cut.
+type reservations struct {
+	declined   bool // It must not be committed; its changes join the next.
+	unfinished bool // It cannot be the last.
+	looping    bool // That is because of a cycle.
 }
 
 // A checkpoint is the parts gathered since the last commit.
@@ -34,39 +43,52 @@ type checkpoint struct {
 	posted      map[*node][]byte
 	postedBytes int
 	afterCommit []func()
+	uncommitted bool // It has the parts of a declined cut.
 }
 
 // coordinate takes checkpoints, one at a time, until the final one.
 func (e *Engine) coordinate(ctx context.Context) error {
 	var pending checkpoint
-	for declined := false; ; {
-		final, err := e.awaitCheckpoint(ctx)
+	for {
+		ending, err := e.awaitCheckpoint(ctx)
 		if err != nil {
 			return err
+		} else if ending {
+			return e.end(ctx, &pending)
 		}
-		forced := final || pending.changes.Size()+pending.postedBytes > maxDeclinedBytes
-		if declined, err = e.cut(ctx, &barrier{final, forced, !declined}, &pending); err != nil {
+		forced := pending.changes.Size()+pending.postedBytes > maxDeclinedBytes
+		if _, err := e.take(ctx, &barrier{forced: forced}, &pending); err != nil {
 			return err
 		}
-		if declined {
-			e.touch()
-			continue
-		}
-		if err := e.commit(ctx, &pending); err != nil || final {
-			return err
-		}
-		pending = checkpoint{}
 	}
 }
 
+// take makes a cut and commits it, unless a task declines.
+func (e *Engine) take(ctx context.Context, b *barrier, pending *checkpoint) (reservations, error) {
+	b.earlierCommitted = !pending.uncommitted
+	e.committing.Store(true)
+	against, err := e.cut(ctx, b, pending)
+	if pending.uncommitted = against.declined; err != nil || against.declined {
+		e.touch()
+		return against, err
+	}
+	if err := e.commit(ctx, pending); err != nil {
+		return against, err
+	}
+	if *pending = (checkpoint{}); !b.final { // That one only lets the tasks go.
+		e.checkpoints.Add(1)
+	}
+	return against, nil
+}
+
 // awaitCheckpoint waits until one is due. While nothing happens none is, and no timer runs.
-func (e *Engine) awaitCheckpoint(ctx context.Context) (final bool, err error) {
+func (e *Engine) awaitCheckpoint(ctx context.Context) (ending bool, err error) {
 	var interval <-chan time.Time
 	for {
 		if e.spoutsLeft.Load() == 0 && (e.Once || e.stopping.Load()) {
 			return true, nil
 		}
-		if e.dirtyBytes.Load() >= int64(e.topology.Settings.CheckpointBytes) {
+		if e.hurried.Swap(false) || e.dirtyBytes.Load() >= int64(e.topology.Settings.CheckpointBytes) {
 			return false, nil
 		}
 		if interval == nil && e.active.Load() {
@@ -88,7 +110,7 @@ func (e *Engine) overfull() bool {
 }
 
 // cut sends b through the topology and adds every task's part to pending.
-func (e *Engine) cut(ctx context.Context, b *barrier, pending *checkpoint) (declined bool, err error) {
+func (e *Engine) cut(ctx context.Context, b *barrier, pending *checkpoint) (against reservations, err error) {
 	e.active.Store(false)
 	for _, t := range e.spouts {
 		t.asked.Store(b)
@@ -98,15 +120,15 @@ func (e *Engine) cut(ctx context.Context, b *barrier, pending *checkpoint) (decl
 		select {
 		case p := <-e.parts:
 			pending.add(p)
-			declined = declined || p.declined
+			against = reservations{against.declined || p.declined, against.unfinished || p.unfinished, against.looping || p.looping}
 		case <-ctx.Done():
-			return false, context.Cause(ctx)
+			return against, context.Cause(ctx)
 		}
 	}
 	for _, t := range e.spouts {
 		t.wake.send() // They may be waiting for the room that the cut has made.
 	}
-	return declined, nil
+	return against, nil
 }
 
 func (c *checkpoint) add(p part) {
@@ -140,11 +162,11 @@ func (e *Engine) commit(ctx context.Context, c *checkpoint) error {
 	if err := e.store.Commit(&c.changes); err != nil {
 		return err
 	}
-	e.checkpoints.Add(1)
 	e.letters.Add(int64(letters))
 	if err := e.deliver(ctx, deliveries); err != nil {
 		return err
 	}
+	e.committing.Store(false)
 	for _, action := range c.afterCommit {
 		action()
 	}

@@ -34,7 +34,9 @@ func (systemClock) After(d time.Duration) <-chan time.Time { return time.After(d
 
 // Options say how to run.
 type Options struct {
-	Once  bool // End when every spout is done.
+	Once  bool          // End when every spout is done.
+	Idle  time.Duration // See component.TrackingTask.
+	Files string        // The folder that holds each component's own.
 	Log   *slog.Logger
 	Clock Clock // Nil means the system's.
 }
@@ -54,6 +56,8 @@ type Engine struct {
 	spoutsLeft  atomic.Int64
 	active      atomic.Bool  // Something has happened since the last barrier was sent.
 	dirtyBytes  atomic.Int64 // Changes that no barrier has cut yet.
+	committing  atomic.Bool  // Changes have been cut, and are not yet durable.
+	hurried     atomic.Bool  // Someone is waiting for a checkpoint.
 	attention   signal       // One of the above has changed.
 	parts       chan part
 	checkpoints atomic.Int64
@@ -65,6 +69,7 @@ type node struct {
 	*topology.Node
 	tasks     []*task
 	letterLog letterLog
+	metrics   metrics
 }
 
 // A signal wakes one goroutine. Signals that are not yet received count as one.
@@ -98,20 +103,22 @@ func New(t *topology.Topology, st *store.Store, o Options) (*Engine, error) {
 			}
 			n.tasks = append(n.tasks, task)
 		}
-		for input, edge := range n.Edges {
-			for _, sender := range byPlan[edge.From].tasks {
-				sender.connect(edge, input, n)
-			}
-		}
 		byPlan[planned] = n
 		e.nodes, e.tasks = append(e.nodes, n), append(e.tasks, n.tasks...)
 		if n.IsSpout {
 			e.spouts = append(e.spouts, n.tasks...)
 		}
 	}
+	for _, n := range e.nodes {
+		for input, edge := range n.Edges {
+			for _, sender := range byPlan[edge.From].tasks {
+				sender.connect(edge, input, n)
+			}
+		}
+	}
 	e.spoutsLeft.Store(int64(len(e.spouts)))
 	e.parts = make(chan part, len(e.tasks))
-	return e, nil
+	return e, e.restorePending()
 }
 
 // A ShapeError says that an edit has made a component's stored state meaningless.

@@ -14,18 +14,12 @@ import (
 func (t *task) Reject(letter component.Letter) {
 	stored := store.Letter{Component: t.node.Name, Time: t.Now(), Cause: letter.Cause, Detail: letter.Detail}
 	if letter.In.Len() > 0 {
-		input := t.node.Inputs[letter.In.Input]
-		stored.From, stored.Stream, stored.Fields = input.From, input.Name, input.Fields
-		for field := range input.Fields {
-			stored.Values = append(stored.Values, letter.In.Value(0, field))
-		}
+		stored.Tuple = t.node.stored(&letter.In, 0)
 	}
 	for _, field := range slices.Sorted(maps.Keys(letter.Fields)) {
 		stored.Fields, stored.Values = append(stored.Fields, field), append(stored.Values, letter.Fields[field])
 	}
-	if origin := letter.Place(); origin.Source != nil {
-		stored.Spout, stored.File, stored.Line = origin.Source.Spout, origin.Source.File, origin.Line
-	}
+	stored.SetOrigin(letter.Place())
 	if err := t.writer.AddLetter(stored); err != nil {
 		t.failure = err
 	}
@@ -59,6 +53,9 @@ func (l *letterLog) admit(now time.Time) (show bool, skipped int) {
 	return true, skipped
 }
 
+// patience is how long failed tuples wait for another to fail or succeed before they are taken to be at fault.
+const patience = 1500 * time.Millisecond
+
 // A doubt is a run of failed tuples that is not yet known to be their fault or
 // the bolt's. Committing past them would decide it, so barriers are declined.
 type doubt struct {
@@ -77,8 +74,7 @@ func (t *task) Doubt(tuples int) {
 // declines reports whether b should be declined. It is not if the failures have
 // stopped coming, or if they are only the latest among successes.
 func (d *doubt) declines(b *barrier, now time.Time) bool {
-	const patience = 1500 * time.Millisecond
-	d.declined = d.tuples > 0 && !b.forced && !d.cleared && now.Sub(d.changed) < patience
+	d.declined = d.tuples > 0 && !b.forced && !b.ending && !d.cleared && now.Sub(d.changed) < patience
 	d.cleared = false
 	return d.declined
 }
@@ -89,7 +85,7 @@ type wait struct {
 }
 
 func (t *task) Waiting(cause error) error {
-	const repeatEvery, stopGrace = 30 * time.Second, 2 * time.Second
+	const repeatEvery, afterStop = 30 * time.Second, 2 * time.Second
 	w := &t.wait
 	if cause == nil && w.since.IsZero() {
 		return nil
@@ -111,7 +107,7 @@ func (t *task) Waiting(cause error) error {
 	}
 	t.waitingFor.Store(cause.Error())
 	waited := now.Sub(w.since)
-	if t.Once() && waited >= t.node.Settings.GiveUp || !w.stopSeen.IsZero() && now.Sub(w.stopSeen) >= stopGrace {
+	if t.Once() && waited >= t.node.Settings.GiveUp || !w.stopSeen.IsZero() && now.Sub(w.stopSeen) >= afterStop {
 		return fmt.Errorf("gave up after waiting %s: %w\nThe next run resumes from the last checkpoint",
 			waited.Round(100*time.Millisecond), cause)
 	}
@@ -120,7 +116,7 @@ func (t *task) Waiting(cause error) error {
 		t.log.Warn("waiting: " + cause.Error())
 	}
 	if !w.stopSeen.IsZero() {
-		t.WakeAt(w.stopSeen.Add(stopGrace))
+		t.WakeAt(w.stopSeen.Add(afterStop))
 	}
 	return nil
 }

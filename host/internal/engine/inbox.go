@@ -15,6 +15,8 @@ const (
 	maxBatchRows    = 8192
 	batchesPerQueue = 4
 	queueBytes      = 2 << 20
+	// A lane that closes a cycle cannot block its sender, or the cycle could wait for itself.
+	maxFeedbackBytes = 256 << 20
 )
 
 // An inbox is a bolt task's queue. It has a lane for each task that sends to it,
@@ -22,12 +24,14 @@ const (
 type inbox struct {
 	arrived signal
 
-	mu        sync.Mutex
-	lanes     []*lane
-	turn      int
-	atBarrier int // How many lanes are closed.
-	batchRows int
-	queueRows int
+	mu         sync.Mutex
+	lanes      []*lane
+	turn       int
+	forward    int  // How many lanes carry barriers.
+	atBarrier  int  // How many of those are closed.
+	unfinished bool // One of their senders is.
+	batchRows  int
+	queueRows  int
 
 	// Recent work, with older work counting for less and less.
 	rowsDone, timeSpent float64
@@ -35,8 +39,13 @@ type inbox struct {
 
 // A lane carries everything from one task to another, in order.
 type lane struct {
-	inbox *inbox
-	room  signal // The sender's.
+	inbox                       *inbox
+	sender, receiver            int // Task IDs.
+	tracking, inCycle, feedback bool
+
+	// These are the sender's.
+	room      signal
+	used, fed bool // See task.Send and outputs.fedBack.
 
 	items       []item
 	rows, bytes int
@@ -44,17 +53,42 @@ type lane struct {
 }
 
 type item struct {
-	batch   tuple.Batch
-	barrier *barrier
+	batch      tuple.Batch
+	barrier    *barrier
+	unfinished bool // With a barrier: a task upstream has more to do.
 }
 
 // newInbox starts with room for one tuple, because nothing is known of the bolt's speed.
 func newInbox(arrived signal) *inbox { return &inbox{arrived: arrived, batchRows: 1, queueRows: 1} }
 
-func (in *inbox) newLane(room signal) *lane {
-	l := &lane{inbox: in, room: room}
-	in.lanes = append(in.lanes, l)
+func (in *inbox) add(l *lane) *lane {
+	if l.inbox, in.lanes = in, append(in.lanes, l); !l.feedback {
+		in.forward++
+	}
 	return l
+}
+
+func (in *inbox) batchSize() int {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.batchRows
+}
+
+// aligning reports whether a barrier has come on some lanes and not yet on the others. It is for the receiver.
+func (in *inbox) aligning() bool { return in.atBarrier > 0 }
+
+func (in *inbox) feedbackBytes() (bytes int) {
+	if in.forward == len(in.lanes) {
+		return 0
+	}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for _, l := range in.lanes {
+		if l.feedback {
+			bytes += l.bytes
+		}
+	}
+	return bytes
 }
 
 // pace resizes the queue, now that the bolt has finished rows more tuples in the time spent.
@@ -74,7 +108,16 @@ func (l *lane) load() (queued, batchRows int, hasRoom bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	share := len(in.lanes)
-	return l.rows, in.batchRows, l.rows*share < in.queueRows && l.bytes*share < queueBytes
+	return l.rows, in.batchRows, l.feedback || l.rows*share < in.queueRows && l.bytes*share < queueBytes
+}
+
+// deliver pushes tuples, each as an edge of its tree.
+func (l *lane) deliver(batch tuple.Batch) {
+	if batch.Sender = l.sender; l.tracking {
+		batch = batch.Delivered()
+	}
+	l.used, l.fed = true, l.feedback
+	l.push(item{batch: batch})
 }
 
 // push never waits: the sender asks load first, except for a barrier.
@@ -87,34 +130,39 @@ func (l *lane) push(it item) {
 	l.inbox.arrived.send()
 }
 
-// pop returns what is waiting in the next lane, up to a batch, or a barrier once every lane has delivered it.
-func (in *inbox) pop() (it item, ok bool) {
+// pop returns what is waiting in the next lane, up to a batch, or a barrier once every
+// lane has delivered it. While a cycle is crowded, and if cycleOnly, nothing new is let into it.
+func (in *inbox) pop(cycleOnly bool) (it item, ok bool) {
 	var buffer [8]tuple.Batch
-	pieces, b := in.take(buffer[:0])
+	pieces, b := in.take(buffer[:0], cycleOnly, in.feedbackBytes() > queueBytes)
 	switch len(pieces) {
 	case 0:
-		return item{barrier: b}, b != nil
+		if it = (item{barrier: b, unfinished: in.unfinished}); b != nil {
+			in.unfinished = false
+		}
+		return it, b != nil
 	case 1:
 		return item{batch: pieces[0]}, true
 	}
 	return item{batch: tuple.Join(pieces)}, true
 }
 
-func (in *inbox) take(pieces []tuple.Batch) ([]tuple.Batch, *barrier) {
+func (in *inbox) take(pieces []tuple.Batch, cycleOnly, crowded bool) ([]tuple.Batch, *barrier) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for range in.lanes {
 		in.turn = (in.turn + 1) % len(in.lanes)
 		l := in.lanes[in.turn]
-		if l.closed || len(l.items) == 0 {
+		if l.closed || len(l.items) == 0 || !l.inCycle && (cycleOnly || crowded && l.items[0].barrier == nil) {
 			continue
 		}
 		b := l.items[0].barrier
 		if b == nil {
 			return l.take(pieces, in.batchRows), nil
 		}
+		in.unfinished = in.unfinished || l.items[0].unfinished
 		l.items, l.closed = l.items[1:], true
-		if in.atBarrier++; in.atBarrier == len(in.lanes) {
+		if in.atBarrier++; in.atBarrier == in.forward {
 			for _, l := range in.lanes {
 				l.closed = false
 			}

@@ -3,8 +3,10 @@ package engine
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/topology"
@@ -15,8 +17,12 @@ import (
 type outputs struct {
 	streams []*outlet
 	all     []*outlet // Those, and the ones for single tasks.
-	lanes   map[*task]*lane
+	lanes   []*lane
 	room    signal
+
+	taskID   int
+	tracking bool         // Some tuples may be in trees.
+	debug    *slog.Logger // Logs each tuple, if set.
 
 	// runs is the order in which outlets were used. It matters for sending only
 	// when interleaved: when some task receives from more than one of them.
@@ -40,8 +46,8 @@ type run struct {
 	start, end int
 }
 
-func newOutputs(streams []component.Stream) outputs {
-	o := outputs{lanes: map[*task]*lane{}, room: newSignal()}
+func newOutputs(streams []component.Stream, taskID int, tracking bool) outputs {
+	o := outputs{room: newSignal(), taskID: taskID, tracking: tracking}
 	for _, stream := range streams {
 		o.streams = append(o.streams, o.newOutlet(stream))
 	}
@@ -58,16 +64,21 @@ func (o *outputs) newOutlet(stream component.Stream) *outlet {
 func (o *outputs) connect(edge *topology.Edge, input int, receiver *node) {
 	var lanes []*lane
 	for _, t := range receiver.tasks {
-		if o.lanes[t] == nil {
-			o.lanes[t] = t.inbox.newLane(o.room)
-		} else {
-			o.interleaved = true
+		at := slices.IndexFunc(o.lanes, func(l *lane) bool { return l.inbox == t.inbox })
+		if o.interleaved = o.interleaved || at >= 0; at < 0 {
+			at, o.lanes = len(o.lanes), append(o.lanes, t.inbox.add(&lane{
+				room: o.room, sender: o.taskID, receiver: t.taskID, tracking: o.tracking, inCycle: edge.InCycle, feedback: edge.Feedback,
+			}))
 		}
-		lanes = append(lanes, o.lanes[t])
+		lanes = append(lanes, o.lanes[at])
 	}
 	stream := o.streams[edge.Stream]
 	if edge.Grouping != topology.Direct {
-		stream.routes = append(stream.routes, &route{grouping: edge.Grouping, key: edge.Key, input: input, lanes: lanes})
+		r := &route{grouping: edge.Grouping, key: edge.Key, input: input, lanes: lanes}
+		if edge.Custom != nil {
+			r.custom = edge.Custom(len(lanes))
+		}
+		stream.routes = append(stream.routes, r)
 		return
 	}
 	if stream.direct == nil {
@@ -127,6 +138,9 @@ func (o *outputs) send(ctx context.Context) (sent int, err error) {
 		sent += out.taken.Len()
 	}
 	for _, r := range o.sendingOrder() {
+		if o.debug != nil {
+			o.logRun(r)
+		}
 		for i := 0; i < len(r.outlet.routes) && r.start < r.end && err == nil; i++ {
 			err = r.outlet.routes[i].send(ctx, r.outlet.taken.Slice(r.start, r.end))
 		}
@@ -136,6 +150,24 @@ func (o *outputs) send(ctx context.Context) (sent int, err error) {
 	}
 	o.runs, o.stepRuns = o.runs[:0], 0
 	return sent, err
+}
+
+func (o *outputs) logRun(r run) {
+	for row := r.start; row < r.end; row++ {
+		values := make([]string, len(r.outlet.Fields))
+		for field := range values {
+			values[field] = r.outlet.taken.Value(row, field).String()
+		}
+		o.debug.Info(fmt.Sprintf("emits [%s] on stream %q", strings.Join(values, ", "), r.outlet.Name))
+	}
+}
+
+// fedBack reports whether any tuple has been sent round a cycle since the last call.
+func (o *outputs) fedBack() (sent bool) {
+	for _, l := range o.lanes {
+		sent, l.fed = sent || l.fed, false
+	}
+	return sent
 }
 
 func (o *outputs) sendingOrder() []run {

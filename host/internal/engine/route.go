@@ -2,7 +2,9 @@ package engine
 
 import (
 	"context"
+	"fmt"
 
+	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/tuple"
 )
@@ -11,6 +13,7 @@ import (
 type route struct {
 	grouping topology.Grouping
 	key      []int
+	custom   component.Chooser
 	input    int
 	lanes    []*lane // One for each receiving task.
 
@@ -18,6 +21,7 @@ type route struct {
 	sent   []int64          // By lane, for a partial key.
 	split  []*tuple.Builder // By lane.
 	buffer tuple.Key
+	values []tuple.Value
 }
 
 // owner returns which of tasks holds the keys of a group.
@@ -27,6 +31,8 @@ func owner(group, tasks int) int { return group * tasks / tuple.KeyGroups }
 func (r *route) send(ctx context.Context, batch tuple.Batch) error {
 	batch.Input = r.input
 	switch {
+	case r.custom != nil:
+		return r.sendByKey(ctx, &batch)
 	case len(r.lanes) == 1 || r.grouping == topology.Global:
 		return r.spread(ctx, batch, r.lanes[:1])
 	case r.grouping == topology.All:
@@ -63,7 +69,7 @@ func (r *route) spread(ctx context.Context, batch tuple.Batch, lanes []*lane) er
 			}
 		}
 		end := min(start+min(share, rows), batch.Len())
-		lanes[best].push(item{batch: batch.Slice(start, end)})
+		lanes[best].deliver(batch.Slice(start, end))
 		start, r.turn = end, best+1
 	}
 	return nil
@@ -77,6 +83,12 @@ func (r *route) sendByKey(ctx context.Context, batch *tuple.Batch) error {
 		}
 	}
 	for row := range batch.Len() {
+		if r.custom != nil {
+			if err := r.splitByCustom(batch, row); err != nil {
+				return err
+			}
+			continue
+		}
 		r.buffer = batch.Key(r.buffer, row, r.key)
 		r.split[r.choose(r.buffer.Group())].Copy(batch, row, row+1)
 	}
@@ -86,6 +98,20 @@ func (r *route) sendByKey(ctx context.Context, batch *tuple.Batch) error {
 		if err := r.spread(ctx, part, r.lanes[i:i+1]); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (r *route) splitByCustom(batch *tuple.Batch, row int) error {
+	r.values = r.values[:0]
+	for _, field := range r.key {
+		r.values = append(r.values, batch.Value(row, field))
+	}
+	for _, i := range r.custom(r.values) {
+		if i < 0 || i >= len(r.lanes) {
+			return fmt.Errorf("grouping %q chose task %d, but the indexes are 0 to %d", r.grouping, i, len(r.lanes)-1)
+		}
+		r.split[i].Copy(batch, row, row+1)
 	}
 	return nil
 }

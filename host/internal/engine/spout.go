@@ -20,7 +20,7 @@ func (t *task) runSpout(ctx context.Context) (err error) {
 
 	for flow := component.More; ; {
 		if b := t.asked.Swap(nil); b != nil {
-			if t.pass(b, false); b.final {
+			if t.pass(b, reservations{}); b.final {
 				return nil
 			}
 		}

@@ -25,13 +25,14 @@ type ComponentStatus struct {
 	// Done out of Total is how much of its known input a spout has read. Total is 0 if it cannot tell.
 	Done, Total int64
 	WaitingFor  string
+	Metrics     []Metric
 }
 
 // Status may be called at any time.
 func (e *Engine) Status() Status {
 	status := Status{Checkpoints: e.checkpoints.Load(), DeadLetters: e.letters.Load()}
 	for _, n := range e.nodes {
-		c := ComponentStatus{Name: n.Name, Kind: n.Kind, IsSpout: n.IsSpout}
+		c := ComponentStatus{Name: n.Name, Kind: n.Kind, IsSpout: n.IsSpout, Metrics: n.metrics.snapshot()}
 		for _, t := range n.tasks {
 			c.Received += t.received.Load()
 			c.Emitted += t.emitted.Load()

@@ -4,9 +4,14 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"sync/atomic"
 	"time"
 
+	"github.com/zeebo/xxh3"
+
+	"github.com/topohost/topohost/host/acker"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/tuple"
@@ -15,12 +20,13 @@ import (
 // A task is the engine's side of component.Task.
 type task struct {
 	outputs
-	engine *Engine
-	node   *node
-	index  int
-	log    *slog.Logger
-	inbox  *inbox                  // A bolt's.
-	asked  atomic.Pointer[barrier] // The barrier that a spout is to send next.
+	engine   *Engine
+	node     *node
+	index    int
+	log      *slog.Logger
+	inbox    *inbox                  // A bolt's.
+	replayer *replayer               // Some bolts'.
+	asked    atomic.Pointer[barrier] // The barrier that a spout is to send next.
 
 	wake    signal
 	woken   atomic.Bool // By the component, and not only by the engine.
@@ -30,8 +36,9 @@ type task struct {
 	writer       *store.Writer
 	posted       []byte
 	afterCommit  []func()
-	countedBytes int   // How much of the above is in the engine's dirtyBytes.
-	failure      error // From a method that cannot return one.
+	countedBytes int          // How much of the above is in the engine's dirtyBytes.
+	acks         []acker.Edge // To follow what has been emitted.
+	failure      error        // From a method that cannot return one.
 
 	doubt doubt
 	wait  wait
@@ -45,10 +52,15 @@ func newTask(e *Engine, n *node, index int) (*task, error) {
 		name = fmt.Sprintf("%s[%d]", name, index)
 	}
 	t := &task{
-		outputs: newOutputs(n.Outputs), engine: e, node: n, index: index,
+		outputs: newOutputs(n.Outputs, n.TaskIDs[n.Name][index], e.topology.Tracking), engine: e, node: n, index: index,
 		log: e.Log.With("component", name), wake: newSignal(), writer: writer,
 	}
-	t.inbox = newInbox(t.wake)
+	if t.inbox = newInbox(t.wake); n.StartsTrees {
+		t.replayer = newReplayer(t)
+	}
+	if n.Settings.Debug {
+		t.debug = t.log
+	}
 	return t, err
 }
 
@@ -72,6 +84,12 @@ func (t *task) WakeAt(when time.Time) {
 	if t.alarm == nil || when.Before(t.alarmAt) {
 		t.alarmAt, t.alarm = when, t.engine.Clock.After(when.Sub(t.Now()))
 	}
+}
+
+func (t *task) Folder() (string, error) {
+	// A component's name can be anything, so it cannot be that of a file.
+	folder := filepath.Join(t.engine.Files, fmt.Sprintf("%016x", xxh3.HashString(t.node.Name)))
+	return folder, os.MkdirAll(folder, 0o700)
 }
 
 func (t *task) Begin() {
@@ -133,6 +151,13 @@ func (t *task) flush(ctx context.Context) error {
 	}
 	sent, err := t.send(ctx)
 	t.emitted.Add(int64(sent))
+	if err == nil {
+		for _, edge := range t.acks {
+			edge.Ack()
+		}
+		clear(t.acks)
+		t.acks = t.acks[:0]
+	}
 	if err == nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -140,14 +165,16 @@ func (t *task) flush(ctx context.Context) error {
 }
 
 // pass hands the task's changes to the coordinator, and the barrier to every receiver.
-func (t *task) pass(b *barrier, declined bool) {
+func (t *task) pass(b *barrier, against reservations) {
 	t.engine.dirtyBytes.Add(-int64(t.countedBytes))
 	t.engine.parts <- part{
 		node: t.node, changes: t.writer.Cut(b.earlierCommitted),
-		posted: t.posted, afterCommit: t.afterCommit, declined: declined,
+		posted: t.posted, afterCommit: t.afterCommit, reservations: against,
 	}
 	t.posted, t.afterCommit, t.countedBytes = nil, nil, 0
 	for _, l := range t.lanes {
-		l.push(item{barrier: b})
+		if !l.feedback {
+			l.push(item{barrier: b, unfinished: against.unfinished})
+		}
 	}
 }

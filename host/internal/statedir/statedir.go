@@ -22,6 +22,7 @@ import (
 // The names in a state folder.
 const (
 	storeName     = "topohost.db"
+	filesName     = "topohost.files"
 	hostLockName  = "host.lock"  // Held by the host.
 	storeLockName = "store.lock" // Held by the host, or shared by readers.
 	socketName    = "host.sock"
@@ -44,6 +45,9 @@ func (d Dir) path(name string) string { return filepath.Join(string(d), name) }
 
 // Store returns the folder of the store.
 func (d Dir) Store() string { return d.path(storeName) }
+
+// Files returns the folder for components' own files.
+func (d Dir) Files() string { return d.path(filesName) }
 
 // Hold takes the folder for a host, creating it if need be, and waits for any readers.
 func (d Dir) Hold(ctx context.Context, log *slog.Logger) (release func() error, err error) {
@@ -89,7 +93,7 @@ func (d Dir) StartOver(asked bool, reset func() error) error {
 	} else if _, err := os.Stat(marker); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	if err := errors.Join(os.RemoveAll(d.Store()), reset()); err != nil {
+	if err := errors.Join(os.RemoveAll(d.Store()), os.RemoveAll(d.Files()), reset()); err != nil {
 		return fmt.Errorf("cannot start over: %w", err)
 	}
 	return os.Remove(marker)

@@ -7,21 +7,14 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 )
 
-// A Letter is a dead letter as it is stored. Values keep their exact encoding.
+// A Letter is a dead letter as it is stored.
 type Letter struct {
 	Component string    `msgpack:"component"`
 	Time      time.Time `msgpack:"time"`
 	Cause     string    `msgpack:"cause"`
 	Detail    string    `msgpack:"detail,omitempty"`
 
-	From   string   `msgpack:"from,omitempty"`
-	Stream string   `msgpack:"stream,omitempty"`
-	Fields []string `msgpack:"fields"`
-	Values [][]byte `msgpack:"values"`
-
-	Spout string `msgpack:"spout,omitempty"`
-	File  string `msgpack:"file,omitempty"`
-	Line  int64  `msgpack:"line,omitempty"`
+	Tuple `msgpack:",inline"`
 }
 
 // AddLetter adds a dead letter to the task's changes.

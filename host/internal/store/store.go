@@ -32,6 +32,7 @@ const (
 	spaceFormat  = 'f' // → FormatVersion in decimal.
 	spaceShapes  = 'h' // Component name → the shape of its state.
 	spaceOutbox  = 'o' // Component name → a delivery that may be unfinished.
+	spacePending = 'p' // Component name, 16-bit task index → tuples to process again.
 	spaceState   = 's' // Component name, key group, key → value.
 	spaceRows    = 't' // Table name, row key → cells.
 )

@@ -51,6 +51,8 @@ func (c *Changes) Size() (size int) {
 // A Writer gathers the changes of one task.
 type Writer struct {
 	store       *Store
+	component   string
+	pending     map[int][]byte // By task index.
 	state       *State
 	tables      []*Table
 	letters     [][]byte
@@ -60,7 +62,7 @@ type Writer struct {
 // NewWriter returns a Writer for a task of component that caches cacheBytes of its state.
 func (s *Store) NewWriter(component string, cacheBytes int) (*Writer, error) {
 	state, err := newState(s, named(spaceState, component), cacheBytes)
-	return &Writer{store: s, state: state}, err
+	return &Writer{store: s, component: component, state: state}, err
 }
 
 // State returns the task's keyed state.
@@ -77,7 +79,7 @@ func (w *Writer) Size() int {
 
 // Cut hands over the changes made since the last Cut. committed says that those of all earlier cuts are durable.
 func (w *Writer) Cut(committed bool) Changes {
-	changes := Changes{letters: w.letters}
+	changes := Changes{letters: w.letters, segments: w.cutPending()}
 	w.letters, w.letterBytes = nil, 0
 	if entries := w.state.cut(committed); entries != nil {
 		changes.segments = append(changes.segments, segment{w.state.prefix, entries})

@@ -34,13 +34,16 @@ type Edge struct {
 	From     *Node
 	Stream   int // In From.Outputs.
 	Grouping Grouping
-	Key      []int // The positions of the fields that Fields and PartialKey go by.
+	Key      []int // The positions of the fields that Fields, PartialKey and a custom grouping go by.
+	Custom   func(tasks int) component.Chooser
+	InCycle  bool
+	Feedback bool // It closes a cycle, so it carries no barriers and never blocks.
 
 	at, from, stream, grouping *option.Value
 	fields                     []*option.Value
 }
 
-func (n *Node) decodeInputs(inputs *option.Value) {
+func (n *Node) decodeInputs(inputs *option.Value, custom map[string]func(int) component.Chooser) {
 	if inputs == nil {
 		return
 	}
@@ -60,64 +63,17 @@ func (n *Node) decodeInputs(inputs *option.Value) {
 			var spec option.Spec
 			spec.Name(&e.from, "from", "The component to read.").Required()
 			spec.Name(&e.stream, "stream", "Which of its streams to read.")
-			spec.Name(&e.grouping, "grouping", "How tuples are shared among the tasks.").OneOf(groupings...)
+			spec.Name(&e.grouping, "grouping", "How tuples are shared among the tasks.").
+				OneOf(slices.Concat(groupings, sortedKeys(custom))...)
 			spec.Names(&e.fields, "fields", "The fields that the grouping goes by.")
-			spec.Decode(n.Reporter, item, item)
+			if spec.Decode(n.Reporter, item, item); e.grouping != nil {
+				e.Custom = custom[e.grouping.Text]
+			}
 		default:
 			n.Problem(item, `An input is a component's name, or {"from": NAME, …}.`, "%s is not an input", item)
 		}
 		n.Edges = append(n.Edges, e)
 	}
-}
-
-// wire connects the nodes, plans each after its producers, and leaves them in that order.
-func (l *loader) wire() {
-	byName := map[string]*Node{}
-	for _, n := range l.Nodes {
-		byName[n.Name] = n
-	}
-	var ordered, trail []*Node
-	var visit func(n *Node)
-	visit = func(n *Node) {
-		if slices.Contains(ordered, n) {
-			return
-		}
-		trail = append(trail, n)
-		for _, e := range n.Edges {
-			if e.from == nil {
-				continue
-			}
-			from := byName[e.from.Text]
-			if start := slices.Index(trail, from); start >= 0 {
-				n.Problem(e.from, "Checkpoints need tuples to flow one way.", "this input makes a cycle: %s", cycle(trail[start:]))
-			} else if from == nil {
-				others := slices.DeleteFunc(sortedKeys(byName), func(name string) bool { return name == n.Name })
-				n.Problem(e.from, option.Suggest(e.from.Text, "The components are", others), "there is no component %s", e.from)
-			} else {
-				visit(from)
-				e.From = from
-			}
-		}
-		trail = trail[:len(trail)-1]
-		n.resolveInputs()
-		n.plan()
-		n.resolveGroupings()
-		ordered = append(ordered, n)
-	}
-	for _, n := range l.Nodes {
-		visit(n)
-	}
-	l.Nodes = ordered
-	l.checkDirectStreams()
-}
-
-// cycle draws the flow through nodes, each of which reads the next, and the last the first.
-func cycle(nodes []*Node) string {
-	names := []string{nodes[0].Name}
-	for _, n := range slices.Backward(nodes) {
-		names = append(names, n.Name)
-	}
-	return strings.Join(names, " -> ")
 }
 
 func (n *Node) resolveInputs() {
@@ -140,7 +96,11 @@ func (n *Node) resolveInput(e *Edge) component.Input {
 		at, wanted = e.stream, e.stream.Text
 	}
 	var names []string
-	for i, stream := range e.From.Outputs {
+	streams := e.From.Outputs
+	if streams == nil {
+		streams = e.From.sketched
+	}
+	for i, stream := range streams {
 		if stream.Name == wanted {
 			e.Stream = i
 			return component.Input{From: e.From.Name, Stream: stream}
@@ -150,6 +110,8 @@ func (n *Node) resolveInput(e *Edge) component.Input {
 	switch {
 	case len(names) > 0:
 		n.Problem(at, option.Suggest(wanted, `Choose one with "stream"`, names), "%q has no stream %q", e.From.Name, wanted)
+	case e.From.Tracks:
+		n.Problem(at, fmt.Sprintf(`Name its fields: add "outputs": ["…"] to %q.`, e.From.Name), "%q does not say what it emits", e.From.Name)
 	case e.From.body.Get("use") == nil:
 		n.Problem(at, fmt.Sprintf(`Name its fields: add "outputs": ["…"] to %q, or emits=["…"] to its decorator.`, e.From.Name),
 			"%q does not say what it emits", e.From.Name)
@@ -199,7 +161,11 @@ func (n *Node) resolveGrouping(e *Edge, input component.Input) []string {
 		e.Grouping = Shuffle
 	}
 	switch {
-	case e.Grouping != Fields && e.Grouping != PartialKey:
+	case e.Custom != nil && len(e.fields) == 0:
+		for field := range input.Fields {
+			e.Key = append(e.Key, field)
+		}
+	case e.Grouping != Fields && e.Grouping != PartialKey && e.Custom == nil:
 		if len(e.fields) > 0 {
 			n.Problem(e.at.Get("fields"), `Use "grouping": "fields", or remove them.`, "a %s grouping takes no fields", e.Grouping)
 		}

@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,9 +9,6 @@ import (
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 )
-
-// MaxParallelism is the most tasks that a component may have.
-const MaxParallelism = 256
 
 // decodeNode reads what can be known of a component without looking at the others.
 func (l *loader) decodeNode(catalog component.Catalog, member option.Member, isSpout bool) *Node {
@@ -29,7 +27,7 @@ func (l *loader) decodeNode(catalog component.Catalog, member option.Member, isS
 
 	var spec option.Spec
 	var config, inputs, with *option.Value
-	spec.Int(&n.Parallelism, 1, MaxParallelism, "parallelism", "How many tasks share the component's work.")
+	spec.Int(&n.Parallelism, 1, component.MaxParallelism, "parallelism", "How many tasks share the component's work.")
 	spec.Object(&config, "config", "Settings for this component, over those of the topology.")
 	spec.Func("outputs", "A list of field names, or an object with such a list for each stream.", n.decodeOutputs)
 	if !isSpout {
@@ -50,7 +48,10 @@ func (l *loader) decodeNode(catalog component.Catalog, member option.Member, isS
 	n.Settings.Declare(&settings, false)
 	settings.Decode(n.Reporter, config, n.At)
 	n.Config = overlay(l.config, config)
-	n.decodeInputs(inputs)
+	if n.Parallelism = cmp.Or(n.Settings.Tasks, n.Parallelism); n.Settings.MaxTasks > 0 {
+		n.Parallelism = min(n.Parallelism, n.Settings.MaxTasks)
+	}
+	n.decodeInputs(inputs, catalog.Groupings)
 	return n
 }
 

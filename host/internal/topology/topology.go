@@ -26,7 +26,9 @@ type Topology struct {
 	Name     string
 	Dir      string
 	Settings component.Settings
-	// Nodes has every producer before its consumers.
+	// Tracking says that some tuples are in trees.
+	Tracking bool
+	// Nodes has every producer before its consumers, but for Feedback edges.
 	Nodes      []*Node
 	Guarantees []Guarantee
 	Warnings   []string
@@ -38,10 +40,14 @@ type Node struct {
 	Definition component.Definition // Nil if the file names none that exists.
 	Kind       string               // What it runs, such as "count" or "python".
 	Edges      []*Edge              // One for each of Plan.Inputs.
+	InCycle    bool
+	// StartsTrees says that checkpoints cannot cover the bolt's work, so its input is tracked and replayed.
+	StartsTrees bool
 
-	body    *option.Value
-	sound   bool // Its options are, so it can be planned.
-	planned bool // Its outputs are known.
+	body     *option.Value
+	sound    bool               // Its options are, so it can be planned.
+	sketched []component.Stream // Its outputs, while it waits for its second plan.
+	planned  bool               // Its outputs are known.
 }
 
 // Options say how to load a file.

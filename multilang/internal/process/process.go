@@ -44,12 +44,17 @@ type Process struct {
 	Stderr *Stderr
 	Exited chan struct{}
 
-	cmd   *exec.Cmd
-	leash *os.File // Closing it makes the keeper kill the group.
+	command Command
+	cmd     *exec.Cmd
+	leash   *os.File // Closing it makes the keeper kill the group.
 }
 
 // Start runs c.
 func Start(c Command) (_ *Process, err error) {
+	program, err := c.Program()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", c.Args[0], err)
+	}
 	var ours, theirs []*os.File
 	defer func() {
 		if closeAll(theirs); err != nil {
@@ -75,7 +80,7 @@ func Start(c Command) (_ *Process, err error) {
 	if err := keeper.Start(); err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(c.Args[0], c.Args[1:]...)
+	cmd := exec.Command(program, c.Args[1:]...)
 	cmd.Dir = c.Dir
 	cmd.Env = append(cmd.Environ(), c.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[1], theirs[2], theirs[3]
@@ -85,7 +90,7 @@ func Start(c Command) (_ *Process, err error) {
 		return nil, err
 	}
 
-	p := &Process{Stdin: ours[1], Exited: make(chan struct{}), cmd: cmd, leash: ours[0]}
+	p := &Process{Stdin: ours[1], Exited: make(chan struct{}), command: c, cmd: cmd, leash: ours[0]}
 	p.Stdout = &Output{ours[2], p.Exited}
 	stderr := &Output{ours[3], p.Exited}
 	p.Stderr = newStderr(stderr)

@@ -1,0 +1,86 @@
+package component
+
+import (
+	"math"
+	"strings"
+	"time"
+
+	"github.com/topohost/topohost/host/option"
+)
+
+// Settings are the keys of "config" that the host itself acts on.
+type Settings struct {
+	Tick           time.Duration
+	ProcessTimeout time.Duration
+	Attempts       int
+	FailureRun     int
+	GiveUp         time.Duration
+	Debug          bool
+
+	MessageTimeout  time.Duration
+	MessageTimeouts bool // Whether trees time out at all.
+	MaxPending      int  // 0 means any number.
+	Tasks, MaxTasks int  // Over "parallelism", unless 0.
+
+	// Only the topology's own config sets these.
+	Ackers             int
+	CheckpointInterval time.Duration
+	CheckpointBytes    int
+	CacheBytes         int
+}
+
+// The keys that a component can take from the spouts upstream of it.
+const (
+	MessageTimeoutKey = "topology.message.timeout.secs"
+	MaxPendingKey     = "topology.max.spout.pending"
+)
+
+// MaxParallelism is the most tasks that a component may have.
+const MaxParallelism = 256
+
+// Declare lists the settings. Other keys are the user's own, unless they claim to be ours.
+func (s *Settings) Declare(spec *option.Spec, topLevel bool) {
+	spec.Open = func(key string) bool { return !strings.HasPrefix(key, "topohost.") }
+	spec.Seconds(&s.Tick, "topology.tick.tuple.freq.secs", "The time between a bolt's ticks.")
+	spec.Seconds(&s.ProcessTimeout, "supervisor.worker.timeout.secs", "Storm's default for topology.subprocess.timeout.secs.")
+	spec.Seconds(&s.ProcessTimeout, "topology.subprocess.timeout.secs",
+		"How long a subprocess may take to start, or over one tuple, before it counts as hung.")
+	spec.Int(&s.Attempts, 1, 100, "topohost.attempts", "How often a failing tuple is tried before it becomes a dead letter.")
+	spec.Int(&s.FailureRun, 1, 1_000_000, "topohost.failure.run",
+		"How many tuples may fail in a row before the bolt itself is blamed.")
+	spec.Seconds(&s.GiveUp, "topohost.give.up.secs", "How long --once waits for something outside.")
+	spec.Bool(&s.Debug, "topology.debug", "Whether to log every emit, ack and fail.")
+	spec.Seconds(&s.MessageTimeout, MessageTimeoutKey, "How long a tuple's tree may take before it fails.")
+	spec.Bool(&s.MessageTimeouts, "topology.enable.message.timeouts", "Whether trees time out at all.")
+	spec.Int(&s.MaxPending, 0, math.MaxInt32, MaxPendingKey, "How many unfinished trees a spout's task may have.")
+	spec.Int(&s.Tasks, 1, MaxParallelism, "topology.tasks", `The number of tasks, over "parallelism".`)
+	spec.Int(&s.MaxTasks, 1, math.MaxInt32, "topology.max.task.parallelism", "The most tasks that a component gets.")
+	if topLevel {
+		spec.Int(&s.Ackers, 0, math.MaxInt32, "topology.acker.executors", `0 turns tracking off, like "guarantee": "none".`)
+		spec.Seconds(&s.CheckpointInterval, "topohost.checkpoint.secs", "The longest that a change waits for a checkpoint to start.")
+		spec.Int(&s.CheckpointBytes, 1<<10, 1<<30, "topohost.checkpoint.bytes", "The amount of change that starts a checkpoint early.")
+		spec.Int(&s.CacheBytes, 1<<10, 2<<30, "topohost.state.cache.bytes", "The memory for each component's state; the rest is on disk.")
+	}
+}
+
+// TreeDeadline returns when a tree that starts now times out, or the zero time if it never does.
+func (s *Settings) TreeDeadline(now time.Time) time.Time {
+	if !s.MessageTimeouts {
+		return time.Time{}
+	}
+	return now.Add(s.MessageTimeout)
+}
+
+// DefaultSettings apply where "config" is silent.
+var DefaultSettings = Settings{
+	ProcessTimeout:     30 * time.Second,
+	Attempts:           3,
+	FailureRun:         100,
+	GiveUp:             time.Minute,
+	MessageTimeout:     30 * time.Second,
+	MessageTimeouts:    true,
+	Ackers:             1,
+	CheckpointInterval: time.Second,
+	CheckpointBytes:    32 << 20,
+	CacheBytes:         64 << 20,
+}

@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/internal/topology"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// save adds to the task's changes every tuple that a later run would have to process again.
+func (r *replayer) save() error {
+	if !r.changed {
+		return nil
+	}
+	var tuples []store.Tuple
+	add := func(in *tuple.Batch, row int) { tuples = append(tuples, r.node.stored(in, row)) }
+	for _, a := range slices.SortedFunc(maps.Keys(r.running), func(a, b *attempt) int { return a.serial - b.serial }) {
+		for _, row := range a.rows {
+			if row >= 0 {
+				add(&a.in, int(row))
+			}
+		}
+	}
+	for i := range r.again {
+		add(&r.again[i].in, 0)
+	}
+	for i := range r.suspects {
+		add(&r.suspects[i].In, 0)
+	}
+	for i := range r.justAcked {
+		add(&r.justAcked[i], 0)
+	}
+	if r.changed, r.justAcked = len(r.justAcked) > 0, nil; r.changed {
+		r.engine.touch()
+	}
+	return r.writer.SetPending(r.index, tuples)
+}
+
+// stored returns one of the node's input tuples in the form that outlasts a run.
+func (n *node) stored(in *tuple.Batch, row int) store.Tuple {
+	input := n.Inputs[in.Input]
+	t := store.Tuple{From: input.From, Stream: input.Name, Fields: input.Fields, Values: make([][]byte, in.Width())}
+	for field := range t.Values {
+		t.Values[field] = in.Value(row, field)
+	}
+	t.SetOrigin(in.Origin(row))
+	return t
+}
+
+// restorePending hands the tuples that an earlier run left unfinished to the tasks that they now belong to.
+func (e *Engine) restorePending() error {
+	all, err := e.store.Pending()
+	for _, left := range all {
+		at := slices.IndexFunc(e.nodes, func(n *node) bool { return n.Name == left.Component && !n.IsSpout })
+		if at < 0 {
+			e.Log.Warn(fmt.Sprintf("an earlier run left %d tuple(s) unfinished at bolt %q; they are kept until that bolt is back",
+				len(left.Tuples), left.Component))
+			continue
+		}
+		n := e.nodes[at]
+		heir := n.tasks[left.Task%len(n.tasks)]
+		if err := heir.writer.SetPending(left.Task, nil); err != nil {
+			return err
+		}
+		for _, t := range n.tasks {
+			if t.replayer == nil {
+				t.replayer = newReplayer(t)
+			}
+			t.replayer.changed = true
+		}
+		for _, stored := range left.Tuples {
+			n.restore(stored, heir)
+		}
+	}
+	return err
+}
+
+func (n *node) restore(stored store.Tuple, heir *task) {
+	input := slices.IndexFunc(n.Inputs, func(in component.Input) bool {
+		return in.From == stored.From && in.Name == stored.Stream && slices.Equal(in.Fields, stored.Fields)
+	})
+	if input < 0 {
+		letter := component.Letter{
+			Origin: stored.Origin(), Fields: map[string]tuple.Value{},
+			Cause: fmt.Sprintf("an earlier run left it unfinished, and the bolt no longer reads these fields from %q", stored.From),
+		}
+		for i, field := range stored.Fields {
+			letter.Fields[field] = stored.Values[i]
+		}
+		heir.Reject(letter)
+		return
+	}
+	builder := tuple.NewBuilder(len(stored.Values))
+	for _, v := range stored.Values {
+		builder.Value(v)
+	}
+	builder.End(stored.Origin())
+	one := builder.Take()
+	one.Input, one.Sender = input, n.TaskIDs[stored.From][0]
+	if edge := n.Edges[input]; edge.Grouping == topology.Fields {
+		heir = n.tasks[owner(one.Key(nil, 0, edge.Key).Group(), len(n.tasks))]
+	}
+	heir.replayer.again = append(heir.replayer.again, attempt{in: one})
+}

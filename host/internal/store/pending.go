@@ -1,0 +1,75 @@
+package store
+
+import (
+	"encoding/binary"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// A Tuple is one as it is stored. Values keep their exact encoding.
+type Tuple struct {
+	From   string   `msgpack:"from,omitempty"`
+	Stream string   `msgpack:"stream,omitempty"`
+	Fields []string `msgpack:"fields"`
+	Values [][]byte `msgpack:"values"`
+
+	Spout string `msgpack:"spout,omitempty"`
+	File  string `msgpack:"file,omitempty"`
+	Line  int64  `msgpack:"line,omitempty"`
+}
+
+// SetOrigin records where the tuple came from.
+func (t *Tuple) SetOrigin(origin tuple.Origin) {
+	if origin.Source != nil {
+		t.Spout, t.File, t.Line = origin.Source.Spout, origin.Source.File, origin.Line
+	}
+}
+
+// Origin returns where the tuple came from.
+func (t *Tuple) Origin() tuple.Origin {
+	if t.Spout == "" {
+		return tuple.Origin{}
+	}
+	return tuple.Origin{Source: &tuple.Source{Spout: t.Spout, File: t.File}, Line: t.Line}
+}
+
+// Pending is the tuples whose trees a task had not finished.
+type Pending struct {
+	Component string  `msgpack:"component"`
+	Task      int     `msgpack:"task"` // Its index.
+	Tuples    []Tuple `msgpack:"tuples"`
+}
+
+// SetPending replaces the pending tuples of one of the component's tasks.
+func (w *Writer) SetPending(task int, tuples []Tuple) (err error) {
+	var encoded []byte
+	if len(tuples) > 0 {
+		encoded, err = msgpack.Marshal(Pending{w.component, task, tuples})
+	}
+	if w.pending == nil {
+		w.pending = map[int][]byte{}
+	}
+	w.pending[task] = encoded
+	return err
+}
+
+func (w *Writer) cutPending() (segments []segment) {
+	for task, encoded := range w.pending {
+		entries := newSegmentMap()
+		entries.Append(binary.BigEndian.AppendUint16(nil, uint16(task)), encoded)
+		segments = append(segments, segment{named(spacePending, w.component), entries})
+	}
+	w.pending = nil
+	return segments
+}
+
+// Pending returns the pending tuples of every task that has any.
+func (s *Store) Pending() (all []Pending, err error) {
+	err = each(s.db, []byte{spacePending}, func(_, value []byte) (bool, error) {
+		all = append(all, Pending{})
+		return true, msgpack.Unmarshal(value, &all[len(all)-1])
+	})
+	return all, err
+}

@@ -1,0 +1,59 @@
+package tuple
+
+import (
+	"slices"
+
+	"github.com/topohost/topohost/host/acker"
+)
+
+// Tracked reports whether any of the tuples was delivered as part of a tree.
+func (b *Batch) Tracked() bool { return b.edges != nil }
+
+// Edge returns the delivery of one tuple to the task that has the batch.
+func (b *Batch) Edge(row int) acker.Edge {
+	if b.edges == nil {
+		return acker.Edge{}
+	}
+	return acker.Edge{Tree: b.origins[row].Tree, ID: b.edges[row]}
+}
+
+// Delivered returns the batch as one receiver gets it, with a new edge for each tuple that is in a tree.
+func (b *Batch) Delivered() Batch {
+	delivered := *b
+	delivered.edges = nil
+	for row := range b.origins {
+		if tree := b.origins[row].Tree; tree != nil {
+			if delivered.edges == nil {
+				delivered.edges = make([]uint64, b.Len())
+			}
+			delivered.edges[row] = tree.Open().ID
+		}
+	}
+	return delivered
+}
+
+// Rooted returns the batch with each of the given tuples delivered as the root of the next tree of a group.
+func (b *Batch) Rooted(rows []int32, group *acker.Group) Batch {
+	rooted := *b
+	rooted.origins, rooted.edges = slices.Clone(b.origins), make([]uint64, b.Len())
+	copy(rooted.edges, b.edges)
+	for i, row := range rows {
+		edge := group.Tree(i).Open()
+		rooted.origins[row].Tree, rooted.edges[row] = edge.Tree, edge.ID
+	}
+	return rooted
+}
+
+func joinEdges(batches []Batch, rows int) (edges []uint64) {
+	start := 0
+	for i := range batches {
+		if batches[i].edges != nil {
+			if edges == nil {
+				edges = make([]uint64, rows)
+			}
+			copy(edges[start:], batches[i].edges)
+		}
+		start += batches[i].Len()
+	}
+	return edges
+}

@@ -1,0 +1,111 @@
+package process
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/option"
+)
+
+// Options are the keys that every component with a subprocess has.
+type Options struct {
+	env, dir, args *option.Value
+}
+
+// Declare lists "env" and "dir".
+func (o *Options) Declare(spec *option.Spec) {
+	spec.Object(&o.env, "env", "Environment variables for the subprocess.")
+	spec.Name(&o.dir, "dir", "The folder that the subprocess starts in.")
+}
+
+// DeclareArgs lists a required key that holds the program and its arguments.
+func (o *Options) DeclareArgs(spec *option.Spec, key, doc string) {
+	spec.Func(key, doc, func(v *option.Value) error {
+		if o.args = v; v.Kind == option.String {
+			o.args = &option.Value{Kind: option.List, Items: []*option.Value{v}, Start: v.Start, End: v.End}
+		}
+		if o.args.Kind != option.List || len(o.args.Items) == 0 {
+			return fmt.Errorf("must be a list of a program and its arguments, not %s", v)
+		}
+		for _, arg := range o.args.Items {
+			if arg.Kind == option.List || arg.Kind == option.Object || arg.Kind == option.Null {
+				return fmt.Errorf("has %s among its arguments, which must be text", arg)
+			}
+		}
+		return nil
+	}).Required()
+}
+
+// Args returns what the key of DeclareArgs holds, for pointing at in a problem.
+func (o *Options) Args() *option.Value { return o.args }
+
+// Command returns what the options say to run, or reports why it cannot be. It has Args only after DeclareArgs.
+func (o *Options) Command(plan *component.Plan) (c Command, ok bool) {
+	if c.Dir = plan.Dir; o.dir != nil {
+		c.Dir = o.dir.Path()
+		if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
+			plan.Problem(o.dir, "", "there is no folder %s", c.Dir)
+			return c, false
+		}
+	}
+	for _, variable := range o.env.Entries() {
+		value := variable.Value.Text
+		if kind := variable.Value.Kind; kind == option.List || kind == option.Object || kind == option.Null {
+			plan.Problem(variable.Value, "", "an environment variable is text, not %s", variable.Value)
+		} else if variable.Key.Text == "PATH" { // As in Storm, it adds to the host's.
+			value += ":" + os.Getenv("PATH")
+		}
+		c.Env = append(c.Env, variable.Key.Text+"="+value)
+	}
+	if o.args == nil {
+		return c, true
+	}
+	c.Args = option.Texts(o.args.Items)
+	program := o.args.Items[0]
+	if strings.Contains(program.Text, "/") && program.Base != plan.Dir {
+		c.Args[0] = program.Path()
+	}
+	if _, err := c.Program(); err != nil {
+		hint := ""
+		if strings.ContainsAny(program.Text, " |") {
+			hint = `Give each argument as an item of a list. For a shell pipeline, write ["sh", "-c", "…"].`
+		}
+		plan.Problem(program, hint, "cannot run %s: %v", program, err)
+		return c, false
+	}
+	return c, true
+}
+
+// Program returns the file that the command runs, which it finds from its own folder and PATH.
+func (c Command) Program() (string, error) {
+	inDir := func(path string) string { return (&option.Value{Text: path, Base: c.Dir}).Path() }
+	if strings.Contains(c.Args[0], "/") {
+		path, err := exec.LookPath(inDir(c.Args[0]))
+		return path, errors.Unwrap(err)
+	}
+	for _, folder := range filepath.SplitList(c.Getenv("PATH")) {
+		if path, err := exec.LookPath(inDir(filepath.Join(folder, c.Args[0]))); err == nil {
+			return path, nil
+		}
+	}
+	if _, err := os.Stat(inDir(c.Args[0])); err == nil {
+		return "", fmt.Errorf("there is no such program on PATH; for the file in its folder, write ./%s", c.Args[0])
+	}
+	return "", errors.New("there is no such program on PATH")
+}
+
+// Getenv returns the value that a variable will have in the process.
+func (c Command) Getenv(name string) string {
+	value := os.Getenv(name)
+	for _, variable := range c.Env {
+		if given, found := strings.CutPrefix(variable, name+"="); found {
+			value = given
+		}
+	}
+	return value
+}

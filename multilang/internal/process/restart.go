@@ -1,0 +1,57 @@
+package process
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/topohost/topohost/host/component"
+)
+
+const (
+	// StartAttempts is how often a process is started before it counts as unable to.
+	StartAttempts = 3
+	// ExitGrace lets a process that has finished its work run its exit handlers.
+	ExitGrace = 5 * time.Second
+
+	firstBackoff   = 25 * time.Millisecond
+	longestBackoff = 10 * time.Second
+)
+
+// A Schedule says when a task's process is next started.
+type Schedule struct {
+	Task component.Task
+
+	started, restartAt time.Time
+	backoff            time.Duration
+}
+
+// Started notes that there is a process.
+func (s *Schedule) Started() { s.started = s.Task.Now() }
+
+// Forgive makes the next restart a quick one.
+func (s *Schedule) Forgive() { s.backoff = 0 }
+
+// RestartAfter says why there is no process, and sets the time for the next.
+func (s *Schedule) RestartAfter(d *Death) {
+	if !s.started.IsZero() && s.Task.Now().Sub(s.started) > longestBackoff {
+		s.Forgive()
+	}
+	s.started, s.backoff = time.Time{}, min(max(2*s.backoff, firstBackoff), longestBackoff)
+	s.RestartIn(s.backoff)
+	s.Task.Log().Warn(fmt.Sprintf("%s; restarting in %s\n%s", d.How, s.backoff, d.Evidence()))
+}
+
+// RestartIn sets the time for the next process.
+func (s *Schedule) RestartIn(wait time.Duration) {
+	s.restartAt = s.Task.Now().Add(wait)
+	s.Task.WakeAt(s.restartAt)
+}
+
+// Due reports whether it is time for the next process. If not, the task is woken when it is.
+func (s *Schedule) Due() bool {
+	due := !s.Task.Now().Before(s.restartAt)
+	if !due {
+		s.Task.WakeAt(s.restartAt)
+	}
+	return due
+}
