@@ -2,10 +2,11 @@
 BUILD := $(CURDIR)/.build
 VENV := $(BUILD)/venv
 GOLANGCI_LINT := v2.15.0
+STORM := 2.8.0
 
 export PATH := $(VENV)/bin:$(PATH)
 
-.PHONY: build run test lint bench clean
+.PHONY: build run test lint bench clean storm-adapters
 
 build:
 	CGO_ENABLED=0 go build -o .build/topohost ./cmd/topohost
@@ -15,8 +16,8 @@ run: build .build/venv/.msgpack
 	.build/topohost run examples/mobilelog/topology.json --once --fresh
 	.build/topohost scan t_mobilenet_threshold -f examples/mobilelog/topology.json --limit 5
 
-test: .build/venv/.tools
-	go test -race ./...
+test: .build/venv/.tools storm-adapters
+	go test -race -timeout 20m ./...
 	cd python && python3 -m pytest -q
 
 lint: .build/venv/.tools .build/golangci-lint-$(GOLANGCI_LINT)/golangci-lint
@@ -29,6 +30,9 @@ lint: .build/venv/.tools .build/golangci-lint-$(GOLANGCI_LINT)/golangci-lint
 bench: build .build/venv/.msgpack
 	python3 examples/benchmarks/bench.py .build/topohost .build/bench $(BENCH)
 
+# Storm's own storm.py, storm.rb and storm.js, for the tests. Without Maven those tests skip.
+storm-adapters: $(if $(shell command -v mvn),$(addprefix .build/storm/.,python ruby javascript))
+
 clean:
 	rm -rf .build
 
@@ -39,6 +43,11 @@ clean:
 
 .build/venv/.tools: .build/venv/.msgpack python/requirements-dev.txt
 	.build/venv/bin/python3 -m pip install --quiet -r python/requirements-dev.txt
+	touch $@
+
+.build/storm/.%:
+	mkdir -p .build/storm
+	cd .build/storm && mvn --quiet --batch-mode dependency:unpack -Dartifact=org.apache.storm:multilang-$*:$(STORM) -DoutputDirectory=.
 	touch $@
 
 .build/golangci-lint-%/golangci-lint:

@@ -21,7 +21,9 @@ func newFile(command *cobra.Command) *host.File {
 		Builtins: map[string]func() component.Definition{
 			"files": files.NewSpout, "write": files.NewWriter, "table": table.New,
 		},
-		Runtimes: map[string]func() component.Definition{"python": multilang.Python()},
+		Runtimes: map[string]func() component.Definition{
+			"python": multilang.Python(),
+		},
 	}}
 	command.Flags().Func("set", "give a variable a value, as `NAME=VALUE`; may be repeated", func(text string) error {
 		name, value, found := strings.Cut(text, "=")
