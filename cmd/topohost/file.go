@@ -6,25 +6,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/topohost/topohost/adapters/files"
-	"github.com/topohost/topohost/adapters/table"
+	"github.com/topohost/topohost/adapters/standard"
 	"github.com/topohost/topohost/host"
-	"github.com/topohost/topohost/host/component"
-	"github.com/topohost/topohost/multilang"
 )
 
 const defaultFile = "topology.json"
 
 // newFile returns a topology file with everything that this binary can run, and gives command its --set flag.
 func newFile(command *cobra.Command) *host.File {
-	file := &host.File{Path: defaultFile, Set: map[string]string{}, Catalog: component.Catalog{
-		Builtins: map[string]func() component.Definition{
-			"files": files.NewSpout, "write": files.NewWriter, "table": table.New,
-		},
-		Runtimes: map[string]func() component.Definition{
-			"python": multilang.Python(),
-		},
-	}}
+	file := &host.File{Path: defaultFile, Set: map[string]string{}, Catalog: standard.Catalog()}
 	command.Flags().Func("set", "give a variable a value, as `NAME=VALUE`; may be repeated", func(text string) error {
 		name, value, found := strings.Cut(text, "=")
 		if !found || name == "" {

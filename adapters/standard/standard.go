@@ -1,0 +1,22 @@
+// Package standard lists everything that the topohost command can run, for programs that embed the host.
+package standard
+
+import (
+	"github.com/topohost/topohost/adapters/files"
+	"github.com/topohost/topohost/adapters/table"
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/multilang"
+)
+
+// Catalog returns every built-in and runtime. Its maps are new and not nil, so the caller can add to them.
+func Catalog() component.Catalog {
+	return component.Catalog{
+		Builtins: map[string]func() component.Definition{
+			"files": files.NewSpout, "write": files.NewWriter, "table": table.New,
+		},
+		Runtimes: map[string]func() component.Definition{
+			"python": multilang.Python(),
+		},
+		Groupings: map[string]func(tasks int) component.Chooser{},
+	}
+}
