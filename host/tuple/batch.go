@@ -2,6 +2,7 @@ package tuple
 
 import (
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/topohost/topohost/host/acker"
 )
@@ -121,11 +122,16 @@ func (b *Builder) Read(r *Reader, n int) (err error) {
 	for range n {
 		// Short text is most of all data, and this loop sees every value that a subprocess emits.
 		if size < len(input) && input[size]&0xe0 == codeFixText {
-			size += 1 + int(input[size]&0x1f)
+			start := size + 1
+			if size = start + int(input[size]&0x1f); size <= len(input) && !utf8.Valid(input[start:size]) {
+				err = errText
+			}
 		} else {
 			r.data = input[min(size, len(input)):]
 			v := r.Next()
-			if v.Kind() >= List && err == nil {
+			if v.Kind() == Text && !utf8.Valid(v.Content()) {
+				err = errText
+			} else if v.Kind() >= List && err == nil {
 				err = v.Check()
 			}
 			size += len(v)

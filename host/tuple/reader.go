@@ -3,6 +3,7 @@ package tuple
 import (
 	"errors"
 	"fmt"
+	"unicode/utf8"
 )
 
 // MaxDepth is how deeply lists and maps may nest within one value.
@@ -87,6 +88,7 @@ var (
 	errMalformed = errors.New("the data is not well-formed msgpack")
 	errTooDeep   = fmt.Errorf("lists and maps are nested more than %d deep", MaxDepth)
 	errForeign   = errors.New("a value is of a type that tuples cannot hold, such as a whole number beyond 64 bits")
+	errText      = errors.New("some text is not valid UTF-8")
 	errMapKey    = errors.New("a map has a list or a map as a key")
 )
 
@@ -188,15 +190,20 @@ func (r *Reader) check(depth int) error {
 	case kind == Foreign:
 		return errForeign
 	case kind < List:
-		r.Next()
+		if v := r.Next(); v.Kind() == Text && !utf8.Valid(v.Content()) {
+			return errText
+		}
 		return r.err
 	case depth == MaxDepth:
 		return errTooDeep
 	}
 	for range r.Open(kind) {
 		if kind == Map {
-			if r.Next().Kind() >= List {
+			if r.Peek() >= List {
 				return errMapKey
+			}
+			if err := r.check(depth); err != nil {
+				return err
 			}
 		}
 		if err := r.check(depth + 1); err != nil {

@@ -15,18 +15,18 @@ import (
 type Dialect uint8
 
 const (
-	// Strict refuses bytes, NaN and infinities.
+	// Strict refuses bytes, NaN, infinities and map keys that are not text.
 	Strict Dialect = iota
-	// Wire writes NaN and Infinity bare, as Python's json module does, and refuses bytes.
+	// Wire writes NaN and Infinity bare, as Python's json module does, and refuses the others.
 	Wire
-	// Display never fails: NaN and infinities become text, and bytes {"base64": "…"}.
+	// Display never fails: NaN, infinities and map keys become text, and bytes {"base64": "…"}.
 	Display
 )
 
 // ErrBytesInJSON is returned for binary data, which JSON cannot carry.
 var ErrBytesInJSON = errors.New("JSON cannot carry bytes")
 
-// AppendJSON appends v as JSON. Map keys that are not text become text.
+// AppendJSON appends v as JSON.
 func AppendJSON(dst []byte, v Value, dialect Dialect) ([]byte, error) {
 	switch v.Kind() {
 	case Text:
@@ -82,6 +82,9 @@ func appendJSONItems(dst []byte, v Value, dialect Dialect) (_ []byte, err error)
 }
 
 func appendJSONKey(dst []byte, key Value, dialect Dialect) ([]byte, error) {
+	if key.Kind() != Text && dialect != Display {
+		return dst, fmt.Errorf("JSON cannot carry the map key %s, which is not text", key)
+	}
 	text, err := AppendJSON(dst, key, dialect)
 	if err != nil || text[len(dst)] == '"' {
 		return text, err

@@ -128,17 +128,28 @@ func TestNestingIsLimited(t *testing.T) {
 }
 
 func TestWhatJSONCannotCarry(t *testing.T) {
-	v := encode(t, []any{math.Inf(-1), map[int]any{7: nil}})
+	infinity, numbered := encode(t, math.Inf(-1)), encode(t, []any{map[int]any{7: nil}})
 	var got []string
-	for _, dialect := range []tuple.Dialect{tuple.Wire, tuple.Display} {
-		text, _ := tuple.AppendJSON(nil, v, dialect)
-		got = append(got, string(text))
+	for _, dialect := range []tuple.Dialect{tuple.Strict, tuple.Wire, tuple.Display} {
+		for _, v := range []tuple.Value{infinity, numbered} {
+			text, err := tuple.AppendJSON(nil, v, dialect)
+			if err != nil {
+				text = []byte("refused")
+			}
+			got = append(got, string(text))
+		}
 	}
-	if want := []string{`[-Infinity,{"7":null}]`, `["-Infinity",{"7":null}]`}; !slices.Equal(got, want) {
+	if want := []string{"refused", "refused", "-Infinity", "refused", `"-Infinity"`, `[{"7":null}]`}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if _, err := tuple.AppendJSON(nil, v, tuple.Strict); err == nil {
-		t.Error("strict JSON took an infinity")
+}
+
+func TestTextMustBeUTF8(t *testing.T) {
+	for _, value := range []any{"\xff", strings.Repeat("x", 40) + "\xc3", []any{"\xff"}, map[string]any{"\xff": nil}} {
+		reader := tuple.NewReader(encode(t, value))
+		if err := tuple.NewBuilder(1).Read(&reader, 1); err == nil || reader.Err() != nil || reader.Len() != 0 {
+			t.Errorf("%q: got %v and %v, want only the value refused", value, err, reader.Err())
+		}
 	}
 }
 
