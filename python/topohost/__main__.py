@@ -1,4 +1,4 @@
-"""Run one function for the host: python3 -m topohost FILE:FUNCTION."""
+"""Run one function for a host: python3 -m topohost FILE:FUNCTION [SETTINGS]."""
 
 import os
 import sys
@@ -9,6 +9,4 @@ if sys.path[0] == os.getcwd():
 
 from topohost._serve import serve
 
-if len(sys.argv) != 2:
-    sys.exit("usage: python3 -m topohost FILE:FUNCTION (the host runs this for you)")
-serve(sys.argv[1])
+serve(sys.argv[1:])

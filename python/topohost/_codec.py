@@ -33,6 +33,20 @@ def plain(value: Any) -> Any:
     raise TypeError(f"a tuple cannot hold a value of type {type(value).__name__}")
 
 
+def check_keys(value: Any) -> None:
+    """Refuse the keys that the json module would silently turn into text."""
+    if isinstance(value, dict):
+        for key in value:
+            if not isinstance(key, str):
+                raise TypeError(
+                    f"JSON cannot carry the map key {key!r}; install msgpack, or make it text"
+                )
+        value = value.values()
+    for item in value:
+        if isinstance(item, (dict, list, tuple)):
+            check_keys(item)
+
+
 class Msgpack:
     name = "msgpack"
 
@@ -68,7 +82,14 @@ class Json:
             None, plain, json.encoder.encode_basestring, None, ":", ",", False, False, True
         )
         join = "".join
-        return lambda value: join(pieces(value, 0)).encode()
+
+        def encode(value: Any) -> bytes:
+            text = join(pieces(value, 0))
+            if '":' in text and not isinstance(value, str):  # It may have a dict.
+                check_keys(value)
+            return text.encode()
+
+        return encode
 
     def wrap(self, head: dict[str, Any], key: str, items: Sequence[bytes]) -> bytes:
         start = json.dumps(head)[:-1] + "," if head else "{"

@@ -25,11 +25,14 @@ TYPE_NAMES: dict[Any, str] = {int: "int", float: "float", bool: "bool", datetime
 
 
 class LoadError(Exception):
-    """The target is wrong, in a way that needs no traceback."""
+    """The component cannot run, for a reason that needs no traceback."""
 
 
 def load(target: str) -> Callable[..., Any]:
     source, _, name = target.rpartition(":")
+    if not source or not name:
+        raise LoadError(f"{target!r} does not name a function; write FILE:FUNCTION")
+    sys.path.insert(0, os.getcwd())
     found: Any = load_file(source) if source.endswith(".py") else importlib.import_module(source)
     for attribute in name.split("."):
         if not hasattr(found, attribute):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import faulthandler
 import gc
-import os
 import signal
 import sys
 from typing import Any
@@ -12,26 +11,42 @@ from typing import Any
 from topohost import _api
 from topohost._bolt import BoltRunner
 from topohost._load import LoadError, describe, load
+from topohost._pipes import Pipes
 from topohost._spout import SpoutRunner
 from topohost._steps import user_traceback
 from topohost._wire import Wire
 
+USAGE = "usage: python3 -m topohost FILE:FUNCTION [SETTINGS] (a host runs this for you)"
 
-def serve(target: str) -> None:
-    wire = Wire()
+
+def serve(arguments: list[str]) -> None:
+    if len(arguments) not in (1, 2):
+        sys.exit(USAGE)
+    target, *settings = arguments
+    pipes = Pipes()
     # The host shows these dumps as the last words of a process that crashed or hung.
     faulthandler.enable(all_threads=False)
     faulthandler.register(signal.SIGTERM, all_threads=False, chain=True)
-    _api.current_context = context_from(wire.shake_hands())
-    sys.path.insert(0, os.getcwd())
+    handshake = pipes.receive() or sys.exit(USAGE)
+    _api.current_context = context_from(handshake)
     try:
-        function = load(target)
-        wire.send({"command": "describe", **describe(function)})
+        if "batch" not in handshake:
+            from topohost._storm import serve_storm
+
+            serve_storm(pipes, handshake, load(target), *settings)
+        elif settings:
+            sys.exit("with the batch protocol, settings go in the topology, not the command")
+        else:
+            serve_batches(Wire(pipes, handshake["batch"]), target)
     except LoadError as error:
         sys.exit(str(error))
     except Exception as error:
         sys.exit(user_traceback(error))
 
+
+def serve_batches(wire: Wire, target: str) -> None:
+    function = load(target)
+    wire.send({"command": "describe", **describe(function)})
     opening = wire.receive()
     if opening is None:  # The host only wanted the description.
         return
@@ -43,6 +58,7 @@ def serve(target: str) -> None:
 def context_from(handshake: dict[str, Any]) -> _api.Context:
     context = handshake["context"]
     tasks: dict[str, list[int]] = {}
-    for task in sorted(context["task->component"], key=int):
-        tasks.setdefault(context["task->component"][task], []).append(int(task))
-    return _api.Context(context["componentid"], context["taskid"], tasks, handshake["conf"])
+    for other in sorted(context["task->component"], key=int):
+        tasks.setdefault(context["task->component"][other], []).append(int(other))
+    task = context["taskid"]
+    return _api.Context(context["task->component"][str(task)], task, tasks, handshake["conf"])

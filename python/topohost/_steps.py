@@ -9,7 +9,8 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from topohost._api import DEFAULT_STREAM, Addressed, Reject
+from topohost._api import Addressed, Reject
+from topohost._outputs import Outputs
 from topohost._wire import Wire
 
 SDK_FOLDER = os.path.dirname(__file__)
@@ -23,7 +24,7 @@ class Steps:
         self.encode = wire.codec.encoder()
         self.nothing = self.encode(None)
         self.fields: dict[str, list[str]] = {s["name"]: s["fields"] for s in opening["streams"]}
-        self.is_predicate: bool = opening["predicate"]
+        self.shape = Outputs(self.fields, opening["predicate"]).shape
 
     def step(self, result: Any) -> bytes:
         """Encode all that one call gave."""
@@ -50,28 +51,10 @@ class Steps:
 
     def emit(self, item: Any) -> bytes:
         """Encode one tuple, or return nothing if `item` stands for none."""
-        if isinstance(item, Addressed):
-            values = (
-                self.values(item.values[0], item.stream) if len(item.values) == 1 else item.values
-            )
-            return self.encode({"stream": item.stream, "task": item.task, "tuple": values})
-        if self.is_predicate:
-            return self.encode(()) if item else b""
-        if item is None or not self.fields:
-            return b""
-        return self.encode(self.values(item, DEFAULT_STREAM))
-
-    def values(self, item: Any, stream: str) -> tuple[Any, ...]:
-        if isinstance(item, tuple):
-            return item
-        fields = self.fields.get(stream, ())
-        if len(fields) < 2 or not isinstance(item, dict):
-            return (item,)
-        if item.keys() != set(fields):
-            raise ValueError(
-                f"it emitted a dict with the keys {list(item)}, but its fields are {fields}"
-            )
-        return tuple(item[field] for field in fields)
+        shape = self.shape(item)
+        if isinstance(shape, Addressed):
+            return self.encode({"stream": shape.stream, "task": shape.task, "tuple": shape.values})
+        return b"" if shape is None else self.encode(shape)
 
     def failure(self, error: Exception) -> bytes:
         """Encode the step of a call that raised."""

@@ -1,14 +1,13 @@
-"""The pipes to the host."""
+"""The messages of the batch protocol."""
 
 from __future__ import annotations
 
-import json
 import os
-import sys
 import threading
 from typing import Any
 
 from topohost import _codec
+from topohost._pipes import Pipes
 
 PROTOCOL_VERSION = 1
 FRAME_BYTES = 1 << 20  # Steps are split into frames of about this size.
@@ -17,36 +16,18 @@ FRAME_BYTES = 1 << 20  # Steps are split into frames of about this size.
 class Wire:
     """Frames messages. Any thread may send; one may receive."""
 
-    codec: _codec.Codec
-    max_message: int
-
-    def __init__(self) -> None:
-        # Off descriptors 0 and 1, the protocol is safe from print, input and C libraries.
-        self._input = os.fdopen(os.dup(0), "rb")
-        self._output = os.fdopen(os.dup(1), "wb")
-        with open(os.devnull) as nothing:
-            os.dup2(nothing.fileno(), 0)
-        os.dup2(2, 1)
-        for stream in (sys.stdout, sys.stderr):
-            stream.reconfigure(line_buffering=True, encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    def __init__(self, pipes: Pipes, offer: dict[str, Any]) -> None:
+        """Take the host's offer."""
+        self._pipes, self._input = pipes, pipes.input
+        self.codec = _codec.choose(offer["codecs"])
+        self.max_message: int = offer["max_message"]
+        accepted = {"version": PROTOCOL_VERSION, "codec": self.codec.name}
+        pipes.send({"pid": os.getpid(), "batch": accepted})
 
         self.steps: list[bytes] = []
         """Finished steps, encoded. The main thread appends to it without a lock."""
         self._steps_sent = 0
         self._lock = threading.RLock()
-
-    def shake_hands(self) -> dict[str, Any]:
-        lines = []
-        while (line := self._input.readline()) not in (b"end\n", b""):
-            lines.append(line)
-        handshake: dict[str, Any] = json.loads(b"".join(lines))
-        offer = handshake["batch"]
-        self.codec, self.max_message = _codec.choose(offer["codecs"]), offer["max_message"]
-        accepted = {"version": PROTOCOL_VERSION, "codec": self.codec.name}
-        self._output.write(json.dumps({"pid": os.getpid(), "batch": accepted}).encode())
-        self._output.write(b"\nend\n")
-        self._output.flush()
-        return handshake
 
     def receive_frame(self) -> bytes:
         """Return the next message undecoded, or nothing if the host has hung up."""
@@ -93,8 +74,4 @@ class Wire:
         return f"what it emits for this tuple is over the limit of {self.max_message >> 20} MiB"
 
     def _write(self, frame: bytes) -> None:
-        try:
-            self._output.write(len(frame).to_bytes(4, "big") + frame)
-            self._output.flush()
-        except BrokenPipeError:
-            os._exit(0)  # The host is gone, and will redo whatever it has not seen.
+        self._pipes.write(len(frame).to_bytes(4, "big") + frame)

@@ -1,0 +1,36 @@
+"""Turning what a function returns or yields into a tuple on one of its streams."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from topohost._api import DEFAULT_STREAM, Addressed
+
+
+class Outputs:
+    def __init__(self, fields: dict[str, list[str]], is_predicate: bool) -> None:
+        self.fields, self.is_predicate = fields, is_predicate
+
+    def shape(self, item: Any) -> tuple[Any, ...] | None:
+        """Return the values for the default stream, an Addressed, or None if there is no tuple."""
+        if isinstance(item, Addressed):
+            if len(item.values) != 1:
+                return item
+            return Addressed(item.stream, self.values(item.values[0], item.stream), item.task)
+        if self.is_predicate:
+            return () if item else None
+        if item is None or not self.fields:
+            return None
+        return self.values(item, DEFAULT_STREAM)
+
+    def values(self, item: Any, stream: str) -> tuple[Any, ...]:
+        if isinstance(item, tuple):
+            return item
+        fields = self.fields.get(stream, ())
+        if len(fields) < 2 or not isinstance(item, dict):
+            return (item,)
+        if item.keys() != set(fields):
+            raise ValueError(
+                f"it emitted a dict with the keys {list(item)}, but its fields are {fields}"
+            )
+        return tuple(item[field] for field in fields)

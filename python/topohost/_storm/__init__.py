@@ -1,0 +1,28 @@
+"""Storm's plain multilang protocol.
+
+Storm knows nothing of functions, so the SDK does here what topohost would: it
+binds the parameters, converts the fields and checks the emits.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from topohost._pipes import Pipes
+from topohost._storm.bolt import StormBolt
+from topohost._storm.plan import Plan
+from topohost._storm.spout import StormSpout
+
+
+def serve_storm(
+    pipes: Pipes, handshake: dict[str, Any], function: Callable[..., Any], settings: str = "{}"
+) -> None:
+    """Answer only when ready, because Storm starts the clock for heartbeats then."""
+    plan = Plan(function, handshake["context"], settings)
+    runner = StormBolt(pipes, plan) if plan.inputs else StormSpout(pipes, plan)
+    if folder := handshake.get("pidDir"):
+        open(os.path.join(folder, str(os.getpid())), "w").close()
+    pipes.send({"pid": os.getpid()})
+    runner.run()

@@ -1,0 +1,94 @@
+"""Converting a value to a parameter's type, as topohost does before it sends one."""
+
+from __future__ import annotations
+
+import datetime
+import math
+import re
+from typing import Any
+
+from topohost._api import Reject
+
+TRUTHS = {
+    **dict.fromkeys(["true", "t", "yes", "y", "on", "1"], True),
+    **dict.fromkeys(["false", "f", "no", "n", "off", "0"], False),
+}
+FLAGS = re.ASCII | re.IGNORECASE | re.VERBOSE
+INTEGER = re.compile(r"([-+]?) 0* (\d{1,20})", FLAGS)
+DECIMAL = re.compile(r"[-+]? (\d+(\.\d*)? | \.\d+) (e[-+]?\d+)?", FLAGS)
+NON_FINITE = re.compile(r"[-+]? (nan | inf | infinity)", FLAGS)
+ISO = re.compile(
+    r"""(?: (\d{4}) [-/.] (\d\d?) [-/.] (\d\d?) | ((?:19|20|21)\d\d) (\d\d) (\d\d) )
+        (?: (?: [T_ ][ ]* | (?<=\A\d{8})(?=\d{6}\Z) )
+            (\d\d?) (?: :?(\d\d) (?: :?(\d\d) (?:[.,](\d+))? )? )? )?
+        [ ]* (?: Z | (?:UTC|GMT)? (?: ([-+]) ([01]?\d|2[0-3]) (?: :?([0-5]\d) )? )? )""",
+    FLAGS,
+)
+# It could be a time to the minute, or epoch milliseconds.
+AMBIGUOUS = re.compile(r"(19|20|21)\d\d (0\d|1[0-2]) ([0-2]\d|3[01]) \d{4}", FLAGS)
+FIRST_MILLISECONDS, END_MILLISECONDS = 1e11, 1e13
+EPOCH = datetime.datetime.fromtimestamp(0, datetime.timezone.utc)
+
+
+def convert(value: Any, kind: str, optional: bool) -> Any:
+    """Apart from times, only text is converted. A time stays text, as `compile_calls` takes it."""
+    if not isinstance(value, str):
+        return to_time(value) if kind == "time" and value is not None else value
+    text = value.strip() if kind else value
+    if optional and not text:
+        return None
+    return CONVERTERS[kind](text) if kind in CONVERTERS else value
+
+
+def to_int(text: str) -> int:
+    if (match := INTEGER.fullmatch(text)) and -(2**63) <= (n := int(match[1] + match[2])) < 2**64:
+        return n
+    raise Reject(f"{text!r} is not a whole number of up to 64 bits")
+
+
+def to_float(text: str) -> float:
+    if NON_FINITE.fullmatch(text) or (DECIMAL.fullmatch(text) and math.isfinite(float(text))):
+        return float(text)
+    raise Reject(f"{text!r} is not a number such as 1234.5")
+
+
+def to_bool(text: str) -> bool:
+    if text.lower() in TRUTHS:
+        return TRUTHS[text.lower()]
+    raise Reject(f"{text!r} is not true or false")
+
+
+def to_time(value: Any) -> str:
+    try:
+        if type(value) in (int, float):
+            return from_epoch(value).isoformat()
+        if isinstance(value, str) and not AMBIGUOUS.fullmatch(value):
+            if match := ISO.fullmatch(value):
+                return from_iso(match).isoformat()
+            if DECIMAL.fullmatch(value):
+                return from_epoch(float(value)).isoformat()
+    except (ValueError, OverflowError):
+        pass
+    raise Reject(f"{value!r} is not a time in ISO 8601, or epoch seconds or milliseconds")
+
+
+def from_epoch(number: float) -> datetime.datetime:
+    if not abs(number) < END_MILLISECONDS:
+        raise OverflowError
+    milliseconds = number * 1e3 if abs(number) < FIRST_MILLISECONDS else number
+    return EPOCH + datetime.timedelta(microseconds=round(milliseconds * 1e3))
+
+
+def from_iso(match: re.Match[str]) -> datetime.datetime:
+    year, month, day = (int(part) for part in match.groups()[:6] if part)
+    hour, minute, second, hours, minutes = (int(match[i] or 0) for i in (7, 8, 9, 12, 13))
+    microsecond = int((match[10] or "")[:6].ljust(6, "0"))
+    offset = datetime.timedelta(hours=hours, minutes=minutes)
+    zone = datetime.timezone(-offset if match[11] == "-" else offset)
+    if (hour, minute, second, microsecond) == (24, 0, 0, 0):
+        return datetime.datetime(year, month, day, tzinfo=zone) + datetime.timedelta(days=1)
+    second = 59 if second == 60 else second  # A leap second belongs to the minute that it ends.
+    return datetime.datetime(year, month, day, hour, minute, second, microsecond, zone)
+
+
+CONVERTERS = {"int": to_int, "float": to_float, "bool": to_bool, "time": to_time}
