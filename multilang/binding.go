@@ -25,6 +25,8 @@ type parameter struct {
 	Type       valueType `msgpack:"type"`
 	Optional   bool      `msgpack:"optional"`
 	HasDefault bool      `msgpack:"has_default"`
+	// InOrder says that if it is left to its default, so are the later positional ones that have one, and the rest is empty.
+	InOrder bool `msgpack:"in_order"`
 	// DefaultType stands in for a missing annotation when an option is given as text.
 	DefaultType valueType `msgpack:"default_type"`
 }
@@ -93,7 +95,27 @@ func (f *function) bindInput(plan *component.Plan, input component.Input) bindin
 		}
 	}
 	f.bindRest(plan, input, &b)
+	if !input.Unknown {
+		f.checkOrder(plan, slices.Concat(b.Columns, b.Options))
+	}
 	return b
+}
+
+// checkOrder reports an argument that would slide into the place of one that was left out.
+func (f *function) checkOrder(plan *component.Plan, given []argument) {
+	skipped, byName := "", len(f.parameterNames(restByName)) > 0
+	for _, p := range f.description.Parameters {
+		isGiven := slices.ContainsFunc(given, func(a argument) bool {
+			return p.InOrder && !a.Rest && a.Name == p.Name || p.Kind == rest && a.Rest && !byName
+		})
+		if isGiven && skipped != "" {
+			plan.Problem(f.target, fmt.Sprintf(`Make %q a keyword parameter, or give it a value in "with".`, skipped),
+				"%s() cannot be given %q without %q, which comes before it", f.name(), p.Name, skipped)
+			return
+		} else if p.InOrder && !isGiven {
+			skipped = p.Name
+		}
+	}
 }
 
 // matchFields returns the field for each parameter that takes one, or -1 where a problem has been reported.

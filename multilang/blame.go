@@ -135,5 +135,5 @@ func (b *bolt) checkFailureRun() error {
 func (b *bolt) boltsFault() error {
 	last := b.suspects[len(b.suspects)-1]
 	return fmt.Errorf("too many tuples failed in a row, so the bolt is taken to be at fault, and %d stay unprocessed. "+
-		"To skip bad tuples instead, raise topohost.Reject. The last failure:\n%s", len(b.suspects), last.Describe(b.plan.Inputs))
+		"To skip bad tuples instead, raise the SDK's Reject. The last failure:\n%s", len(b.suspects), last.Describe(b.plan.Inputs))
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -121,7 +120,7 @@ func (f *function) Plan(plan *component.Plan) {
 		plan.Replays = "starts its function afresh after a restart"
 	}
 	if declared := f.description.Role; declared != "" && declared != role {
-		plan.Problem(f.target, fmt.Sprintf(`Move it under "%ss", or change its decorator.`, declared), "this function is a %s", declared)
+		plan.Problem(f.target, fmt.Sprintf(`Move it under "%ss", or change its declaration.`, declared), "this function is a %s", declared)
 		plan.OutputsUnknown = true
 		return
 	}
@@ -148,7 +147,7 @@ func (f *function) planOutputs(plan *component.Plan) {
 		}
 	}
 	if plan.IsSpout && len(f.streams) == 0 {
-		plan.Problem(plan.At, `Name its fields: add "outputs": ["…"], or emits=["…"] to its decorator.`, "it does not say what it emits")
+		plan.Problem(plan.At, `Name its fields: add "outputs": ["…"], or "emits" to its declaration.`, "it does not say what it emits")
 		plan.OutputsUnknown = true
 	}
 	if f.keep != nil && plan.IsSpout {
@@ -192,13 +191,13 @@ func (f *function) planTicks(plan *component.Plan) {
 		plan.Tick = time.Duration(f.description.TickSeconds * float64(time.Second))
 	}
 	if plan.Tick < time.Millisecond {
-		plan.Problem(f.target, `Give its tick decorator seconds=…, or set "topology.tick.tuple.freq.secs" in "config".`,
+		plan.Problem(f.target, `Give "seconds" where its tick is declared, or set "topology.tick.tuple.freq.secs" in "config".`,
 			"nothing says how often it ticks")
 	}
 }
 
 // name returns the function's own name.
-func (f *function) name() string { return f.target.Text[strings.LastIndex(f.target.Text, ":")+1:] }
+func (f *function) name() string { return f.target.Text[targetColon(f.target.Text)+1:] }
 
 func (f *function) takeChild(index int) *child {
 	c := f.children[index]

@@ -14,6 +14,7 @@ import (
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/multilang/internal/process"
 	"github.com/topohost/topohost/python"
+	"github.com/topohost/topohost/ruby"
 )
 
 // A language is what differs between the SDKs.
@@ -38,9 +39,22 @@ func Python() func() component.Definition {
 	return func() component.Definition { return &function{language: l} }
 }
 
+// Ruby returns the runtime for the key "ruby".
+func Ruby() func() component.Definition {
+	l := &language{
+		key: "ruby", extension: ".rb", runner: []string{"ruby", "-r", "topohost", "-e", "Topohost.serve"}, pathVariable: "RUBYLIB",
+		getMsgpack: "gem install msgpack",
+		sdkFolder: sync.OnceValues(func() (string, error) {
+			folder, err := unpack(ruby.SDK, "ruby")
+			return filepath.Join(folder, "lib"), err
+		}),
+	}
+	return func() component.Definition { return &function{language: l} }
+}
+
 // complete makes command run target with the embedded SDK, or reports why it cannot.
 func (l *language) complete(command *process.Command, plan *component.Plan, target *option.Value) bool {
-	colon := strings.LastIndex(target.Text, ":")
+	colon := targetColon(target.Text)
 	if colon < 1 || colon == len(target.Text)-1 {
 		plan.Problem(target, fmt.Sprintf(`Write FILE:FUNCTION, such as "bolts%s:parse", or module:FUNCTION.`, l.extension),
 			"%s does not name a function", target)
@@ -68,6 +82,11 @@ func (l *language) complete(command *process.Command, plan *component.Plan, targ
 	command.Env = append(command.Env, strings.TrimSuffix(l.pathVariable+"="+sdk+":"+searched, ":"))
 	command.Args = append(append(command.Args, l.runner...), source+target.Text[colon:])
 	return true
+}
+
+// targetColon finds the colon between a source and a function, whose own name may hold Ruby's "::".
+func targetColon(target string) int {
+	return strings.LastIndex(strings.ReplaceAll(target, "::", "  "), ":")
 }
 
 // adviseOnCodec says, once in a run, that there is a faster way.

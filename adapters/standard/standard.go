@@ -16,6 +16,7 @@ func Catalog() component.Catalog {
 		},
 		Runtimes: map[string]func() component.Definition{
 			"python": multilang.Python(),
+			"ruby":   multilang.Ruby(),
 		},
 		Groupings: map[string]func(tasks int) component.Chooser{},
 	}

@@ -90,25 +90,30 @@ func TestKillsChangeNothing(t *testing.T) {
 	for seed := range *crashSeeds {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			t.Parallel()
-			p, rng := newProject(t, codecs[seed%2]), rand.New(rand.NewPCG(uint64(seed), 0))
+			p := newProject(t, codecs[seed%2])
 			p.write("topology.json", crashTopology)
 			p.write("bolts.py", crashBolts)
-			want := writeCrashInput(p, rng)
-			hostKills, childKills := 0, 0
-			for finished := false; !finished; {
-				var killed int
-				if finished, killed = runAndKill(p, rng); !finished {
-					hostKills++
-				}
-				childKills += killed
-			}
-			t.Logf("killed the host %d times and children %d times", hostKills, childKills)
-			if hostKills == 0 {
-				t.Error("the run ended before the host could be killed")
-			}
-			checkCrashResults(p, want)
+			killUntilFinished(p, seed)
 		})
 	}
+}
+
+func killUntilFinished(p project, seed int) {
+	rng := rand.New(rand.NewPCG(uint64(seed), 0))
+	want := writeCrashInput(p, rng)
+	hostKills, childKills := 0, 0
+	for finished := false; !finished; {
+		var killed int
+		if finished, killed = runAndKill(p, rng); !finished {
+			hostKills++
+		}
+		childKills += killed
+	}
+	p.Logf("killed the host %d times and children %d times", hostKills, childKills)
+	if hostKills == 0 {
+		p.Error("the run ended before the host could be killed")
+	}
+	checkCrashResults(p, want)
 }
 
 // runAndKill runs with random settings, and kills children and then the host at random moments, unless it ends first.
@@ -136,7 +141,7 @@ func runAndKill(p project, rng *rand.Rand) (finished bool, childKills int) {
 			break
 		}
 		children := slices.DeleteFunc(liveProcesses(p.T), func(child process) bool {
-			return child.parent != cmd.Process.Pid || !strings.Contains(child.command, "bolts.py")
+			return child.parent != cmd.Process.Pid || !strings.Contains(child.command, " bolts.")
 		})
 		if choice := rng.Int(); len(children) > 0 && syscall.Kill(children[choice%len(children)].pid, syscall.SIGKILL) == nil {
 			childKills++

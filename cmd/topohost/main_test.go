@@ -40,7 +40,7 @@ var pythonFolder = sync.OnceValues(func() (string, error) {
 
 var hasMsgpack = sync.OnceValue(func() bool { return exec.Command("python3", "-c", "import msgpack").Run() == nil })
 
-// environment returns the variables under which topohost's Python speaks codec.
+// environment returns the variables under which topohost's Python and Ruby speak codec.
 func environment(t *testing.T, codec string) []string {
 	t.Helper()
 	folder, err := pythonFolder()
@@ -55,7 +55,8 @@ func environment(t *testing.T, codec string) []string {
 	if codec == "json" {
 		hiding := t.TempDir()
 		writeFile(t, filepath.Join(hiding, "msgpack.py"), "raise ImportError")
-		return append(variables, "PYTHONPATH="+hiding)
+		writeFile(t, filepath.Join(hiding, "msgpack.rb"), "raise LoadError")
+		return append(variables, "PYTHONPATH="+hiding, "RUBYLIB="+hiding)
 	}
 	if !hasMsgpack() {
 		skipWithout(t, "the Python package msgpack")

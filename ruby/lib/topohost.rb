@@ -1,0 +1,74 @@
+# frozen_string_literal: true
+
+require_relative "topohost/declaration"
+
+# Write topohost bolts and spouts as plain methods.
+#
+# Parameters name input fields. A method emits what it yields or, if it has no +yield+, what it
+# returns. Declaring a method only attaches names to it, so tests can still call it.
+#
+#   Topohost.bolt :words, emits: %w[word length]
+#   def words(line)
+#     line.downcase.split.each { |word| yield word, word.length }
+#   end
+module Topohost
+  # The tuple is at fault. It becomes a dead letter at once, and the stream goes on.
+  class Reject < StandardError; end
+
+  # Something outside is at fault. The topology waits, then tries the same tuple again.
+  class Retry < StandardError; end
+
+  # A tuple for a named stream; see Topohost.to.
+  Addressed = Struct.new(:stream, :items, :task)
+
+  # Where a method is running: the name of its spout or bolt, the ID of its task, the task IDs of
+  # every component, and the topology's config overlaid with the component's.
+  Context = Struct.new(:component, :task, :tasks, :config) do
+    # Which of the component's tasks this is, counting from 0.
+    def task_index = tasks[component].index(task)
+
+    # How many tasks the component has.
+    def parallelism = tasks[component].size
+  end
+
+  @context = Context.new("test", 1, { "test" => [1] }, {})
+
+  class << self
+    # The running task's Context. Outside a topology it is that of a lone task.
+    attr_reader :context
+
+    # Declares a method that is called for each tuple. +name+ is as in the topology: +:parse+, or
+    # <tt>"Logs.parse"</tt>. +emits+ is a list of fields, or a hash with a list for each stream.
+    # +types+ says what to convert the parameters to.
+    def bolt(name, emits: [], types: {})
+      Declaration.of(name).declare("bolt", emits, types)
+      name
+    end
+
+    # Declares a method that brings tuples in. It may block for as long as it likes, and starts
+    # afresh whenever its process does. The arguments are as for Topohost.bolt.
+    def spout(name, emits: [], types: {})
+      Declaration.of(name).declare("spout", emits, types)
+      name
+    end
+
+    # Declares a method that is called between +bolt+'s tuples: every +seconds+, and once more when
+    # the run ends. It emits on the bolt's streams.
+    def tick(name, bolt:, seconds: 0)
+      Declaration.of(bolt).declare_tick(name, seconds)
+      name
+    end
+
+    # Addresses a tuple to a named stream. Return or yield the result. On a stream that is read with
+    # a direct grouping, +task+ is the receiver's ID, from <tt>context.tasks</tt>.
+    def to(stream, *values, task: 0)
+      Addressed.new(stream.to_s, values, task)
+    end
+
+    # Runs one method for a host: <tt>ruby -r topohost -e Topohost.serve FILE:METHOD</tt>.
+    def serve(arguments = ARGV.slice!(0..))
+      require_relative "topohost/server"
+      Server.new(arguments).run { |context| @context = context }
+    end
+  end
+end

@@ -1,0 +1,81 @@
+# frozen_string_literal: true
+
+module Topohost
+  module Batch
+    # Serves a bolt: one step for each tuple, in order.
+    class Bolt
+      # Sending what is finished this often lets the host tell a slow batch from a hung tuple.
+      PROGRESS_SECONDS = 0.2
+
+      def initialize(wire, function, opening)
+        @wire = wire
+        @steps = Steps.new(wire, opening)
+        @attempts = opening["attempts"]
+        @calls = opening["inputs"].map { |binding| Call.new(function, binding) }
+        @tick = function.tick && Call.new(function.tick)
+      end
+
+      def run
+        Thread.new { @wire.flush while Kernel.sleep(PROGRESS_SECONDS) }
+        while (@frame = @wire.receive_frame)
+          @untouched = nil
+          message = @wire.codec.decode(@frame)
+          if message["command"] == "batch"
+            process(@calls[message["input"]], message["columns"], message["count"])
+          elsif @tick
+            process(@tick, [], 1)
+          end
+          @wire.flush
+        end
+      end
+
+      private
+
+      def process(call, columns, count)
+        finished = @wire.steps
+        row = 0
+        while row < count
+          step = attempt(call, columns, row)
+          finished << (step.is_a?(String) ? step : recover(step, call, row))
+          row += 1
+        end
+      end
+
+      # Returns the step, or what was raised. Trying again inside +rescue+ would make that the cause.
+      def attempt(call, columns, row)
+        return @steps.returned(call.call(columns, row)) unless call.yields
+
+        @steps.yielded { |gather| call.call(columns, row, &gather) }
+      rescue Failure => e
+        e
+      end
+
+      # Returns the step for a call that raised, after trying it again as often as is due. Trying
+      # here, and not at the host, keeps the order and repeats no other tuple.
+      def recover(error, call, row)
+        failures = retries = 0
+        until error.is_a?(Reject)
+          if error.is_a?(Retry)
+            wait(error, Failure.wait(retries += 1))
+          elsif (failures += 1) >= @attempts
+            break
+          end
+          error = attempt(call, untouched(row), 0)
+          return error if error.is_a?(String)
+        end
+        @steps.failure(error)
+      end
+
+      def wait(error, seconds)
+        @wire.post({ "command" => "waiting", "cause" => Failure.reason(error), "seconds" => seconds })
+        Kernel.sleep(seconds)
+      end
+
+      # Returns columns that hold only the row as it arrived: a failed call may have changed its strings.
+      def untouched(row)
+        @untouched ||= @wire.codec.decode(@frame).fetch("columns", [])
+        Marshal.load(Marshal.dump(@untouched.map { |column| [column[row]] }))
+      end
+    end
+  end
+end

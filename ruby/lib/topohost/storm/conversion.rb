@@ -1,0 +1,63 @@
+# frozen_string_literal: true
+
+require_relative "times"
+
+module Topohost
+  module Storm
+    # Converts a value to a parameter's type, as topohost does before it sends one.
+    module Conversion
+      TRUTHS = %w[true t yes y on 1].product([true]).concat(%w[false f no n off 0].product([false])).to_h.freeze
+      NON_FINITE = { "nan" => Float::NAN, "inf" => Float::INFINITY, "infinity" => Float::INFINITY }.freeze
+      DECIMAL = /\A[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?\z/i
+
+      class << self
+        # Apart from times, only text is converted. It raises Reject.
+        def field(value, type, optional)
+          return type == "time" && !value.nil? ? Times.iso8601(value) : value unless text?(value)
+
+          text = type.empty? ? value : value.gsub(/\A[[:space:]]+|(?<![[:space:]])[[:space:]]+\z/, "")
+          return if optional && text.empty?
+
+          type.empty? || type == "path" ? value : from_text(text, type)
+        end
+
+        def option(value, type, optional)
+          value = File.absolute_path(value) if type == "path" && text?(value) && !value.empty?
+          field(value, type, optional)
+        end
+
+        # Returns the number that text spells, or nil.
+        def decimal(text) = (text.sub(/\.(?!\d)/, "").sub(/(?<!\d)\./, "0.").to_f if DECIMAL.match?(text))
+
+        private
+
+        def text?(value) = value.is_a?(String) && value.encoding != Encoding::BINARY
+
+        def from_text(text, type)
+          case type
+          when "int" then integer(text)
+          when "float" then float(text)
+          when "bool" then TRUTHS.fetch(text.downcase) { raise Reject, "#{text.inspect} is not true or false" }
+          else Times.iso8601(text)
+          end
+        end
+
+        def integer(text)
+          return text.to_i if text.match?(/\A[-+]?0*\d{1,20}\z/) && Values::INTEGERS.cover?(text.to_i)
+
+          raise Reject, "#{text.inspect} is not a whole number of up to 64 bits"
+        end
+
+        def float(text)
+          number = decimal(text)
+          return number if number&.finite?
+
+          number = NON_FINITE[text.downcase.sub(/\A[-+]/, "")]
+          raise Reject, "#{text.inspect} is not a number such as 1234.5" unless number
+
+          text.start_with?("-") ? -number : number
+        end
+      end
+    end
+  end
+end
