@@ -8,7 +8,7 @@ import (
 
 var (
 	errNoSuchTime = errors.New("there is no such date or time of day")
-	errAmbiguous  = errors.New(`it could be a date and time or epoch milliseconds; say which with "format"`)
+	errAmbiguous  = errors.New(`it could be a date or an epoch time; say which with "format"`)
 )
 
 // parseISO reads a date that starts with its year, an optional time of day and
@@ -48,7 +48,9 @@ func parseISO(text []byte, zone *time.Location) (time.Time, error) {
 	}
 	s.skipSpaces()
 	offset, zoned := s.offset()
-	if s.failed || len(s.text) > 0 {
+	// Java follows an offset with the zone's name: +08:00[Asia/Shanghai].
+	named := zoned && bytes.HasPrefix(s.text, []byte("[")) && bytes.HasSuffix(s.text, []byte("]"))
+	if s.failed || len(s.text) > 0 && !named {
 		return time.Time{}, ErrSpelling
 	}
 	endOfDay := hour == 24 && minute == 0 && second == 0 && nanos == 0

@@ -63,7 +63,7 @@ func (p Parser) parse(v tuple.Value) (time.Time, error) {
 		return p.epoch(v.Float())
 	case kind == tuple.Int:
 		if n, fits := v.Int(); fits {
-			return p.epoch(float64(n))
+			return p.parseWhole(n)
 		}
 		return p.epoch(math.Inf(1))
 	}
@@ -75,12 +75,32 @@ func (p Parser) parse(v tuple.Value) (time.Time, error) {
 	}
 	number, err := strconv.ParseFloat(string(text), 64)
 	switch {
-	case err == nil:
+	case err == nil && isPlainNumber(text):
 		return p.epoch(number)
 	case p.Format != "":
 		return time.Time{}, fmt.Errorf("it is not a number of %s", p.Format)
 	}
 	return time.Time{}, ErrSpelling
+}
+
+// isPlainNumber leaves out what ParseFloat takes but no clock writes: 081109 is a date, and not a day of 1970.
+func isPlainNumber(text []byte) bool {
+	padded := len(text) > 1 && text[0] == '0' && text[1] != '.'
+	return !padded && len(bytes.Trim(text, "0123456789.eE+-")) == 0
+}
+
+// parseWhole reads epoch time, unless the digits spell a date, as 20140109 does.
+func (p Parser) parseWhole(n int64) (time.Time, error) {
+	if p.Format == "" {
+		var digits [20]byte
+		t, err := parseISO(strconv.AppendInt(digits[:0], n, 10), p.location())
+		if err == nil && n >= endMilliseconds {
+			return t, nil
+		} else if err == nil || errors.Is(err, errAmbiguous) {
+			return time.Time{}, errAmbiguous
+		}
+	}
+	return p.epoch(float64(n))
 }
 
 func (p Parser) location() *time.Location {
@@ -105,6 +125,9 @@ func (p Parser) epoch(number float64) (time.Time, error) {
 
 func (p Parser) parsePattern(text string) (time.Time, error) {
 	t, err := timefmt.ParseInLocation(text, p.Format, p.location())
+	if err != nil && strings.Contains(text, "  ") { // Columns are padded, as in syslog's "Jan  9".
+		t, err = timefmt.ParseInLocation(strings.Join(strings.Fields(text), " "), p.Format, p.location())
+	}
 	if err != nil {
 		return t, fmt.Errorf("it does not match the format %q", p.Format)
 	}
