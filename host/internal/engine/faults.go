@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/tuple"
 )
 
 func (t *task) Reject(letter component.Letter) {
@@ -19,7 +21,9 @@ func (t *task) Reject(letter component.Letter) {
 	for _, field := range slices.Sorted(maps.Keys(letter.Fields)) {
 		stored.Fields, stored.Values = append(stored.Fields, field), append(stored.Values, letter.Fields[field])
 	}
-	stored.SetOrigin(letter.Place())
+	if stored.SetOrigin(letter.Place()); stored.File != "" {
+		abridge(&stored)
+	}
 	if err := t.writer.AddLetter(stored); err != nil {
 		t.failure = err
 	}
@@ -30,6 +34,24 @@ func (t *task) Reject(letter component.Letter) {
 			message += fmt.Sprintf("\n(%d more were not shown; topohost dead lists them all)", skipped)
 		}
 		t.log.Warn(message)
+	}
+}
+
+// maxLetterFieldBytes is what a dead letter keeps of a field, if its file has the rest. Storing one takes many times its size in memory.
+const maxLetterFieldBytes = 1 << 20
+
+func abridge(letter *store.Letter) {
+	for i, encoded := range letter.Values {
+		v := tuple.Value(encoded)
+		if kind := v.Kind(); kind != tuple.Text && kind != tuple.Bytes || len(v.Content()) <= maxLetterFieldBytes {
+			continue
+		}
+		if start := v.Content()[:maxLetterFieldBytes]; v.Kind() == tuple.Text {
+			letter.Values[i] = tuple.AppendText(nil, strings.ToValidUTF8(string(start), ""))
+		} else {
+			letter.Values[i] = tuple.AppendBytes(nil, start)
+		}
+		letter.Cause += fmt.Sprintf(" (field %q has %d bytes, and only its start is kept here)", letter.Fields[i], len(v.Content()))
 	}
 }
 
