@@ -2,6 +2,8 @@ package main
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,8 +34,16 @@ func takeFileArgument(command *cobra.Command) *host.File {
 	command.Args = cobra.MaximumNArgs(1)
 	command.PreRun = func(_ *cobra.Command, args []string) {
 		if len(args) == 1 {
-			file.Path = args[0]
+			file.Path = fileAt(args[0])
 		}
 	}
 	return file
+}
+
+// fileAt lets a folder stand for the topology in it.
+func fileAt(path string) string {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return filepath.Join(path, defaultFile)
+	}
+	return path
 }

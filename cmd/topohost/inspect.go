@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -10,7 +12,8 @@ import (
 
 func scanCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "scan TABLE", Short: "Print the rows of a table, one JSON object a line", Args: cobra.ExactArgs(1),
+		Use: "scan TABLE", Short: "Print the rows of a table, one JSON object a line",
+		Args: takesArguments(1, "name one table; a topology file goes after -f"),
 	}
 	prefix := command.Flags().String("prefix", "", "print only rows whose key starts with this `TEXT`")
 	limit := command.Flags().Uint("limit", 0, "print at most `N` rows; 0 means all")
@@ -22,12 +25,22 @@ func scanCommand() *cobra.Command {
 
 func deadCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "dead", Short: "Print the tuples that could not be processed, one JSON object a line", Args: cobra.NoArgs,
+		Use: "dead", Short: "Print the tuples that could not be processed, one JSON object a line",
+		Args: takesArguments(0, "dead takes no arguments; a topology file goes after -f"),
 	}
 	withState(command, func(stateDir string, _ []string) error {
 		return host.DeadLetters(command.Context(), stateDir, os.Stdout)
 	})
 	return command
+}
+
+func takesArguments(n int, otherwise string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) != n {
+			return errors.New(otherwise)
+		}
+		return nil
+	}
 }
 
 // withState makes command find a state folder, by its flags, and call run.
@@ -37,8 +50,9 @@ func withState(command *cobra.Command, run func(stateDir string, args []string) 
 	stateDir := command.Flags().String("state", "", "the state folder `DIR`, if the run was given one")
 	command.RunE = func(_ *cobra.Command, args []string) (err error) {
 		if *stateDir == "" {
+			file.Path = fileAt(file.Path)
 			if *stateDir, err = file.StateDir(); err != nil {
-				return err
+				return fmt.Errorf("%w\nName the topology with -f FILE, or its state with --state DIR", err)
 			}
 		}
 		return run(*stateDir, args)

@@ -12,6 +12,7 @@ import (
 	"runtime/pprof"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -78,9 +79,14 @@ func (f *runFlags) run(ctx context.Context, file *host.File) error {
 	}
 	logWarnings(f.Log, run.Summary)
 	f.Log.Info(fmt.Sprintf("running %s: %s", run.Name, strings.Join(run.Guarantees, "; ")))
-	context.AfterFunc(interrupted, run.Stop)
+	var stopped atomic.Bool
+	stop := func() {
+		stopped.Store(true)
+		run.Stop()
+	}
+	context.AfterFunc(interrupted, stop)
 	if f.duration > 0 {
-		time.AfterFunc(f.duration, run.Stop)
+		time.AfterFunc(f.duration, stop)
 	}
 
 	stopProgress := showProgress(console, run, f.Once)
@@ -91,6 +97,9 @@ func (f *runFlags) run(ctx context.Context, file *host.File) error {
 	}
 	status := run.Status()
 	console.print(summary(status, time.Since(began)))
+	if f.Once && stopped.Load() {
+		console.print("stopped early, so there may be input left; the next run without --fresh takes it\n")
+	}
 	if status.DeadLetters > 0 {
 		console.print(fmt.Sprintf("%s; see them with: topohost dead%s\n", plural(status.DeadLetters, "dead letter"), f.stateFlag(file)))
 		return errDeadLetters

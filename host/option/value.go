@@ -6,7 +6,9 @@ package option
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -57,8 +59,13 @@ func (v *Value) Entries() []Member {
 	return v.Members
 }
 
-// Path returns a string as an absolute path.
+// Path returns a string as an absolute path. A leading "~/" is the home folder, since no shell has seen it.
 func (v *Value) Path() string {
+	if rest, inHome := strings.CutPrefix(v.Text, "~/"); inHome {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
 	if filepath.IsAbs(v.Text) {
 		return filepath.Clean(v.Text)
 	}

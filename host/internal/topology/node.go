@@ -38,6 +38,7 @@ func (l *loader) decodeNode(catalog component.Catalog, member option.Member, isS
 	} else if n.body.Get("use") != nil {
 		spec.String(&n.Kind, "use", "The built-in to run.")
 		spec.Object(&with, "with", "The built-in's options.")
+		spec.Open = n.reportMisplaced(spec.Keys())
 	} else {
 		n.Definition.Declare(&spec)
 	}
@@ -106,6 +107,21 @@ func (n *Node) chooseDefinition(catalog component.Catalog) {
 	default:
 		n.Definition, n.Kind = definition, at.Text
 	}
+}
+
+// reportMisplaced reports a built-in's options that stand beside "with", and returns a test for their keys.
+func (n *Node) reportMisplaced(componentKeys []string) func(key string) bool {
+	var options option.Spec
+	n.Definition.Declare(&options)
+	isMisplaced := func(key string) bool {
+		return slices.Contains(options.Keys(), key) && !slices.Contains(componentKeys, key)
+	}
+	for _, member := range n.body.Members {
+		if key := member.Key.Text; isMisplaced(key) {
+			n.Problem(member.Key, fmt.Sprintf(`Move it: "with": {%q: …}.`, key), `%q is an option, so it belongs inside "with"`, key)
+		}
+	}
+	return isMisplaced
 }
 
 // decodeOptions reports whether the definition's own options are sound.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
 	"golang.org/x/text/encoding/unicode"
@@ -38,6 +39,14 @@ func readText(path string) ([]byte, error) {
 
 // parse returns the value that text holds, or nil after reporting a syntax error.
 func parse(r option.Reporter, text []byte, variables *variables) *option.Value {
+	if at := tooDeepAt(text); at >= 0 {
+		r.Problem(&option.Value{Start: at, End: at + 1}, "", "values are nested more than %d deep", maxDepth)
+		return nil
+	}
+	if at := invalidAt(text); at >= 0 {
+		r.Problem(&option.Value{Start: at, End: at + 1}, "Save the file as UTF-8.", "this is not valid UTF-8")
+		return nil
+	}
 	// The parser takes a comment as unfinished if no newline ends it.
 	tree, err := hujson.Parse(append(bytes.Clone(text), '\n'))
 	if err != nil {
@@ -46,7 +55,39 @@ func parse(r option.Reporter, text []byte, variables *variables) *option.Value {
 			"%v", errors.Unwrap(err))
 		return nil
 	}
-	return convert(r, &tree, variables, 0)
+	return convert(r, &tree, variables)
+}
+
+// Strings and comments are tokens, even if unfinished, so that the brackets in them are not.
+var tokenPattern = regexp.MustCompile(`[\[\]{}]|"(?:[^"\\]|\\(?s:.))*"?|//.*|/\*(?s:.*?)(?:\*/|$)`)
+
+// tooDeepAt returns the offset of the first bracket beyond maxDepth, or -1. The parser has no limit of its own.
+func tooDeepAt(text []byte) int {
+	for depth, end := 0, 0; ; {
+		token := tokenPattern.FindIndex(text[end:])
+		if token == nil {
+			return -1
+		}
+		switch text[end+token[0]] {
+		case '[', '{':
+			if depth++; depth > maxDepth {
+				return end + token[0]
+			}
+		case ']', '}':
+			depth--
+		}
+		end += token[1]
+	}
+}
+
+// invalidAt returns the offset of the first byte that is not UTF-8, or -1.
+func invalidAt(text []byte) int {
+	for at, r := range string(text) {
+		if r == utf8.RuneError && !bytes.HasPrefix(text[at:], []byte("\uFFFD")) {
+			return at
+		}
+	}
+	return -1
 }
 
 var syntaxErrorPattern = regexp.MustCompile(`line (\d+), column (\d+)`)
@@ -73,13 +114,8 @@ var literalKinds = map[hujson.Kind]option.Kind{
 	'n': option.Null, 't': option.Bool, 'f': option.Bool, '0': option.Number, '"': option.String,
 }
 
-func convert(r option.Reporter, from *hujson.Value, variables *variables, depth int) *option.Value {
+func convert(r option.Reporter, from *hujson.Value, variables *variables) *option.Value {
 	v := &option.Value{Start: from.StartOffset, End: from.EndOffset, Base: variables.fileDir}
-	if depth > maxDepth {
-		r.Problem(v, "", "values are nested more than %d deep", maxDepth)
-		v.Kind = option.Broken
-		return v
-	}
 	switch node := from.Value.(type) {
 	case hujson.Literal:
 		v.Kind, v.Text = literalKinds[node.Kind()], node.String()
@@ -89,7 +125,7 @@ func convert(r option.Reporter, from *hujson.Value, variables *variables, depth 
 	case *hujson.Array:
 		v.Kind = option.List
 		for i := range node.Elements {
-			v.Items = append(v.Items, convert(r, &node.Elements[i], variables, depth+1))
+			v.Items = append(v.Items, convert(r, &node.Elements[i], variables))
 		}
 	case *hujson.Object:
 		v.Kind = option.Object
@@ -99,7 +135,7 @@ func convert(r option.Reporter, from *hujson.Value, variables *variables, depth 
 			key := &option.Value{
 				Kind: option.String, Text: name.Value.(hujson.Literal).String(), Start: name.StartOffset, End: name.EndOffset,
 			}
-			value := convert(r, &node.Members[i].Value, variables, depth+1)
+			value := convert(r, &node.Members[i].Value, variables)
 			if seen[key.Text] {
 				r.Problem(key, "Rename or remove one of them.", "%q appears twice in this object", key.Text)
 				continue

@@ -146,7 +146,7 @@ func (l *loader) finish() error {
 }
 
 // The name becomes that of a folder.
-var namePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pN_. -]{0,63}$`)
+var namePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_. -]{0,63}$`)
 
 func (l *loader) declareName(spec *option.Spec) {
 	spec.Func("name", "The topology's name, which also names its state folder.", func(v *option.Value) error {
@@ -223,6 +223,9 @@ func (l *loader) checkFiles() {
 			continue
 		}
 		path := n.Writes.Path()
+		if sameFile(path, l.path) {
+			n.Problem(n.Writes, "Write to another file.", "this is the topology file itself")
+		}
 		if other, taken := writers[path]; taken {
 			n.Problem(n.Writes, "Give one bolt both inputs, or give each a file of its own.", "bolt %q writes this file too", other)
 		}
@@ -234,6 +237,12 @@ func (l *loader) checkFiles() {
 			}
 		}
 	}
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

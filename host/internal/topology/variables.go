@@ -38,6 +38,9 @@ func (vs *variables) fill(r option.Reporter, v *option.Value) {
 		name, hasDefault := v.Text[match[2]:match[3]], match[4] >= 0
 		value, isSet := vs.lookUp(name)
 		switch {
+		case hasDefault && strings.Contains(v.Text[match[6]:match[7]], "${"):
+			r.Problem(v, "Give one variable, with plain text as its default.", "the default of %s cannot hold another variable", name)
+			broken = true
 		case hasDefault && value == "":
 			value = v.Text[match[6]:match[7]]
 		case !isSet:
