@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -19,13 +20,17 @@ type textEncoding struct {
 }
 
 // Python's names for encodings, where the web's differ.
-var encodingAliases = map[string]string{"latin-1": "latin1", "cp936": "gbk", "cp932": "shift_jis", "utf-8-sig": "utf-8"}
+var encodingAliases = map[string]string{
+	"latin-1": "latin1", "cp936": "gbk", "cp932": "shift_jis", "cp949": "euc-kr", "cp950": "big5",
+	"utf-8-sig": "utf-8", "utf-16-le": "utf-16le", "utf-16-be": "utf-16be",
+}
 
 func findEncoding(name string) (textEncoding, error) {
-	if alias, found := encodingAliases[strings.ToLower(name)]; found {
-		name = alias
-	}
+	hyphenated := strings.ToLower(strings.ReplaceAll(name, "_", "-"))
 	found, err := htmlindex.Get(name)
+	if err != nil {
+		found, err = htmlindex.Get(cmp.Or(encodingAliases[hyphenated], hyphenated))
+	}
 	if err != nil || found == encoding.Replacement {
 		return textEncoding{}, fmt.Errorf("there is no encoding %q", name)
 	}

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 )
@@ -40,6 +42,7 @@ type definition struct {
 	firstLook struct {
 		sync.Mutex
 		tasks, files int
+		bytes        int64
 		anyNew       bool
 	}
 }
@@ -60,6 +63,10 @@ func (d *definition) Plan(plan *component.Plan) {
 	if d.pattern, err = newPattern(d.path.Path()); err != nil {
 		plan.Problem(d.path, "", "%v", err)
 	}
+	if info, err := os.Stat(d.path.Path()); d.path.Text == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		plan.Problem(d.path, "Redirect it to a file, which can be followed while it grows.",
+			"%s is a pipe or a device, which could not be read again after a crash", d.path)
+	}
 	if d.encoding, err = findEncoding(d.encodingName.Text); err != nil {
 		plan.Problem(d.encodingName, "Some that it can be: utf-8, gbk, gb18030, big5, shift_jis, latin1, windows-1252, utf-16le.", "%v", err)
 	}
@@ -79,7 +86,7 @@ func (d *definition) Plan(plan *component.Plan) {
 		}
 	}
 	plan.Emit(append([]string{"line"}, option.Texts(d.include)...)...)
-	plan.Reads = d.pattern.matches
+	plan.Reads = d.pattern.reaches
 }
 
 // Files with these extensions hold records, so reading them as lines must be asked for.
@@ -122,17 +129,22 @@ func (d *definition) nameOf(path string) string {
 }
 
 // reportFirstLook explains a run that finds nothing new, once every task has looked.
-func (d *definition) reportFirstLook(task component.Task, files int, anyNew bool) {
+func (d *definition) reportFirstLook(task component.Task, files map[string]*file, anyNew bool) {
 	look := &d.firstLook
 	look.Lock()
 	defer look.Unlock()
-	look.tasks, look.files, look.anyNew = look.tasks+1, look.files+files, look.anyNew || anyNew
+	look.tasks, look.files, look.anyNew = look.tasks+1, look.files+len(files), look.anyNew || anyNew
+	for _, f := range files {
+		look.bytes += f.seen.Size
+	}
 	switch path := d.nameOf(d.path.Path()); {
 	case look.tasks < d.plan.Parallelism || look.anyNew:
 	case look.files == 0:
 		task.Log().Warn(path + " matches no files" + d.pattern.nearMiss())
+	case look.bytes == 0:
+		task.Log().Warn(fmt.Sprintf("nothing to read: %s matches only %s", path, english.Plural(look.files, "empty file", "")))
 	default:
-		task.Log().Info(fmt.Sprintf("nothing new: all that is in the %d file(s) at %s was read before. "+
-			"--fresh starts over, and would apply edited code to it", look.files, path))
+		task.Log().Info(fmt.Sprintf("nothing new: all that is in the %s at %s was read before. "+
+			"--fresh starts over, and would apply edited code to it", english.Plural(look.files, "file", ""), path))
 	}
 }

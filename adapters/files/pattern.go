@@ -54,6 +54,27 @@ func (p pattern) matches(path string) bool {
 	return doublestar.MatchUnvalidated(p.globOrAll(), name) && !slices.ContainsFunc(strings.Split(name, "/"), isIgnored)
 }
 
+func (p pattern) matchesName(name string) bool { return p.matches(filepath.Join(p.root, name)) }
+
+// reaches is matches for a path that may lead to the same place through links.
+func (p pattern) reaches(path string) bool {
+	resolved := pattern{root: withoutLinks(p.root), glob: p.glob}
+	if p.excluded != "" {
+		resolved.excluded = withoutLinks(p.excluded)
+	}
+	return p.matches(path) || resolved.matches(withoutLinks(path))
+}
+
+// withoutLinks resolves the links in as much of an absolute path as exists.
+func withoutLinks(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	} else if path == filepath.Dir(path) {
+		return path
+	}
+	return filepath.Join(withoutLinks(filepath.Dir(path)), filepath.Base(path))
+}
+
 func (p pattern) globOrAll() string {
 	if p.glob == "" {
 		return "*"
@@ -111,6 +132,10 @@ func (p pattern) nearMiss() string {
 		doublestar.WithFilesOnly(), doublestar.WithNoHidden(), doublestar.WithCaseInsensitive())
 	if names = slices.DeleteFunc(names, isIgnored); len(names) > 0 && p.glob != "" {
 		return fmt.Sprintf(", though %s is there: letter case and the whole ending count", names[0])
+	}
+	names, _ = doublestar.Glob(os.DirFS(p.root), "*/"+p.globOrAll(), doublestar.WithFilesOnly(), doublestar.WithNoHidden())
+	if i := slices.IndexFunc(names, pattern{root: p.root, glob: "**", excluded: p.excluded}.matchesName); i >= 0 {
+		return fmt.Sprintf(", though %s is there: ** reaches into folders", names[i])
 	}
 	return ""
 }

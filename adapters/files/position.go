@@ -18,6 +18,9 @@ type position struct {
 	Lines  int64  `msgpack:"lines"`  // The newlines before Offset.
 	Sum    uint64 `msgpack:"sum"`    // The XXH64 of the bytes before Offset.
 	Layout layout `msgpack:"layout"`
+	// Milestones are the XXH64 of the first 8, 16, 32, … bytes. They tell a log that
+	// was rotated from a shorter copy of itself, without waiting for it to settle.
+	Milestones []uint64 `msgpack:"milestones,omitempty"`
 	// Skipping says that Offset is within a line too long to emit, and Unended
 	// that it is after a last line that was emitted without its newline.
 	Skipping bool `msgpack:"skipping,omitempty"`
@@ -25,7 +28,12 @@ type position struct {
 	// Finished is the file's stamp when it was last read to its end. While it has that stamp it need not be opened.
 	Finished stamp `msgpack:"finished"`
 	Damaged  bool  `msgpack:"damaged,omitempty"`
+	// RefusedAs is the "encoding" under which the file was found not to be text. Under another it is tried again.
+	RefusedAs string `msgpack:"refused_as,omitempty"`
 }
+
+// milestoneAt returns how many bytes a milestone covers.
+func milestoneAt(index int) int64 { return 8 << index }
 
 // A stamp changes whenever a file may have.
 type stamp struct {

@@ -7,6 +7,8 @@ import (
 	"io"
 	"io/fs"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
 )
@@ -39,6 +41,11 @@ func (s *spout) open(f *file) error {
 	if err != nil {
 		return s.stumble(f, err)
 	}
+	if cause := whyNotText(r.buffer, r.encoding); f.Offset == 0 && cause != "" {
+		r.close()
+		return s.refuse(f, cause)
+	}
+	f.RefusedAs = ""
 	f.shownName = bytes.ToValidUTF8([]byte(relative(s.pattern.folder(), f.path)), []byte("\uFFFD"))
 	s.reading = r
 	return nil
@@ -47,12 +54,15 @@ func (s *spout) open(f *file) error {
 // read emits up to limit lines of the open file.
 func (s *spout) read(limit int) error {
 	r, out := s.reading, s.task.Output(0)
-	// Blank and bad lines count too, or a file full of them would keep a checkpoint waiting.
-	for end := r.Offset + 2*readBytes; limit > 0 && r.Offset < end; limit-- {
+	// Blank and bad lines need no room downstream, but a file full of them must not keep a checkpoint waiting.
+	const mostUnemitted = 8192
+	for end, lines := r.Offset+2*readBytes, limit+mostUnemitted; limit > 0 && lines > 0 && r.Offset < end; lines-- {
 		number := r.Lines + 1
 		switch line, status := r.next(); status {
 		case whole:
-			s.emit(out, line, number)
+			if s.emit(out, line, number) {
+				limit--
+			}
 		case tooLong:
 			s.reject(r.file, number, line[:tailBytes], fmt.Sprintf("the line is longer than the limit of %d MiB", maxLineBytes>>20))
 		case atEnd:
@@ -90,17 +100,17 @@ func (s *spout) readEnd(out *tuple.Builder, rest []byte) error {
 	return r.save(s.task.State())
 }
 
-func (s *spout) emit(out *tuple.Builder, raw []byte, number int64) {
+func (s *spout) emit(out *tuple.Builder, raw []byte, number int64) (emitted bool) {
 	r := s.reading
 	continues := r.Unended
 	r.Unended = false
 	line, err := r.encoding.decode(raw)
 	if err != nil {
 		s.reject(r.file, number, raw, err.Error())
-		return
+		return false
 	}
 	if len(bytes.TrimSpace(line)) == 0 {
-		return
+		return false
 	}
 	if continues {
 		s.task.Log().Warn(fmt.Sprintf(`%s:%d was taken as complete and then grew, so its rest is a line of its own; `+
@@ -116,6 +126,7 @@ func (s *spout) emit(out *tuple.Builder, raw []byte, number int64) {
 	}
 	out.End(tuple.Origin{Source: r.source, Line: number})
 	s.anyNew = true
+	return true
 }
 
 func (s *spout) reject(f *file, number int64, raw []byte, cause string) {
@@ -125,6 +136,15 @@ func (s *spout) reject(f *file, number int64, raw []byte, cause string) {
 	}
 	s.task.Reject(letter)
 	s.anyNew = true
+}
+
+// refuse makes one dead letter of a file that is not text, however often it grows.
+func (s *spout) refuse(f *file, cause string) error {
+	if f.RefusedAs == "" {
+		s.reject(f, 1, nil, cause)
+	}
+	f.RefusedAs = s.encoding.name
+	return s.complete(f, true)
 }
 
 // complete records that f has nothing more to give until it changes.
@@ -144,6 +164,9 @@ func (s *spout) stumble(f *file, cause error) error {
 			s.reject(f, f.Lines+1, nil, "cannot read the file: "+cause.Error())
 		}
 		f.unreadable = true
+	case errors.Is(cause, zstd.ErrWindowSizeExceeded) && s.settled(f):
+		s.reject(f, f.Lines+1, nil, fmt.Sprintf("the archive needs a window of more than %d MiB; pack it again without --long", maxWindowBytes>>20))
+		return s.complete(f, true)
 	case s.settled(f): // Until then, an archive that ends early may still be being copied.
 		s.reject(f, f.Lines+1, nil, "the archive is damaged or cut short, and the rest of it cannot be read: "+cause.Error())
 		return s.complete(f, true)

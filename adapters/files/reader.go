@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	maxLineBytes = 32 << 20
-	readBytes    = 256 << 10
+	maxLineBytes   = 32 << 20
+	readBytes      = 256 << 10
+	maxWindowBytes = 128 << 20 // Of a .zst file.
 
 	// A file that has only grown since this run read it is known by the last bytes
 	// read, if it is too large, or is growing too fast, to be checked whole each time.
@@ -33,7 +34,7 @@ func compressionOf(path string) decompressor {
 		return func(from io.Reader) (io.ReadCloser, error) { return gzip.NewReader(from) }
 	case ".zst":
 		return func(from io.Reader) (io.ReadCloser, error) {
-			decoder, err := zstd.NewReader(from, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+			decoder, err := zstd.NewReader(from, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindowBytes))
 			if err != nil {
 				return nil, err
 			}
@@ -109,14 +110,26 @@ func (r *reader) resumeByTail(now time.Time) bool {
 
 func (r *reader) resumeBySum(now time.Time) error {
 	digest := xxhash.New()
-	n, err := io.CopyBuffer(digest, io.LimitReader(r.content, r.Offset), r.buffer[:cap(r.buffer)])
-	switch {
-	case err != nil:
+	var checked int64
+	check := func(offset int64, sum uint64) error {
+		n, err := io.CopyBuffer(digest, io.LimitReader(r.content, offset-checked), r.buffer[:cap(r.buffer)])
+		switch checked += n; {
+		case err != nil:
+			return err
+		case checked < offset:
+			return errShorter
+		case checked > 0 && digest.Sum64() != sum:
+			return errDifferent
+		}
+		return nil
+	}
+	for i, sum := range r.Milestones {
+		if err := check(milestoneAt(i), sum); err != nil {
+			return err
+		}
+	}
+	if err := check(r.Offset, r.Sum); err != nil {
 		return err
-	case n < r.Offset:
-		return errShorter
-	case n > 0 && digest.Sum64() != r.Sum:
-		return errDifferent
 	}
 	r.digest, r.tail, r.verified = digest, nil, now
 	return nil
@@ -189,10 +202,25 @@ func (r *reader) fill() {
 // sum brings the position's fingerprint up to its offset.
 func (r *reader) sum() {
 	if taken := r.buffer[r.summed:r.start]; len(taken) > 0 {
-		_, _ = r.digest.Write(taken) // A hash takes anything.
+		r.hash(taken)
 		r.tail = append(r.tail, taken[max(0, len(taken)-tailBytes):]...)
 		r.tail = append(r.tail[:0], r.tail[max(0, len(r.tail)-tailBytes):]...)
 		r.summed, r.Sum = r.start, r.digest.Sum64()
+	}
+}
+
+// hash adds the bytes that end at the offset to the digest, noting each milestone among them.
+func (r *reader) hash(taken []byte) {
+	for len(taken) > 0 {
+		toMilestone := milestoneAt(len(r.Milestones)) - (r.Offset - int64(len(taken)))
+		reaches, n := toMilestone > 0 && toMilestone <= int64(len(taken)), len(taken)
+		if reaches {
+			n = int(toMilestone)
+		}
+		_, _ = r.digest.Write(taken[:n]) // A hash takes anything.
+		if taken = taken[n:]; reaches {
+			r.Milestones = append(r.Milestones, r.digest.Sum64())
+		}
 	}
 }
 

@@ -72,7 +72,7 @@ func (s *spout) Close() error {
 func (s *spout) rest() component.Flow {
 	if !s.reported && len(s.unsettled) == 0 {
 		s.reported = true
-		s.reportFirstLook(s.task, len(s.files), s.anyNew)
+		s.reportFirstLook(s.task, s.files, s.anyNew)
 	}
 	for _, due := range s.unsettled {
 		s.task.WakeAt(due)
@@ -144,6 +144,9 @@ func (s *spout) consider(path string) error {
 		}
 		if err := f.load(s.task.State()); err != nil {
 			return err
+		}
+		if f.RefusedAs != "" && f.RefusedAs != s.encoding.name {
+			f.position = position{}
 		}
 		s.files[path] = f
 	}

@@ -7,7 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
@@ -26,6 +28,9 @@ type writeDefinition struct {
 	inputs   []component.Input
 }
 
+// A descriptor may lead to a file, but one that is the shell's: --fresh must not empty it.
+var descriptorPattern = regexp.MustCompile(`^/dev/(std(out|err)|fd/\d+)$|^/proc/[^/]+/fd/\d+$`)
+
 func (d *writeDefinition) Declare(spec *option.Spec) {
 	spec.Name(&d.path, "path", `The file to append to, or "-" for standard output.`).Required()
 	spec.Name(&d.format, "format", "How records are written; by default as the extension says.").OneOf("jsonl", "lines")
@@ -37,11 +42,11 @@ func (d *writeDefinition) Plan(plan *component.Plan) {
 	d.planFormat(plan)
 	info, err := os.Stat(d.path.Path())
 	switch {
-	case d.path.Text == "-" || d.path.Text == "/dev/stdout":
+	case slices.Contains([]string{"-", "/dev/stdout", "/dev/fd/1"}, d.path.Text):
 		d.isStream, plan.Prints, plan.Caveat = true, true, "may print a line again after a crash of the host"
-	case err == nil && info.IsDir():
+	case err == nil && info.IsDir() || strings.HasSuffix(d.path.Text, "/"):
 		plan.Problem(d.path, "Name a file inside it.", "%s is a folder", d.path)
-	case err == nil && !info.Mode().IsRegular():
+	case err == nil && !info.Mode().IsRegular() || descriptorPattern.MatchString(d.path.Path()):
 		d.isStream, d.file, plan.Caveat = true, d.path.Path(), "may write a line again after a crash of the host"
 	default:
 		d.file, plan.Writes, plan.Accumulates = d.path.Path(), d.path, true
@@ -84,8 +89,12 @@ func (d *writeDefinition) OpenBolt(_ context.Context, task component.Task) (comp
 	for _, input := range d.inputs {
 		w.keys = append(w.keys, jsonKeys(input.Fields))
 	}
-	if d.file == "" {
+	switch d.file {
+	case "":
 		w.stream = os.Stdout
+		return w, nil
+	case "/dev/stderr", "/dev/fd/2": // Opened anew, it and the log could write over each other.
+		w.stream = os.Stderr
 		return w, nil
 	}
 	// Opening now reports a wrong path before any input is taken.
@@ -155,7 +164,7 @@ func (w *writer) appendRecord(dst []byte, in *tuple.Batch, row int) (_ []byte, e
 }
 
 func (w *writer) Close() error {
-	if w.stream == nil || w.stream == os.Stdout {
+	if w.stream == nil || w.stream == os.Stdout || w.stream == os.Stderr {
 		return nil
 	}
 	return w.stream.Close()
