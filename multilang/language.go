@@ -24,6 +24,7 @@ type language struct {
 	runner       []string // The command, without its target.
 	pathVariable string   // Where the interpreter looks for the SDK.
 	getMsgpack   string
+	defaults     map[string]string // Environment variables, unless the user has set them.
 
 	sdkFolder func() (string, error)
 	advice    sync.Once
@@ -44,6 +45,9 @@ func Ruby() func() component.Definition {
 	l := &language{
 		key: "ruby", extension: ".rb", runner: []string{"ruby", "-r", "topohost", "-e", "Topohost.serve"}, pathVariable: "RUBYLIB",
 		getMsgpack: "gem install msgpack",
+		// In the small heap that Ruby starts with, a batch brings on full collections, which cost a third
+		// of the time. The second name is that of Ruby 3.3 and later.
+		defaults: map[string]string{"RUBY_GC_HEAP_INIT_SLOTS": "100000", "RUBY_GC_HEAP_0_INIT_SLOTS": "100000"},
 		sdkFolder: sync.OnceValues(func() (string, error) {
 			folder, err := unpack(ruby.SDK, "ruby")
 			return filepath.Join(folder, "lib"), err
@@ -77,6 +81,11 @@ func (l *language) complete(command *process.Command, plan *component.Plan, targ
 	if err != nil {
 		plan.Problem(target, "", "cannot unpack the SDK: %v", err)
 		return false
+	}
+	for name, value := range l.defaults {
+		if command.Getenv(name) == "" {
+			command.Env = append(command.Env, name+"="+value)
+		}
 	}
 	searched := command.Getenv(l.pathVariable)
 	command.Env = append(command.Env, strings.TrimSuffix(l.pathVariable+"="+sdk+":"+searched, ":"))

@@ -67,11 +67,20 @@ module Topohost
 
       def encode(data) = JSON.generate(data, OPTIONS)
 
-      def encode_tuple(tuple) = @generator.generate(values.tuple(tuple))
+      # Most tuples hold only text, which the generator checks by itself.
+      def encode_tuple(tuple)
+        @generator.generate(only_text?(tuple) ? tuple : values.tuple(tuple))
+      rescue JSON::GeneratorError, EncodingError
+        encode(values.tuple(tuple))
+      end
 
       def head(map, key) = encode({ **map, key => nil }).delete_suffix("null}")
 
       def wrap(head, items) = "#{head}[#{items.join(",")}]}"
+
+      private
+
+      def only_text?(tuple) = tuple.all?(String) && tuple.map(&:encoding).count(Encoding::UTF_8) == tuple.size
     end
   end
 
