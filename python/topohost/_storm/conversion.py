@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime
 import math
 import re
@@ -24,8 +25,11 @@ ISO = re.compile(
         [ ]* (?: Z | (?:UTC|GMT)? (?: ([-+]) ([01]?\d|2[0-3]) (?: :?([0-5]\d) )? )? )""",
     FLAGS,
 )
-# It could be a time to the minute, or epoch milliseconds.
-AMBIGUOUS = re.compile(r"(19|20|21)\d\d (0\d|1[0-2]) ([0-2]\d|3[01]) \d{4}", FLAGS)
+ZONE_NAME = re.compile(
+    r"(Z | UTC | GMT | [-+]\d\d(:?\d\d)?) \[ [^][]* \] \Z", FLAGS
+)  # As Java adds.
+# A time to the minute looks like epoch milliseconds, and a padded number is a short date.
+AMBIGUOUS = re.compile(r"(19|20|21)\d\d (0\d|1[0-2]) ([0-2]\d|3[01]) \d{4} | 0\d+(\.\d*)?", FLAGS)
 FIRST_MILLISECONDS, END_MILLISECONDS = 1e11, 1e13
 EPOCH = datetime.datetime.fromtimestamp(0, datetime.timezone.utc)
 
@@ -59,17 +63,25 @@ def to_bool(text: str) -> bool:
 
 
 def to_time(value: Any) -> str:
-    try:
-        if type(value) in (int, float):
+    with contextlib.suppress(ValueError, OverflowError):
+        if type(value) is int and spells_a_date(str(value)):
+            if value >= END_MILLISECONDS:
+                return to_time(str(value))
+        elif type(value) in (int, float):
             return from_epoch(value).isoformat()
-        if isinstance(value, str) and not AMBIGUOUS.fullmatch(value):
-            if match := ISO.fullmatch(value):
+        elif isinstance(value, str) and not AMBIGUOUS.fullmatch(value):
+            if match := ISO.fullmatch(ZONE_NAME.sub(r"\1", value)):
                 return from_iso(match).isoformat()
             if DECIMAL.fullmatch(value):
                 return from_epoch(float(value)).isoformat()
-    except (ValueError, OverflowError):
-        pass
     raise Reject(f"{value!r} is not a time in ISO 8601, or epoch seconds or milliseconds")
+
+
+def spells_a_date(digits: str) -> bool:
+    with contextlib.suppress(ValueError):
+        if match := ISO.fullmatch(digits):
+            return bool(from_iso(match))
+    return bool(AMBIGUOUS.fullmatch(digits))
 
 
 def from_epoch(number: float) -> datetime.datetime:

@@ -11,14 +11,16 @@ module Topohost
                (?:(?:[T_\ ]\ *|(?<=\A\d{8})(?=\d{6}\z))
                   (?<hour>\d\d?)(?::?(?<minute>\d\d)(?::?(?<second>\d\d)(?:[.,](?<fraction>\d+))?)?)?)?
                \ *(?:Z|(?:UTC|GMT)?(?:(?<sign>[-+])(?<hours>[01]?\d|2[0-3])(?::?(?<minutes>[0-5]\d))?)?)\z}xi
-      AMBIGUOUS = /\A(19|20|21)\d\d(0\d|1[0-2])([0-2]\d|3[01])\d{4}\z/ # A time to the minute, or milliseconds.
+      ZONE_NAME = /(Z|UTC|GMT|[-+]\d\d(:?\d\d)?)\[[^\]\[]*\]\z/i # As Java adds.
+      # A time to the minute looks like epoch milliseconds, and a padded number is a short date.
+      AMBIGUOUS = /\A((19|20|21)\d\d(0\d|1[0-2])([0-2]\d|3[01])\d{4}|0\d+(\.\d*)?)\z/
       FIRST_MILLISECONDS = 1e11
       END_MILLISECONDS = 1e13
 
       class << self
         # Returns the time in the one spelling that a Call takes. It raises Reject.
         def iso8601(value)
-          time = value.is_a?(String) ? from_text(value) : from_epoch(value)
+          time = value.is_a?(String) ? from_text(value) : from_number(value)
           return time.strftime("%FT%T.%6N%:z") if time&.year&.between?(1, 9999)
 
           raise Reject, "#{value.inspect} is not a time in ISO 8601, or epoch seconds or milliseconds"
@@ -29,8 +31,19 @@ module Topohost
         def from_text(text)
           return if AMBIGUOUS.match?(text)
 
-          match = ISO.match(text)
+          match = ISO.match(text.sub(ZONE_NAME, "\\1"))
           match ? from_iso(match) : from_epoch(Conversion.decimal(text))
+        end
+
+        # A whole number that spells a date is one only if it is too large for epoch time.
+        def from_number(number)
+          return from_epoch(number) unless number.is_a?(Integer)
+          return if AMBIGUOUS.match?(number.to_s)
+
+          date = ISO.match(number.to_s)&.then { |match| from_iso(match) }
+          return from_epoch(number) unless date
+
+          date if number >= END_MILLISECONDS
         end
 
         def from_iso(match)
