@@ -16,6 +16,10 @@ Metrics/MethodLength:
 Metrics/PerceivedComplexity:
   Max: 10
 
+# Parameters are named after fields, which are often as short as n.
+Naming/MethodParameterName:
+  Enabled: false
+
 Style/Documentation:
   AllowedConstants: [Topohost]
 

@@ -49,3 +49,9 @@ func TestKillsChangeNothingInRuby(t *testing.T) {
 		})
 	}
 }
+
+// TestCrossings has scripts that use both languages, and choose their own codecs.
+func TestCrossings(t *testing.T) {
+	needRuby(t, "msgpack")
+	runScripts(t, "testdata/crossing", "msgpack")
+}
