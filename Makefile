@@ -19,12 +19,14 @@ run: build .build/venv/.msgpack
 test: .build/venv/.tools storm-adapters
 	go test -race -timeout 20m ./...
 	cd python && python3 -m pytest -q
+	ruby -w -I ruby/lib -e 'Dir["./ruby/test/*_test.rb"].each { |file| require file }'
 
 lint: .build/venv/.tools .build/golangci-lint-$(GOLANGCI_LINT)/golangci-lint
 	.build/golangci-lint-$(GOLANGCI_LINT)/golangci-lint run
 	ruff check .
 	ruff format --check .
 	mypy
+	rubocop --cache false
 
 # Pass options in BENCH, such as BENCH="--only alerts --rounds 3".
 bench: build .build/venv/.msgpack
