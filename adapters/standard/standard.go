@@ -6,6 +6,7 @@ import (
 	"github.com/topohost/topohost/adapters/table"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/multilang"
+	"github.com/topohost/topohost/multilang/plugin"
 )
 
 // Catalog returns every built-in and runtime. Its maps are new and not nil, so the caller can add to them.
@@ -17,6 +18,7 @@ func Catalog() component.Catalog {
 		Runtimes: map[string]func() component.Definition{
 			"python": multilang.Python(),
 			"ruby":   multilang.Ruby(),
+			"plugin": plugin.Runtime,
 		},
 		Groupings: map[string]func(tasks int) component.Chooser{},
 	}

@@ -1,0 +1,180 @@
+// Package proxy is the host's side of a plugin: a component that passes its calls to a process.
+//
+// A call's effects arrive whole, with its result, and the host keeps the state. So
+// a call that a process did not finish can be made again in another, exactly.
+package proxy
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/multilang/internal/process"
+	"github.com/topohost/topohost/multilang/plugin/internal/wire"
+)
+
+// New returns the definition of a "plugin" component.
+func New() component.Definition { return new(definition) }
+
+type definition struct {
+	options process.Options
+	with    *option.Value
+
+	plan     *component.Plan
+	command  process.Command
+	children []*child // By task, until that takes it. The first also plans.
+	planning wire.Plan
+	outcome  wire.Outcome
+}
+
+func (d *definition) Declare(spec *option.Spec) {
+	d.options.DeclareArgs(spec, "plugin", "The plugin's executable, or a list of a program and its arguments.")
+	spec.Object(&d.with, "with", "The plugin's options.")
+	d.options.Declare(spec)
+}
+
+func (d *definition) Prepare(ctx context.Context, plan *component.Plan, tasks int) (ok bool) {
+	d.plan = plan
+	if d.command, ok = d.options.Command(plan); !ok {
+		return false
+	}
+	d.children = make([]*child, max(tasks, 1))
+	errs := make([]error, len(d.children))
+	var all sync.WaitGroup
+	for i := range d.children {
+		all.Go(func() {
+			errs[i] = despiteSignals(func() (err error) {
+				d.children[i], err = d.start(ctx)
+				return err
+			})
+		})
+	}
+	all.Wait()
+	err := errors.Join(errs...)
+	if death := asDeath(err); death != nil {
+		d.report(death, "it cannot start", "A plugin is a Go program whose main calls plugin.Serve.\n")
+	}
+	return err == nil
+}
+
+func (d *definition) start(ctx context.Context) (*child, error) {
+	return start(ctx, d.command, d.plan.Settings.ProcessTimeout)
+}
+
+func (d *definition) report(death *process.Death, what, hint string) {
+	d.plan.Problem(d.options.Args(), hint+death.Evidence(), "%s: the process %s", what, death.How)
+}
+
+// despiteSignals tries again after a signal, which may have been nothing to do with the code.
+func despiteSignals(try func() error) error {
+	for attempt := 1; ; attempt++ {
+		err := try()
+		if death := asDeath(err); death == nil || !death.Signalled || attempt == process.StartAttempts {
+			return err
+		}
+	}
+}
+
+func asDeath(err error) (death *process.Death) {
+	errors.As(err, &death)
+	return death
+}
+
+func (d *definition) Plan(plan *component.Plan) {
+	d.planning = wire.Plan{Plan: *plan}
+	d.planning.Inputs = slices.Clone(plan.Inputs)
+	result := d.consult(nil)
+	if result == nil {
+		plan.OutputsUnknown = true
+		return
+	}
+	for _, p := range result.Problems {
+		if p.Warning {
+			plan.Warn(p.At, p.Hint, "%s", p.Message)
+		} else {
+			plan.Problem(p.At, p.Hint, "%s", p.Message)
+		}
+	}
+	d.outcome = result.Outcome
+	if d.outcome.Fill(plan); d.outcome.Reads {
+		plan.Reads = func(path string) bool {
+			result := d.consult(&wire.Request{Call: wire.CallReads, Path: path})
+			return result != nil && result.Yes
+		}
+	}
+	if plan.Declared != nil && !plan.OutputsUnknown && len(plan.Declared)+len(plan.Outputs) > 0 && !reflect.DeepEqual(plan.Declared, plan.Outputs) {
+		hint := "It emits nothing."
+		if len(plan.Outputs) > 0 {
+			hint = "It emits " + strings.Join(plan.Outputs[0].Fields, ", ") + "."
+		}
+		plan.Problem(plan.At, hint, `"outputs" does not fit what the plugin emits`)
+	}
+}
+
+// consult has the first child plan anew, or else answer question about its plan. It returns nil after reporting a failure.
+func (d *definition) consult(question *wire.Request) (result *wire.Result) {
+	ctx := context.Background()
+	err := despiteSignals(func() (err error) {
+		c := d.takeChild(0)
+		if c == nil {
+			if c, err = d.start(ctx); err != nil {
+				return err
+			}
+		}
+		if question == nil || !c.planned {
+			result, err = d.planIn(ctx, c)
+		}
+		if question != nil && err == nil {
+			again := *question
+			result, err = c.call(ctx, &again, nil)
+		}
+		if err != nil {
+			return c.bury(err)
+		}
+		d.children[0] = c
+		return nil
+	})
+	if err != nil {
+		d.report(asDeath(err), "it failed while the topology was being checked", "")
+		return nil
+	}
+	return result
+}
+
+func (d *definition) planIn(ctx context.Context, c *child) (*wire.Result, error) {
+	c.planned = true
+	return c.call(ctx, &wire.Request{Call: wire.CallPlan, Plan: &d.planning, With: d.with}, nil)
+}
+
+func (d *definition) takeChild(index int) *child {
+	c := d.children[index]
+	d.children[index] = nil
+	return c
+}
+
+func (d *definition) OpenBolt(ctx context.Context, task component.Task) (component.Bolt, error) {
+	b := &bolt{supervisor: newSupervisor(d, task)}
+	return b, b.openFirst(ctx)
+}
+
+func (d *definition) OpenSpout(ctx context.Context, task component.Task) (component.Spout, error) {
+	s := &spout{supervisor: newSupervisor(d, task), wanted: true}
+	return s, s.openFirst(ctx)
+}
+
+// Close ends the children that no task took.
+func (d *definition) Close() error {
+	var all sync.WaitGroup
+	for i := range d.children {
+		if c := d.takeChild(i); c != nil {
+			all.Go(func() { _, _ = c.close(nil) }) // It has no task, so it has nothing to lose.
+		}
+	}
+	all.Wait()
+	return nil
+}
