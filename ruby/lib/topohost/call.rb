@@ -11,6 +11,19 @@ module Topohost
     # The host converts text to the other types itself, because the encodings can carry those.
     BUILDERS = { "time" => :to_time, "path" => :to_path }.freeze
 
+    # Warns once if a method that only passes its block on seems to give its results by returning them.
+    module BlockWatch
+      def call(columns, row, &block)
+        return super if @settled
+
+        result = super(columns, row) { |*values| (@settled = block).call(*values) }
+        return if @settled || result.nil? || result == []
+
+        @settled = true
+        Kernel.warn("#{@function.name} takes a block, so only what it yields is emitted, and not what it returns")
+      end
+    end
+
     attr_reader :yields
 
     def initialize(function, binding = NO_ARGUMENTS)
@@ -22,6 +35,7 @@ module Topohost
         # def call(columns, row, &) = @receiver.__send__(:words, columns[0][row], shortest: @constants[0], &)
         def call(columns, row, &) = @receiver.__send__(#{[function.selector.inspect, *arguments(binding)].join(", ")}, &)
       RUBY
+      singleton_class.prepend(BlockWatch) if function.forwards_block?
     end
 
     # Yields each thing that one call emits. Several values yielded at once come as a Several.

@@ -12,7 +12,6 @@ module Topohost
       req: "positional", opt: "positional", keyreq: "keyword", key: "keyword", rest: "rest",
       keyrest: "rest_by_name"
     }.freeze
-    DEFAULT_TYPES = { Integer => "int", Float => "float", TrueClass => "bool", FalseClass => "bool" }.freeze
 
     class << self
       # Loads FILE:METHOD or feature:METHOD, where METHOD may be Some::Module.name.
@@ -30,7 +29,6 @@ module Topohost
       def load_file(path)
         raise SetupError, "there is no file #{path}" unless File.file?(path)
 
-        $LOAD_PATH.push(File.dirname(path))
         require path
       end
 
@@ -54,13 +52,17 @@ module Topohost
       @selector = selector.to_sym
       method = find(top_level: holder.empty?)
       bytecode = Bytecode.new(method)
-      @yields = bytecode.yields? || !method.parameters.assoc(:block).nil?
+      @has_yield = bytecode.yields?
+      @takes_block = !method.parameters.assoc(:block).nil?
       @parameters = describe_parameters(method, bytecode.literal_defaults)
       check_types
     end
 
     # Whether it emits through a block, and not by returning.
-    def yields? = @yields
+    def yields? = @has_yield || @takes_block
+
+    # Whether it takes a block without a +yield+ of its own, as a wrapper around any method does.
+    def forwards_block? = @takes_block && !@has_yield
 
     def takes?(*kinds) = parameters.any? { |parameter| kinds.include?(parameter["kind"]) }
 
@@ -115,8 +117,17 @@ module Topohost
         {
           "name" => label, "kind" => KINDS[kind], "type" => "", "optional" => false, **conversion.to_h,
           "has_default" => (kind in :opt | :key), "in_order" => kind == :opt,
-          "default_type" => conversion ? "" : DEFAULT_TYPES.fetch(defaults[name].class, "")
+          "default_type" => conversion ? "" : type_of(defaults[name])
         }
+      end
+    end
+
+    def type_of(default)
+      case default
+      when Integer then "int"
+      when Float then "float"
+      when true, false then "bool"
+      else ""
       end
     end
 

@@ -14,7 +14,7 @@ module Topohost
 
     def initialize(arguments)
       Kernel.abort(USAGE) unless arguments.size.between?(1, 2)
-      @target, @settings = arguments
+      @target, @settings = arguments.map { |argument| argument.dup.force_encoding(Encoding::UTF_8) }
     end
 
     # Yields the task's Context before it loads the user's code.
@@ -35,7 +35,6 @@ module Topohost
     def prepare_process
       # Services often run without a locale, in which Ruby would read every file as ASCII.
       Encoding.default_external = Encoding::UTF_8 if Encoding.default_external == Encoding::US_ASCII
-      $LOAD_PATH.push(Dir.pwd)
       # The host shows this as the last words of a process that hung.
       Signal.trap("TERM") do
         Kernel.warn(Thread.main.backtrace.reject { |frame| Failure.own_frame?(frame) })
