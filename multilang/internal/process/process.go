@@ -137,6 +137,9 @@ func (p *Process) Terminate() {
 // Signalled reports whether an ended process was killed by a signal.
 func (p *Process) Signalled() bool { return p.cmd.ProcessState.ExitCode() < 0 }
 
+// ExitCode returns the status of an ended process, or -1 if it was killed by a signal.
+func (p *Process) ExitCode() int { return p.cmd.ProcessState.ExitCode() }
+
 // Status says how an ended process ended.
 func (p *Process) Status() string {
 	if status := p.cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
