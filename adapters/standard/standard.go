@@ -7,6 +7,7 @@ import (
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/multilang"
 	"github.com/topohost/topohost/multilang/plugin"
+	"github.com/topohost/topohost/multilang/script"
 )
 
 // Catalog returns every built-in and runtime. Its maps are new and not nil, so the caller can add to them.
@@ -17,6 +18,7 @@ func Catalog() component.Catalog {
 		},
 		Runtimes: map[string]func() component.Definition{
 			"python": multilang.Python(),
+			"script": script.New,
 			"ruby":   multilang.Ruby(),
 			"plugin": plugin.Runtime,
 		},

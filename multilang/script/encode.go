@@ -1,0 +1,122 @@
+package script
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+var (
+	errNull      = errors.New(`it is null, and nothing stands for that; set "null" in "with", to "" or "NA" for example`)
+	errLineBreak = errors.New(`a plain line cannot carry a line break; use "format": "tsv", "csv" or "jsonl"`)
+)
+
+// An encoder spells tuples for a program to read.
+type encoder struct {
+	format    format
+	null      []byte
+	inputs    []component.Input
+	positions [][]int // Of the fields to send, by input.
+
+	names  []string
+	keys   [][]byte // What goes before each value in JSON.
+	header []byte   // What goes before all the records.
+}
+
+// name sets the names of the fields that are sent.
+func (e *encoder) name(names []string, headed bool) {
+	e.names = names
+	for i, name := range names {
+		text := tuple.AppendText(nil, name)
+		key, _ := tuple.AppendJSON(nil, text, tuple.Display)
+		e.keys = append(e.keys, append(key, ':'))
+		if headed {
+			e.header, _ = e.appendCell(e.header, text) // Columns carry any text.
+			if e.header = append(e.header, e.format.separator()); i == len(names)-1 {
+				e.header[len(e.header)-1] = '\n'
+			}
+		}
+	}
+}
+
+// append appends one tuple's record, or nothing if the format cannot carry it.
+func (e *encoder) append(dst []byte, in *tuple.Batch, row int) (_ []byte, err error) {
+	start, separator := len(dst), e.format.separator()
+	if e.format == jsonl {
+		dst, separator = append(dst, '{'), ','
+	}
+	for i, field := range e.positions[in.Input] {
+		if i > 0 {
+			dst = append(dst, separator)
+		}
+		if v := in.Value(row, field); e.format != jsonl {
+			dst, err = e.appendCell(dst, v)
+		} else {
+			dst, err = tuple.AppendJSON(append(dst, e.keys[i]...), v, tuple.Strict)
+		}
+		if err != nil {
+			return dst[:start], fmt.Errorf("field %q cannot be sent: %w", e.inputs[in.Input].Fields[field], err)
+		}
+	}
+	if e.format == jsonl {
+		dst = append(dst, '}')
+	}
+	return append(dst, '\n'), nil
+}
+
+func (e *encoder) appendCell(dst []byte, v tuple.Value) (_ []byte, err error) {
+	var text []byte
+	switch v.Kind() {
+	case tuple.Text, tuple.Bytes:
+		text = v.Content()
+	case tuple.Null:
+		if e.null == nil {
+			return dst, errNull
+		}
+		return append(dst, e.null...), nil
+	case tuple.List, tuple.Map:
+		text, err = tuple.AppendPlain(nil, v)
+	default:
+		return tuple.AppendPlain(dst, v)
+	}
+	switch {
+	case err != nil:
+		return dst, err
+	case e.format == tsv:
+		return appendEscaped(dst, text), nil
+	case e.format == csv && e.needsQuotes(text):
+		return append(append(append(dst, '"'), bytes.ReplaceAll(text, []byte(`"`), []byte(`""`))...), '"'), nil
+	case e.format == lines && (bytes.IndexByte(text, '\n') >= 0 || len(text) > 0 && text[len(text)-1] == '\r'):
+		return dst, errLineBreak
+	}
+	return append(dst, text...), nil
+}
+
+var (
+	tsvEscapes   = [256]byte{'\t': 't', '\n': 'n', '\r': 'r', '\\': '\\'}
+	tsvUnescapes = [256]byte{'t': '\t', 'n': '\n', 'r': '\r', '\\': '\\'}
+	csvSpecial   = [256]bool{',': true, '"': true, '\n': true, '\r': true}
+)
+
+func appendEscaped(dst, text []byte) []byte {
+	start := 0
+	for i, c := range text {
+		if escape := tsvEscapes[c]; escape != 0 {
+			dst, start = append(append(dst, text[start:i]...), '\\', escape), i+1
+		}
+	}
+	return append(dst, text[start:]...)
+}
+
+// needsQuotes also tells text from null, and a lone empty field from a blank line, which CSV readers skip.
+func (e *encoder) needsQuotes(text []byte) bool {
+	for _, c := range text {
+		if csvSpecial[c] {
+			return true
+		}
+	}
+	return len(text) == 0 && len(e.names) == 1 || e.null != nil && bytes.Equal(text, e.null)
+}

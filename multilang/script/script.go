@@ -1,0 +1,151 @@
+// Package script runs programs that know nothing of topohost: they read lines and write lines.
+//
+// Tuples reach a program only through its standard input. A bolt keeps each one until
+// the program has succeeded with it, so bolts are exactly-once. A spout cannot ask its
+// program for a line again, so it promises only what the program does.
+package script
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/multilang/internal/process"
+)
+
+// What one run of a program sees.
+const (
+	perBatch = "batch"
+	perLine  = "line"
+	perRun   = "run"
+)
+
+const boltPerDoc = `Say in "with" what one run of the program sees, since a sum over arbitrary batches would be wrong:
+  "per": "batch"  many lines, then the end of input; for programs that treat each line alone (awk, sed, jq, grep)
+  "per": "line"   every line, as it comes, with one line out for each line in; for programs that are slow to start
+  "per": "run"    all the input of a --once run; for programs that sort, count or add up`
+
+// New returns the definition of a script component.
+func New() component.Definition { return new(definition) }
+
+type definition struct {
+	options    process.Options
+	with, keep *option.Value
+
+	plan      *component.Plan
+	command   process.Command
+	per       string
+	exitCodes []int
+	encoder   encoder
+	layout    layout
+	kept      [][]int // By input.
+}
+
+func (d *definition) Declare(spec *option.Spec) {
+	d.options.DeclareArgs(spec, "script", "The program and its arguments.")
+	d.options.Declare(spec)
+	spec.Object(&d.with, "with", "How the program is run, and the format of its lines.")
+	spec.Func("keep", `The input fields to put in front of the outputs, or "*" for all.`, func(v *option.Value) error {
+		d.keep = v
+		_, err := v.Names()
+		return err
+	})
+}
+
+func (d *definition) Plan(plan *component.Plan) {
+	d.plan, d.exitCodes = plan, []int{0}
+	d.command, _ = d.options.Command(plan)
+
+	var spec option.Spec
+	var formats formatOptions
+	if plan.IsSpout {
+		spec.String(&d.per, "per", "Whether lines count as they are printed, or once the program has succeeded.").OneOf(perLine, perRun)
+		plan.Replays = "starts its program afresh in each run, and after a crash has only the lines that the program prints again"
+	} else {
+		spec.String(&d.per, "per", boltPerDoc).Required().OneOf(perBatch, perLine, perRun)
+	}
+	spec.Func("exit_codes", "The exit codes that mean success, such as [0, 1] for grep.", d.decodeExitCodes)
+	formats.declare(&spec, plan.IsSpout)
+	if !spec.Decode(plan.Reporter, d.with, plan.At) {
+		plan.OutputsUnknown = true
+		return
+	}
+	d.encoder, d.layout = formats.plan(plan)
+	plan.Outputs = []component.Stream{{Name: component.DefaultStream, Fields: slices.Concat(d.planKeep(), d.layout.fields)}}
+	plan.Accumulates = !plan.IsSpout && d.per == perRun
+
+	switch {
+	case plan.Parallelism == 1:
+	case plan.IsSpout:
+		plan.Problem(plan.At, `Remove "parallelism".`, "each of its %d tasks would print the same lines", plan.Parallelism)
+	case d.per == perRun:
+		plan.Problem(d.with.Get("per"), `Remove "parallelism".`, "one run cannot see all the input if %d tasks share it", plan.Parallelism)
+	}
+}
+
+func (d *definition) decodeExitCodes(v *option.Value) error {
+	items := []*option.Value{v}
+	if v.Kind == option.List && len(v.Items) > 0 {
+		items = v.Items
+	}
+	d.exitCodes = nil
+	for _, item := range items {
+		code, err := strconv.ParseUint(item.Text, 10, 8)
+		if err != nil {
+			return fmt.Errorf("must list at least one whole number from 0 to 255, not %s", item)
+		}
+		d.exitCodes = append(d.exitCodes, int(code))
+	}
+	return nil
+}
+
+// planKeep returns the names of the input fields that go in front of the program's.
+func (d *definition) planKeep() []string {
+	plan := d.plan
+	var names []*option.Value
+	switch {
+	case d.keep == nil:
+	case plan.IsSpout:
+		plan.Problem(d.keep, "", "a spout has no input fields to keep")
+	case d.per != perLine:
+		plan.Problem(d.keep, `Use "per": "line", or send the fields through the program.`,
+			`with "per": %q nothing says which input a line of output belongs to`, d.per)
+	case d.keep.Text == "*":
+		for _, field := range firstFields(plan) {
+			if !slices.Contains(d.layout.fields, field) { // An output takes the place of an input field with its name.
+				names = append(names, d.keep.Part(field))
+			}
+		}
+	default:
+		names, _ = d.keep.Names()
+	}
+	d.kept = plan.Positions("it keeps", names...)
+	return option.Texts(names)
+}
+
+// firstFields returns the fields of the first input that is known. If none is, nor are the outputs.
+func firstFields(plan *component.Plan) []string {
+	for _, input := range plan.Inputs {
+		if !input.Unknown {
+			return input.Fields
+		}
+	}
+	plan.OutputsUnknown = true
+	return nil
+}
+
+func (d *definition) OpenBolt(_ context.Context, task component.Task) (component.Bolt, error) {
+	if d.per == perRun {
+		return openRunBolt(d, task)
+	}
+	if err := checkNothingHeld(task); err != nil {
+		return nil, err
+	}
+	if d.per == perLine {
+		return openLineBolt(d, task), nil
+	}
+	return openBatchBolt(d, task), nil
+}
