@@ -51,7 +51,8 @@ func (t valueType) convert(buffer []byte, v tuple.Value, optional bool) ([]byte,
 		}
 		return nil, fmt.Errorf("%s is not a whole number of up to 64 bits", v)
 	case floatType:
-		if f, err := strconv.ParseFloat(string(content), 64); err == nil {
+		// ParseFloat also takes Go's own spellings, 1_000 and 0x1p4.
+		if f, err := strconv.ParseFloat(string(content), 64); err == nil && !bytes.ContainsAny(content, "_xX") {
 			return tuple.AppendFloat(buffer, f), nil
 		}
 		return nil, fmt.Errorf("%s is not a number such as 1234.5", v)
