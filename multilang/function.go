@@ -58,6 +58,11 @@ type opening struct {
 
 func (f *function) Declare(spec *option.Spec) {
 	spec.Name(&f.target, f.language.key, "The function, as FILE:FUNCTION or module:FUNCTION.").Required()
+	f.declareCalling(spec)
+}
+
+// declareCalling lists the keys that say how the function is run and called.
+func (f *function) declareCalling(spec *option.Spec) {
 	spec.Object(&f.with, "with", "Values for the function's parameters.")
 	spec.Object(&f.args, "args", "The input field for each parameter whose name is not that of its field.")
 	spec.Func("keep", `The input fields to put in front of the outputs, or "*" for all.`, func(v *option.Value) error {
@@ -110,7 +115,7 @@ func (f *function) prepareLauncher(plan *component.Plan) bool {
 	}
 	var ok bool
 	f.command, ok = f.options.Command(plan)
-	return ok && f.language.complete(&f.command, plan, f.target)
+	return ok && (f.command.Args != nil || f.language.complete(&f.command, plan, f.target))
 }
 
 func (f *function) Plan(plan *component.Plan) {

@@ -17,10 +17,11 @@ func Catalog() component.Catalog {
 			"files": files.NewSpout, "write": files.NewWriter, "table": table.New,
 		},
 		Runtimes: map[string]func() component.Definition{
-			"python": multilang.Python(),
-			"script": script.New,
-			"ruby":   multilang.Ruby(),
-			"plugin": plugin.Runtime,
+			"python":  multilang.Python(),
+			"script":  script.New,
+			"ruby":    multilang.Ruby(),
+			"plugin":  plugin.Runtime,
+			"command": multilang.Command,
 		},
 		Groupings: map[string]func(tasks int) component.Chooser{},
 	}

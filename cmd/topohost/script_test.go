@@ -26,8 +26,8 @@ func TestPython(t *testing.T) {
 	}
 }
 
-func runScripts(t *testing.T, dir, codec string) {
-	variables := environment(t, codec)
+func runScripts(t *testing.T, dir, codec string, more ...string) {
+	variables := append(environment(t, codec), more...)
 	testscript.Run(t, testscript.Params{
 		Dir: dir, RequireExplicitExec: true, RequireUniqueNames: true,
 		UpdateScripts: os.Getenv("UPDATE_SCRIPTS") != "",

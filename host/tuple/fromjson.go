@@ -16,7 +16,8 @@ import (
 const maxJSONDepth = 20_000
 
 // AppendFromJSON appends the value that text spells in the Wire dialect, which
-// JSON libraries refuse. A whole number beyond 64 bits becomes a Foreign value.
+// JSON libraries refuse. A whole number beyond 64 bits, or a string that is not
+// Unicode, becomes a Foreign value, which the Wire dialect spells as it was spelt.
 func AppendFromJSON(dst, text []byte) ([]byte, error) {
 	p := jsonParser{text: text, out: dst}
 	if !p.value(0) || p.peek() != 0 || p.at < len(text) {
@@ -95,17 +96,20 @@ func (p *jsonParser) string() bool {
 			escaped = true
 			end++
 		case '"':
-			content := p.text[p.at+1 : end]
+			literal, content := p.text[p.at:end+1], p.text[p.at+1:end]
+			var valid bool
 			if escaped {
 				var err error
-				if p.scratch, err = jsontext.AppendUnquote(p.scratch[:0], p.text[p.at:end+1]); err != nil {
-					return false
-				}
-				content = p.scratch
-			} else if union >= utf8.RuneSelf && !utf8.Valid(content) {
-				return false
+				p.scratch, err = jsontext.AppendUnquote(p.scratch[:0], literal)
+				content, valid = p.scratch, err == nil
+			} else {
+				valid = union < utf8.RuneSelf || utf8.Valid(content)
 			}
-			p.out, p.at = AppendText(p.out, content), end+1
+			if p.at = end + 1; valid {
+				p.out = AppendText(p.out, content)
+			} else {
+				p.out = appendLiteral(p.out, literal)
+			}
 			return true
 		}
 	}
@@ -153,7 +157,14 @@ func (p *jsonParser) number(word []byte) bool {
 	} else if n, err := strconv.ParseUint(string(word), 10, 64); err == nil {
 		p.out = AppendUint(p.out, n)
 	} else {
-		p.out = append(p.out, codeFixExt1, 0, 0)
+		p.out = appendLiteral(p.out, word)
 	}
 	return true
+}
+
+// literalType is the msgpack extension that holds JSON for which there is no value.
+const literalType = 'J'
+
+func appendLiteral(dst, literal []byte) []byte {
+	return append(append(appendWide(dst, codeExt8+1, len(literal)), literalType), literal...)
 }

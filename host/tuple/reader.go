@@ -87,7 +87,7 @@ func bigEndian(data []byte) (n uint64) {
 var (
 	errMalformed = errors.New("the data is not well-formed msgpack")
 	errTooDeep   = fmt.Errorf("lists and maps are nested more than %d deep", MaxDepth)
-	errForeign   = errors.New("a value is of a type that tuples cannot hold, such as a whole number beyond 64 bits")
+	errForeign   = errors.New("a value is of a type that tuples cannot hold, such as a whole number beyond 64 bits or text that is not Unicode")
 	errText      = errors.New("some text is not valid UTF-8")
 	errMapKey    = errors.New("a map has a list or a map as a key")
 )
@@ -199,7 +199,7 @@ func (r *Reader) check(depth int) error {
 	}
 	for range r.Open(kind) {
 		if kind == Map {
-			if r.Peek() >= List {
+			if key := r.Peek(); key == List || key == Map {
 				return errMapKey
 			}
 			if err := r.check(depth); err != nil {

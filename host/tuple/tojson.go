@@ -52,9 +52,12 @@ func AppendJSON(dst []byte, v Value, dialect Dialect) ([]byte, error) {
 		return append(base64.StdEncoding.AppendEncode(append(dst, `{"base64":"`...), v.Content()), `"}`...), nil
 	case List, Map:
 		return appendJSONItems(dst, v, dialect)
-	default:
-		return append(dst, "null"...), nil
+	case Foreign:
+		if literal := v.Content(); v[len(v)-len(literal)-1] == literalType && dialect == Wire {
+			return append(dst, literal...), nil
+		}
 	}
+	return append(dst, "null"...), nil
 }
 
 func appendJSONItems(dst []byte, v Value, dialect Dialect) (_ []byte, err error) {
