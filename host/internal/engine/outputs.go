@@ -76,7 +76,7 @@ func (o *outputs) connect(edge *topology.Edge, input int, receiver *node) {
 	if edge.Grouping != topology.Direct {
 		r := &route{grouping: edge.Grouping, key: edge.Key, input: input, lanes: lanes}
 		if edge.Custom != nil {
-			r.custom = edge.Custom(len(lanes))
+			r.isCustom, r.custom = true, edge.Custom(len(lanes))
 		}
 		stream.routes = append(stream.routes, r)
 		return

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/topology"
@@ -13,6 +14,7 @@ import (
 type route struct {
 	grouping topology.Grouping
 	key      []int
+	isCustom bool
 	custom   component.Chooser
 	input    int
 	lanes    []*lane // One for each receiving task.
@@ -31,7 +33,7 @@ func owner(group, tasks int) int { return group * tasks / tuple.KeyGroups }
 func (r *route) send(ctx context.Context, batch tuple.Batch) error {
 	batch.Input = r.input
 	switch {
-	case r.custom != nil:
+	case r.isCustom:
 		return r.sendByKey(ctx, &batch)
 	case len(r.lanes) == 1 || r.grouping == topology.Global:
 		return r.spread(ctx, batch, r.lanes[:1])
@@ -83,7 +85,7 @@ func (r *route) sendByKey(ctx context.Context, batch *tuple.Batch) error {
 		}
 	}
 	for row := range batch.Len() {
-		if r.custom != nil {
+		if r.isCustom {
 			if err := r.splitByCustom(batch, row); err != nil {
 				return err
 			}
@@ -103,15 +105,21 @@ func (r *route) sendByKey(ctx context.Context, batch *tuple.Batch) error {
 }
 
 func (r *route) splitByCustom(batch *tuple.Batch, row int) error {
+	if r.custom == nil {
+		return fmt.Errorf("grouping %q has no Chooser", r.grouping)
+	}
 	r.values = r.values[:0]
 	for _, field := range r.key {
 		r.values = append(r.values, batch.Value(row, field))
 	}
-	for _, i := range r.custom(r.values) {
+	chosen := r.custom(r.values)
+	for nth, i := range chosen {
 		if i < 0 || i >= len(r.lanes) {
 			return fmt.Errorf("grouping %q chose task %d, but the indexes are 0 to %d", r.grouping, i, len(r.lanes)-1)
 		}
-		r.split[i].Copy(batch, row, row+1)
+		if !slices.Contains(chosen[:nth], i) {
+			r.split[i].Copy(batch, row, row+1)
+		}
 	}
 	return nil
 }

@@ -67,13 +67,25 @@ func (n *Node) decodeInputs(inputs *option.Value, custom map[string]func(int) co
 				OneOf(slices.Concat(groupings, sortedKeys(custom))...)
 			spec.Names(&e.fields, "fields", "The fields that the grouping goes by.")
 			if spec.Decode(n.Reporter, item, item); e.grouping != nil {
-				e.Custom = custom[e.grouping.Text]
+				e.Custom = n.findCustom(e.grouping, custom)
 			}
 		default:
 			n.Problem(item, `An input is a component's name, or {"from": NAME, …}.`, "%s is not an input", item)
 		}
 		n.Edges = append(n.Edges, e)
 	}
+}
+
+// findCustom returns nil for one of Storm's groupings.
+func (n *Node) findCustom(name *option.Value, custom map[string]func(int) component.Chooser) func(int) component.Chooser {
+	create, listed := custom[name.Text]
+	if listed && slices.Contains(groupings, name.Text) {
+		n.Problem(name, "Register it under another name.", "the catalog cannot replace the grouping %s", name)
+		return nil
+	} else if listed && create == nil {
+		n.Problem(name, "", "the catalog's grouping %s is nil", name)
+	}
+	return create
 }
 
 func (n *Node) resolveInputs() {
