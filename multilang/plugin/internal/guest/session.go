@@ -57,9 +57,10 @@ func (s *session) perform(ctx context.Context, request *wire.Request, result *wi
 	case wire.CallNext:
 		result.Flow, err = s.spout.Next(ctx, request.Limit)
 	case wire.CallProcess:
-		if err = s.task.accept(request.In); err == nil {
-			err = s.bolt.Process(ctx, s.task.in)
+		if err := s.task.accept(request.In); err != nil {
+			exit(1, "in its input %v", err) // So the host finds the tuple, and sets it aside.
 		}
+		err = s.bolt.Process(ctx, s.task.in)
 	case wire.CallTick:
 		if ticker, ok := s.bolt.(component.Ticker); ok {
 			err = ticker.Tick(ctx)

@@ -96,6 +96,8 @@ func (c *child) failedStart(cause error) *process.Death {
 		d.How = "did not answer as a plugin, and " + d.How
 	case c.version != ours:
 		d.How = fmt.Sprintf("speaks version %s of the plugin protocol, and this host version %s", c.version, ours)
+	default:
+		d.How = fmt.Sprintf("could not be reached (%v), and %s", cause, d.How)
 	}
 	return d
 }

@@ -7,6 +7,9 @@ package proxy
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -40,6 +43,11 @@ func (d *definition) Declare(spec *option.Spec) {
 
 func (d *definition) Prepare(ctx context.Context, plan *component.Plan, tasks int) (ok bool) {
 	d.plan = plan
+	if program := d.options.Args().Items[0]; isGoSource(program) {
+		plan.Problem(program, fmt.Sprintf(`Name the executable that go build makes of it, or write ["go", "run", %s].`, program),
+			"%s is Go source, not a program", program)
+		return false
+	}
 	if d.command, ok = d.options.Command(plan); !ok {
 		return false
 	}
@@ -60,6 +68,12 @@ func (d *definition) Prepare(ctx context.Context, plan *component.Plan, tasks in
 		d.report(death, "it cannot start", "A plugin is a Go program whose main calls plugin.Serve.\n")
 	}
 	return err == nil
+}
+
+func isGoSource(program *option.Value) bool {
+	entries, _ := os.ReadDir(program.Path())
+	hasSource := slices.ContainsFunc(entries, func(e os.DirEntry) bool { return filepath.Ext(e.Name()) == ".go" })
+	return filepath.Ext(program.Text) == ".go" || hasSource && strings.Contains(program.Text, "/")
 }
 
 func (d *definition) start(ctx context.Context) (*child, error) {
