@@ -14,6 +14,8 @@ type shelve struct {
 	at    [][]int // The field's position in each input.
 }
 
+var _ component.BoltDefinition = (*shelve)(nil)
+
 func (s *shelve) Declare(spec *option.Spec) {
 	spec.Name(&s.field, "field", "The field with the title.").Required()
 }

@@ -15,6 +15,8 @@ func main() { plugin.Serve(func() component.Definition { return new(stamp) }) }
 
 type stamp struct{ field, text string }
 
+var _ component.BoltDefinition = (*stamp)(nil)
+
 func (s *stamp) Declare(spec *option.Spec) {
 	spec.String(&s.field, "field", "The name of the field to add.").Default("stamp")
 	spec.String(&s.text, "text", "What to put in it.").Default("go")

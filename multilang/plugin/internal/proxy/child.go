@@ -213,7 +213,7 @@ func (c *child) close(answer func(*wire.Question) *wire.Answer) (*process.Death,
 // kill ends the child at once.
 func (c *child) kill() {
 	c.process.End(0)
-	c.bury(nil)
+	_ = c.bury(nil) // How it ended is known.
 }
 
 // bury ends a child that cannot go on because of cause, and says what became of it.
