@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/topohost/topohost/host"
+	"github.com/topohost/topohost/multilang"
 )
 
 // The exit statuses.
@@ -42,7 +43,7 @@ Exit status: 0 done, 1 failed while running, 2 wrong usage or topology,
 	// Cobra runs this only after the arguments and flags have passed.
 	wellFormed := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { wellFormed = true }
-	root.AddCommand(runCommand(), validateCommand(), scanCommand(), deadCommand(), versionCommand())
+	root.AddCommand(runCommand(), validateCommand(), scanCommand(), deadCommand(), checkCommand(), versionCommand())
 
 	command, err := root.ExecuteC()
 	switch {
@@ -50,7 +51,7 @@ Exit status: 0 done, 1 failed while running, 2 wrong usage or topology,
 		return exitDone
 	case errors.Is(err, errDeadLetters):
 		return exitDeadLetters
-	case !wellFormed:
+	case !wellFormed || errors.Is(err, multilang.ErrBadCheck):
 		fmt.Fprintf(os.Stderr, "topohost: %v\nUsage: %s\nSee %s --help.\n", err, command.UseLine(), command.CommandPath())
 		return exitMistake
 	case host.IsMistake(err):

@@ -84,7 +84,7 @@ func (c *child) greet(ctx context.Context, s wire.Serializer, timeout time.Durat
 	if err != nil {
 		return nil, err
 	}
-	conn.Send(s.AppendHandshake(nil, c.conf(), c.context(c.task.Index()), pidDir))
+	conn.Send(c.Handshake(s, c.task.Index(), pidDir))
 	limited, cancel := context.WithTimeoutCause(ctx, timeout, process.Hangf("gave no answer for %s", timeout))
 	defer cancel()
 	var printed []byte

@@ -8,7 +8,13 @@ import (
 	"strings"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/multilang/internal/wire"
 )
+
+// Handshake returns the first message for a task's process.
+func (d *Definition) Handshake(s wire.Serializer, index int, pidDir string) []byte {
+	return s.AppendHandshake(nil, d.conf(), d.context(index), pidDir)
+}
 
 // conf returns Storm's flat map of settings. Those that the host acts on have the values and types that it uses.
 func (d *Definition) conf() map[string]any {
