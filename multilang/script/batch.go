@@ -1,7 +1,6 @@
 package script
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -12,8 +11,7 @@ import (
 )
 
 const (
-	// maxBatchBytes counts each tuple twice, as itself and as its record.
-	maxBatchBytes  = 16 << 20
+	maxBatchBytes  = 8 << 20
 	maxOutputBytes = 128 << 20
 	// spacing is the least time between the starts of batches that are not full, so that a trickle does not keep a core busy.
 	spacing = 25 * time.Millisecond
@@ -32,6 +30,7 @@ type batchBolt struct {
 	flushing  bool
 	culprits  int // The first this many tuples have failed together.
 	warnedAt  time.Time
+	records   []byte // The running batch's to use.
 }
 
 // A batch is the first tuples of the queue, and what the program made of them.
@@ -99,7 +98,7 @@ func (b *batchBolt) fitting(skip, most int) (rows int) {
 		if p := &b.parcels[i]; skip >= p.len() {
 			skip -= p.len()
 		} else {
-			rows, size, skip = rows+p.len()-skip, size+p.size(), 0
+			rows, size, skip = rows+p.len()-skip, size+p.in.Size(), 0
 		}
 	}
 	return min(rows, most)
@@ -120,10 +119,6 @@ func (b *batchBolt) launch(ctx context.Context) {
 	}
 	next := &batch{rows: alikeInTracking(b.between(0, b.fitting(0, most)))}
 	next.parcels = b.between(0, next.rows)
-	var records []io.Reader
-	for i := range next.parcels {
-		records = append(records, bytes.NewReader(next.parcels[i].records()))
-	}
 	size := 0
 	keep := func(piece tuple.Batch) error {
 		if next.output, size = append(next.output, piece), size+piece.Size(); size > maxOutputBytes {
@@ -132,7 +127,8 @@ func (b *batchBolt) launch(ctx context.Context) {
 		return nil
 	}
 	e := execution{
-		input: io.MultiReader(records...), take: func(output io.Reader) error { return b.layout.readAll(output, keep) },
+		feed:    func(input io.Writer) error { return b.feed(input, next.parcels) },
+		take:    func(output io.Reader) error { return b.layout.readAll(output, keep) },
 		timeout: b.plan.Settings.ProcessTimeout, log: b.task.Log(), discreet: b.culprits > 0 || b.weight > 0 || b.pauseErr != nil,
 	}
 	next.job = startJob(ctx, b.task.Wake, func(ctx context.Context) *failure {
@@ -141,6 +137,17 @@ func (b *batchBolt) launch(ctx context.Context) {
 		return b.execute(ctx, e)
 	})
 	b.running, b.lastStart = next, b.task.Now()
+}
+
+// feed runs beside the task. It encodes as it writes, so that a batch is not in memory twice.
+func (b *batchBolt) feed(input io.Writer, parcels []parcel) (err error) {
+	for i := 0; i < len(parcels) && err == nil; {
+		for b.records = b.records[:0]; i < len(parcels) && len(b.records) < readBytes/2; i++ {
+			b.records = b.encoder.appendAll(b.records, &parcels[i].in)
+		}
+		_, err = input.Write(b.records)
+	}
+	return err
 }
 
 // conclude acts on the batch that has just ended.

@@ -8,8 +8,8 @@ import (
 	"github.com/topohost/topohost/multilang/internal/process"
 )
 
-// flushes says how each well-known program is made to print a line at a time.
-var flushes = []struct{ program, how string }{
+// flushFlags says how each well-known program is made to print a line at a time.
+var flushFlags = []struct{ program, how string }{
 	{"[gmn]?awk", "call fflush() after each print in awk, and give mawk -W interactive"},
 	{"sed", "give sed -u"},
 	{"jq", "give jq --unbuffered"},
@@ -23,7 +23,7 @@ var flushes = []struct{ program, how string }{
 // bufferingFix returns a sentence that says how to make c answer each line at once.
 func bufferingFix(c process.Command) string {
 	var ways []string
-	for _, known := range flushes {
+	for _, known := range flushFlags {
 		if mentions(c, known.program) {
 			ways = append(ways, known.how)
 		}

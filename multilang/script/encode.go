@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
@@ -40,6 +41,43 @@ func (e *encoder) name(names []string, headed bool) {
 			}
 		}
 	}
+}
+
+// check says why the format cannot carry a tuple, if it cannot. It encodes only those that a glance does not clear.
+func (e *encoder) check(in *tuple.Batch, row int) error {
+	for _, field := range e.positions[in.Input] {
+		if !e.surelyCarries(in.Value(row, field)) {
+			_, err := e.append(nil, in, row)
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *encoder) surelyCarries(v tuple.Value) bool {
+	switch kind := v.Kind(); {
+	case kind == tuple.Int || kind == tuple.Bool:
+		return true
+	case e.format == jsonl:
+		return kind == tuple.Null || kind == tuple.Text && utf8.Valid(v.Content())
+	case kind == tuple.Text || kind == tuple.Bytes:
+		return e.format != lines || !breaksLine(v.Content())
+	default:
+		return kind == tuple.Float
+	}
+}
+
+// breaksLine counts a carriage return at the end, which would be read back as part of the line ending.
+func breaksLine(text []byte) bool {
+	return bytes.IndexByte(text, '\n') >= 0 || len(text) > 0 && text[len(text)-1] == '\r'
+}
+
+// appendAll appends the records of tuples that have passed check.
+func (e *encoder) appendAll(dst []byte, in *tuple.Batch) []byte {
+	for row := range in.Len() {
+		dst, _ = e.append(dst, in, row)
+	}
+	return dst
 }
 
 // append appends one tuple's record, or nothing if the format cannot carry it.
@@ -89,7 +127,7 @@ func (e *encoder) appendCell(dst []byte, v tuple.Value) (_ []byte, err error) {
 		return appendEscaped(dst, text), nil
 	case e.format == csv && e.needsQuotes(text):
 		return append(append(append(dst, '"'), bytes.ReplaceAll(text, []byte(`"`), []byte(`""`))...), '"'), nil
-	case e.format == lines && (bytes.IndexByte(text, '\n') >= 0 || len(text) > 0 && text[len(text)-1] == '\r'):
+	case e.format == lines && breaksLine(text):
 		return dst, errLineBreak
 	}
 	return append(dst, text...), nil

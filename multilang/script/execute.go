@@ -1,7 +1,6 @@
 package script
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +23,7 @@ type failure struct {
 
 // An execution is one run of the program, from all its input to all its output.
 type execution struct {
-	input   io.Reader
+	feed    func(input io.Writer) error  // Nil gives it only the header.
 	take    func(output io.Reader) error // Its error completes "the program …".
 	timeout time.Duration                // 0 means none.
 	log     *slog.Logger                 // Gets the standard error, if set.
@@ -52,11 +51,14 @@ func (d *definition) execute(ctx context.Context, e execution) *failure {
 	spare := context.AfterFunc(ctx, p.Terminate)
 	fed := make(chan error, 1)
 	go func() {
-		_, err := io.Copy(p.Stdin, io.MultiReader(bytes.NewReader(d.encoder.header), e.input))
+		_, err := p.Stdin.Write(d.encoder.header)
+		if err == nil && e.feed != nil {
+			err = e.feed(p.Stdin)
+		}
 		_ = p.Stdin.Close() // It is closed already if the program has ended.
 		fed <- err
 	}()
-	takeErr := e.take(&patientReader{Reader: p.Stdout})
+	takeErr := e.take(p.Stdout)
 	flooded := errors.Is(takeErr, errFlood) || errors.Is(takeErr, errTooLong)
 	if flooded {
 		p.End(0)

@@ -38,9 +38,8 @@ func TestTextSurvivesEveryFormat(t *testing.T) {
 			}
 			b.End(tuple.Origin{})
 			in := b.Take()
-			var err error
-			if text, err = e.append(text, &in, 0); err == nil {
-				want = append(want, row)
+			if err := e.check(&in, 0); err == nil {
+				text, want = e.appendAll(text, &in), append(want, row)
 			} else if f != lines || !strings.ContainsAny(row[0], "\r\n") {
 				t.Fatal(err)
 			}

@@ -32,8 +32,8 @@ type lineBolt struct {
 	sent    int // The first this many tuples are with the child.
 	careful int // This many go singly, because one of them may have killed a child.
 	heard   time.Time
-	// explained says that the program has once answered all that it was sent, or the log has said why it may not have.
-	explained bool
+	flushes bool // The program has once answered all that it was sent, so it does not buffer.
+	warned  bool // That it may.
 }
 
 func openLineBolt(d *definition, task component.Task) *lineBolt {
@@ -111,11 +111,11 @@ func (b *lineBolt) send() {
 		b.heard = b.task.Now()
 	}
 	for _, p := range b.between(b.sent, upTo) {
-		b.child.send(p.records())
+		b.child.send(b.encoder.appendAll(make([]byte, 0, p.in.Size()), &p.in))
 	}
 	if b.sent = upTo; b.sent > 0 {
 		b.task.WakeAt(b.heard.Add(b.plan.Settings.ProcessTimeout))
-		if !b.explained {
+		if !b.flushes && !b.warned {
 			b.task.WakeAt(b.heard.Add(firstSilence))
 		}
 	}
@@ -134,8 +134,8 @@ func (b *lineBolt) receive(ctx context.Context) error {
 	case b.sent == 0:
 	case silence >= b.plan.Settings.ProcessTimeout:
 		return b.diagnose(ctx)
-	case silence >= firstSilence && !b.explained:
-		b.explained = true
+	case silence >= firstSilence && !b.flushes && !b.warned:
+		b.warned = true
 		b.task.Log().Warn(fmt.Sprintf("no answer for %s. Unless it is only slow, the program is buffering its output "+
 			"or dropping lines. %s", firstSilence, bufferingFix(b.command)))
 	}
@@ -171,7 +171,7 @@ func (b *lineBolt) take(answers block) error {
 			b.dismiss()
 		}
 	}
-	b.explained = b.explained || b.sent == 0
+	b.flushes = b.flushes || b.sent == 0 && !c.decoder.awaitsHeader()
 	return nil
 }
 
@@ -186,7 +186,7 @@ func (b *lineBolt) diagnose(ctx context.Context) error {
 	records = max(0, records-b.headersOwed())
 	var fault string
 	switch b.child = nil; {
-	case !exited || !b.succeeded(c.Process):
+	case !exited || !b.succeeded(c.Process) || b.flushes && records == b.sent:
 		return b.recoverFrom(ctx, b.hang(c.Process, fmt.Sprintf("gave no answer for %s", timeout)))
 	case records == b.sent:
 		fault = fmt.Sprintf("the program buffers its output: it gave no answer for %s, and then all %d when its input ended. %s",

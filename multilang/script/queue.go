@@ -7,24 +7,15 @@ import (
 	"github.com/topohost/topohost/host/tuple"
 )
 
-// A parcel is consecutive tuples, with their records.
+// A parcel is consecutive tuples that the format can carry.
 type parcel struct {
-	in     tuple.Batch
-	step   int // How many tuples the bolt was given before the first.
-	text   []byte
-	bounds []int32 // Tuple i is text[bounds[i]:bounds[i+1]].
+	in   tuple.Batch
+	step int // How many tuples the bolt was given before the first.
 }
 
 func (p *parcel) len() int { return p.in.Len() }
 
-func (p *parcel) records() []byte { return p.text[p.bounds[0]:p.bounds[p.len()]] }
-
-// size counts the tuples too, of which the records may be a small part.
-func (p *parcel) size() int { return p.in.Size() + len(p.records()) }
-
-func (p *parcel) slice(from, to int) parcel {
-	return parcel{in: p.in.Slice(from, to), step: p.step + from, text: p.text, bounds: p.bounds[from : to+1]}
-}
+func (p *parcel) slice(from, to int) parcel { return parcel{p.in.Slice(from, to), p.step + from} }
 
 // A queue holds tuples until the program has dealt with them.
 type queue struct {
@@ -33,27 +24,23 @@ type queue struct {
 	given   int
 }
 
-// add encodes tuples. Those that the format cannot carry become dead letters.
+// add makes dead letters of the tuples that the format cannot carry, and queues the rest.
 func (q *queue) add(task component.Task, e *encoder, in tuple.Batch) {
-	all := parcel{in: in, step: q.given, bounds: make([]int32, 1, in.Len()+1)}
-	text := make([]byte, 0, in.Size())
-	var gaps []int
-	for row := range in.Len() {
-		var err error
-		if text, err = e.append(text, &in, row); err != nil {
-			task.Reject(component.Letter{In: in.Slice(row, row+1), Cause: err.Error()})
-			gaps = append(gaps, row)
-		}
-		all.bounds = append(all.bounds, int32(len(text)))
-	}
-	all.text, q.given, q.rows = text, q.given+in.Len(), q.rows+in.Len()-len(gaps)
-	start := 0
-	for _, end := range append(gaps, in.Len()) {
+	all, start := parcel{in, q.given}, 0
+	takeUpTo := func(end int) {
 		if start < end {
-			q.parcels = append(q.parcels, all.slice(start, end))
+			q.parcels, q.rows = append(q.parcels, all.slice(start, end)), q.rows+end-start
 		}
 		start = end + 1
 	}
+	for row := range in.Len() {
+		if err := e.check(&in, row); err != nil {
+			task.Reject(component.Letter{In: in.Slice(row, row+1), Cause: err.Error()})
+			takeUpTo(row)
+		}
+	}
+	takeUpTo(in.Len())
+	q.given += in.Len()
 }
 
 // steps returns the count that a Backlog wants.

@@ -27,7 +27,7 @@ type result struct {
 }
 
 // produce starts the program, and gives it all its attempts. check reads its output, and may refuse it.
-func (r *result) produce(ctx context.Context, wake func(), input func() io.Reader, check func(io.Reader) error) (err error) {
+func (r *result) produce(ctx context.Context, wake func(), feed func(io.Writer) error, check func(io.Reader) error) (err error) {
 	if r.file, err = r.create("output"); err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (r *result) produce(ctx context.Context, wake func(), input func() io.Reade
 	}
 	r.job = startJob(ctx, wake, func(ctx context.Context) *failure {
 		for attempt := 1; ; attempt++ {
-			f := r.execute(ctx, execution{input: input(), take: take, log: log})
+			f := r.execute(ctx, execution{feed: feed, take: take, log: log})
 			if f == nil || attempt == r.plan.Settings.Attempts || ctx.Err() != nil {
 				return f
 			}

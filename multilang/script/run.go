@@ -108,8 +108,11 @@ func (b *runBolt) Finish(ctx context.Context) (done bool, err error) {
 }
 
 func (b *runBolt) runProgram(ctx context.Context) error {
-	input := func() io.Reader { return io.NewSectionReader(b.input, 0, b.InputBytes) }
-	if err := b.produce(ctx, func() {}, input, b.layout.check); err != nil {
+	feed := func(to io.Writer) error {
+		_, err := io.Copy(to, io.NewSectionReader(b.input, 0, b.InputBytes))
+		return err
+	}
+	if err := b.produce(ctx, func() {}, feed, b.layout.check); err != nil {
 		return err
 	}
 	for !b.job.finished() {

@@ -1,7 +1,6 @@
 package script
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -45,6 +44,9 @@ func (s *spout) Next(ctx context.Context, limit int) (component.Flow, error) {
 	case s.child != nil:
 		return s.stream(limit)
 	case s.task.Stopping():
+		if s.job != nil {
+			s.task.Log().Warn(`its program had not finished, so none of its output counts; "per": "line" takes lines as they come`)
+		}
 		return component.Done, s.close()
 	case s.Output != "":
 		if err := s.emit(limit, 2*readBytes); err != nil || s.Output != "" || s.streams {
@@ -57,7 +59,7 @@ func (s *spout) Next(ctx context.Context, limit int) (component.Flow, error) {
 		}
 		return component.More, s.startStream()
 	case s.job == nil:
-		return component.Idle, s.produce(ctx, s.task.Wake, func() io.Reader { return bytes.NewReader(nil) }, s.checkHeader)
+		return component.Idle, s.produce(ctx, s.task.Wake, nil, s.checkHeader)
 	case s.job.finished():
 		return component.More, s.accept(ctx)
 	}
