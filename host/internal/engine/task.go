@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -89,7 +90,19 @@ func (t *task) WakeAt(when time.Time) {
 func (t *task) Folder() (string, error) {
 	// A component's name can be anything, so it cannot be that of a file.
 	folder := filepath.Join(t.engine.Files, fmt.Sprintf("%016x", xxh3.HashString(t.node.Name)))
-	return folder, os.MkdirAll(folder, 0o700)
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return "", err
+	}
+	// A checkpoint may name a file in it, so the folder must outlast a power cut too.
+	return folder, errors.Join(syncFolder(t.engine.Files), syncFolder(filepath.Dir(t.engine.Files)))
+}
+
+func syncFolder(path string) error {
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
 }
 
 func (t *task) Begin() {
