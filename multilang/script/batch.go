@@ -26,7 +26,7 @@ type batchBolt struct {
 
 	running   *batch
 	emitting  *batch
-	lastStart time.Time
+	gatherEnd time.Time // When a batch may start without being full.
 	flushing  bool
 	culprits  int // The first this many tuples have failed together.
 	warnedAt  time.Time
@@ -45,6 +45,14 @@ type batch struct {
 
 func openBatchBolt(d *definition, task component.Task) *batchBolt {
 	return &batchBolt{feeder: newFeeder(d, task), sizer: newSizer(d.plan.Settings.ProcessTimeout), anchors: newAnchors(d.plan, task)}
+}
+
+// Process lets more tuples follow the first for a while, or each checkpoint would be followed by a batch of a few.
+func (b *batchBolt) Process(ctx context.Context, in tuple.Batch) error {
+	if end := b.task.Now().Add(b.sizer.quickest / 2); b.rows == 0 && end.After(b.gatherEnd) {
+		b.gatherEnd = end
+	}
+	return b.feeder.Process(ctx, in)
 }
 
 func (b *batchBolt) Flush(context.Context) error {
@@ -105,8 +113,8 @@ func (b *batchBolt) fitting(skip, most int) (rows int) {
 }
 
 func (b *batchBolt) due() bool {
-	if next := b.lastStart.Add(spacing); !b.flushing && b.culprits == 0 && !b.full() && b.task.Now().Before(next) {
-		b.task.WakeAt(next)
+	if !b.flushing && b.culprits == 0 && !b.full() && b.task.Now().Before(b.gatherEnd) {
+		b.task.WakeAt(b.gatherEnd)
 		return false
 	}
 	return b.schedule.Due()
@@ -136,7 +144,7 @@ func (b *batchBolt) launch(ctx context.Context) {
 		defer func() { next.took = time.Since(began) }()
 		return b.execute(ctx, e)
 	})
-	b.running, b.lastStart = next, b.task.Now()
+	b.running, b.gatherEnd = next, b.task.Now().Add(spacing)
 }
 
 // feed runs beside the task. It encodes as it writes, so that a batch is not in memory twice.
