@@ -25,9 +25,7 @@ ISO = re.compile(
         [ ]* (?: Z | (?:UTC|GMT)? (?: ([-+]) ([01]?\d|2[0-3]) (?: :?([0-5]\d) )? )? )""",
     FLAGS,
 )
-ZONE_NAME = re.compile(
-    r"(Z | UTC | GMT | [-+]\d\d:?\d\d) \[ [^][]* \] \Z", FLAGS
-)  # As Java adds.
+ZONE_NAME = re.compile(r"(Z | UTC | GMT | [-+]\d\d:?\d\d) \[ [^][]* \] \Z", FLAGS)  # As Java adds.
 # A time to the minute looks like epoch milliseconds, and a padded number is a short date.
 AMBIGUOUS = re.compile(r"(19|20|21)\d\d (0\d|1[0-2]) ([0-2]\d|3[01]) \d{4} | 0\d+(\.\d*)?", FLAGS)
 FIRST_MILLISECONDS, END_MILLISECONDS = 1e11, 1e13
