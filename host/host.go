@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/convert"
 	"github.com/topohost/topohost/host/internal/count"
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/inspect"
@@ -26,10 +27,11 @@ func IsMistake(err error) bool {
 		errors.As(err, new(*store.NoTableError)) || errors.Is(err, statedir.ErrNoState)
 }
 
-// A File is a topology file and the values of its variables.
+// A File is a topology file and the values of its variables. Path may also be a Flux file or a streamparse project.
 type File struct {
-	Path string
-	Set  map[string]string
+	Path  string
+	Set   map[string]string
+	Storm StormOptions
 	// Catalog adds to the built-ins that need nothing outside the host.
 	Catalog component.Catalog
 }
@@ -55,7 +57,11 @@ func (f File) Validate(ctx context.Context) (Summary, error) {
 
 // StateDir returns the folder where the topology keeps its state by default.
 func (f File) StateDir() (string, error) {
-	name, dir, err := topology.Identify(f.Path, f.Set)
+	source, err := convert.Identify(f.request())
+	if err != nil {
+		return "", err
+	}
+	name, dir, err := topology.Identify(source)
 	return defaultStateDir(name, dir), err
 }
 
@@ -66,7 +72,11 @@ func (f File) load(ctx context.Context, toRun bool) (*topology.Topology, error) 
 	maps.Copy(builtins, f.Catalog.Builtins)
 	catalog := f.Catalog
 	catalog.Builtins = builtins
-	return topology.Load(ctx, f.Path, topology.Options{Catalog: catalog, Set: f.Set, ToRun: toRun})
+	source, err := convert.Open(ctx, f.request())
+	if err != nil {
+		return nil, err
+	}
+	return topology.Load(ctx, source, topology.Options{Catalog: catalog, ToRun: toRun})
 }
 
 func summarize(t *topology.Topology) Summary {

@@ -14,7 +14,7 @@ import (
 
 const defaultFile = "topology.json"
 
-// newFile returns a topology file with everything that this binary can run, and gives command its --set flag.
+// newFile returns a topology file with everything that this binary can run, and gives command the flags that say how to read it.
 func newFile(command *cobra.Command) *host.File {
 	file := &host.File{Path: defaultFile, Set: map[string]string{}, Catalog: standard.Catalog()}
 	command.Flags().Func("set", "give a variable a value, as `NAME=VALUE`; may be repeated", func(text string) error {
@@ -25,7 +25,18 @@ func newFile(command *cobra.Command) *host.File {
 		file.Set[name] = value
 		return nil
 	})
+	addStormFlags(command, &file.Storm)
 	return file
+}
+
+func addStormFlags(command *cobra.Command, o *host.StormOptions) {
+	flags := command.Flags()
+	flags.StringVar(&o.Filter, "filter", "", "Flux: fill ${key} from this properties `FILE`")
+	flags.BoolVar(&o.EnvFilter, "env-filter", false, "Flux: fill ${ENV-NAME} from the environment")
+	flags.StringVar(&o.Resources, "resources", "", "Flux: start the scripts in this `DIR` (default: the resources folder)")
+	flags.StringVar(&o.Topology, "name", "", "streamparse: the `NAME` of the topology, if there are several")
+	flags.StringVar(&o.Environment, "environment", "", "streamparse: the `NAME` of the environment, if there are several")
+	flags.StringArrayVar(&o.Config, "option", nil, "Flux and streamparse: override a setting, as `KEY=VALUE`; may be repeated")
 }
 
 // takeFileArgument lets command take the topology file as its argument.
@@ -40,9 +51,13 @@ func takeFileArgument(command *cobra.Command) *host.File {
 	return file
 }
 
-// fileAt lets a folder stand for the topology in it.
+// fileAt lets a folder stand for the topology file in it, or else for the streamparse project that it is.
 func fileAt(path string) string {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	has := func(name string) bool {
+		_, err := os.Stat(filepath.Join(path, name))
+		return err == nil
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() && (has(defaultFile) || !has("config.json")) {
 		return filepath.Join(path, defaultFile)
 	}
 	return path

@@ -43,7 +43,7 @@ Exit status: 0 done, 1 failed while running, 2 wrong usage or topology,
 	// Cobra runs this only after the arguments and flags have passed.
 	wellFormed := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { wellFormed = true }
-	root.AddCommand(runCommand(), validateCommand(), scanCommand(), deadCommand(), checkCommand(), versionCommand())
+	root.AddCommand(runCommand(), validateCommand(), importCommand(), scanCommand(), deadCommand(), checkCommand(), versionCommand())
 
 	command, err := root.ExecuteC()
 	switch {
@@ -54,7 +54,7 @@ Exit status: 0 done, 1 failed while running, 2 wrong usage or topology,
 	case !wellFormed || errors.Is(err, multilang.ErrBadCheck):
 		fmt.Fprintf(os.Stderr, "topohost: %v\nUsage: %s\nSee %s --help.\n", err, command.UseLine(), command.CommandPath())
 		return exitMistake
-	case host.IsMistake(err):
+	case host.IsMistake(err), errors.As(err, new(usageError)):
 		fmt.Fprintln(os.Stderr, printable(err.Error()))
 		return exitMistake
 	}

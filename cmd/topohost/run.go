@@ -110,6 +110,9 @@ func (f *runFlags) run(ctx context.Context, file *host.File) error {
 // stateFlag returns what another command needs to find this run's state.
 func (f *runFlags) stateFlag(file *host.File) string {
 	flag, path := " --state ", f.StateDir
+	if storm := file.Storm; path == "" && (storm.Topology != "" || storm.Filter != "" || storm.EnvFilter) {
+		path, _ = file.StateDir() // These flags may give the name. The run has just read it.
+	}
 	if path == "" && file.Path == defaultFile {
 		return ""
 	} else if path == "" {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 	"unicode/utf8"
 
@@ -14,6 +15,8 @@ import (
 // An Error lists everything that is wrong with a topology, each under its place in the file.
 type Error struct {
 	Problems []string
+	Warnings []string
+	Outcome  string // What follows from the problems, if not that nothing was started.
 }
 
 func (e *Error) Error() string {
@@ -21,11 +24,16 @@ func (e *Error) Error() string {
 	if len(e.Problems) == 1 {
 		noun = "problem"
 	}
-	return fmt.Sprintf("%s\n%d %s; nothing was started.", strings.Join(e.Problems, "\n"), len(e.Problems), noun)
+	var warnings strings.Builder
+	for _, warning := range e.Warnings {
+		warnings.WriteString("warning: " + warning + "\n")
+	}
+	return fmt.Sprintf("%s%s\n%d %s; %s.",
+		&warnings, strings.Join(e.Problems, "\n"), len(e.Problems), noun, cmp.Or(e.Outcome, "nothing was started"))
 }
 
-// render returns the errors and the warnings among problems, in the order of the file.
-func render(path string, text []byte, problems []option.Problem) (errs, warnings []string) {
+// render returns the errors and the warnings among problems, in the order of the files.
+func render(files []File, problems []option.Problem) (errs, warnings []string) {
 	start := func(p option.Problem) int {
 		if p.At == nil {
 			return -1
@@ -34,9 +42,10 @@ func render(path string, text []byte, problems []option.Problem) (errs, warnings
 	}
 	slices.SortStableFunc(problems, func(a, b option.Problem) int { return cmp.Compare(start(a), start(b)) })
 	for _, p := range problems {
-		place, excerpt := path, ""
+		place, excerpt := files[0].Path, ""
 		if p.At != nil {
-			place, excerpt = quote(path, text, p.At)
+			file := files[sort.Search(len(files), func(i int) bool { return files[i].Start > p.At.Start })-1]
+			place, excerpt = quote(file.Path, file.Text, &option.Value{Start: p.At.Start - file.Start, End: p.At.End - file.Start})
 		}
 		rendered := place + ": " + p.Message + excerpt
 		if p.Hint != "" {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"unicode/utf8"
@@ -23,7 +24,54 @@ const (
 	maxDepth     = 64
 )
 
-func readText(path string) ([]byte, error) {
+// A Source is a topology as values, and the files that they point into. Open
+// makes one of a topology file; a converter builds one from files of other kinds.
+type Source struct {
+	option.Reporter
+
+	Files []File
+	Root  *option.Value // Nil if there is none, for a reason already reported.
+	Dir   string        // The folder that its subprocesses and its state start from.
+	// Converted says that warnings may explain errors, and so are listed with them.
+	Converted bool
+
+	variables *variables
+}
+
+// A File is the text of one file. The places of its values count from Start.
+type File struct {
+	Path  string
+	Text  []byte
+	Start int
+}
+
+// Open reads the topology file in path and fills in its variables.
+func Open(path string, set map[string]string) (*Source, error) {
+	text, err := ReadText(path)
+	if err != nil {
+		return nil, &Error{Problems: []string{"cannot read the topology: " + err.Error()}}
+	}
+	workDir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	s := &Source{Reporter: option.NewReporter(), Files: []File{{Path: path, Text: text}}}
+	s.Dir = (&option.Value{Text: filepath.Dir(path), Base: workDir}).Path()
+	s.variables = &variables{set: set, fileDir: s.Dir, workDir: workDir, used: map[string]bool{}}
+	if s.Root = parse(s.Reporter, text, s.variables); s.Root != nil && s.Root.Kind != option.Object {
+		s.Problem(s.Root, `Start with {"name": …, "spouts": {…}, "bolts": {…}}.`, "a topology is an object, not %s", s.Root)
+		s.Root = nil
+	}
+	return s, nil
+}
+
+// ParseJSON returns the value that text holds, with no variables filled in, or nil after reporting a syntax error.
+func ParseJSON(r option.Reporter, text []byte) *option.Value {
+	return parse(r, text, &variables{literal: true})
+}
+
+// ReadText returns a file of limited size, without its byte order mark.
+func ReadText(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -119,7 +167,7 @@ func convert(r option.Reporter, from *hujson.Value, variables *variables) *optio
 	switch node := from.Value.(type) {
 	case hujson.Literal:
 		v.Kind, v.Text = literalKinds[node.Kind()], node.String()
-		if v.Kind == option.String {
+		if v.Kind == option.String && !variables.literal {
 			variables.fill(r, v)
 		}
 	case *hujson.Array:

@@ -11,7 +11,6 @@ import (
 	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,19 +52,17 @@ type Node struct {
 // Options say how to load a file.
 type Options struct {
 	Catalog component.Catalog
-	Set     map[string]string
 	// ToRun says that tasks will be opened, so all subprocesses may as well start now.
 	ToRun bool
 }
 
-// Load reads and checks the topology in path. Problems in it are returned as an *Error.
-func Load(ctx context.Context, path string, o Options) (*Topology, error) {
-	l, err := open(path, o.Set)
-	if err != nil {
-		return nil, err
-	}
+// Load checks a topology. Problems in it are returned as an *Error.
+func Load(ctx context.Context, source *Source, o Options) (*Topology, error) {
+	l := newLoader(source)
 	if l.root != nil {
-		l.variables.reportUnused(l.Reporter)
+		if source.variables != nil {
+			source.variables.reportUnused(l.Reporter)
+		}
 		l.decode(o.Catalog)
 		l.prepare(ctx, o.ToRun)
 		l.wire()
@@ -79,12 +76,9 @@ func Load(ctx context.Context, path string, o Options) (*Topology, error) {
 	return &l.Topology, nil
 }
 
-// Identify returns the name and folder of the topology in path, whatever else is wrong with it.
-func Identify(path string, set map[string]string) (name, dir string, err error) {
-	l, err := open(path, set)
-	if err != nil {
-		return "", "", err
-	}
+// Identify returns the name and folder of a topology, whatever else is wrong with it.
+func Identify(source *Source) (name, dir string, err error) {
+	l := newLoader(source)
 	if l.root != nil {
 		spec := option.Spec{Open: func(string) bool { return true }}
 		l.declareName(&spec)
@@ -110,39 +104,24 @@ type loader struct {
 	Topology
 	option.Reporter
 
-	path      string
-	text      []byte
-	variables *variables
-	root      *option.Value // Nil if the file cannot be parsed.
-	config    *option.Value
-	asked     *option.Value // The "guarantee".
+	source *Source
+	root   *option.Value // Nil if the file cannot be parsed.
+	config *option.Value
+	asked  *option.Value // The "guarantee".
 }
 
-func open(path string, set map[string]string) (*loader, error) {
-	text, err := readText(path)
-	if err != nil {
-		return nil, &Error{[]string{"cannot read the topology: " + err.Error()}}
-	}
-	workDir, err := os.Getwd()
-	if err != nil {
-		return nil, err
-	}
-	l := &loader{Reporter: option.NewReporter(), path: path, text: text}
-	l.Dir = (&option.Value{Text: filepath.Dir(path), Base: workDir}).Path()
-	l.variables = &variables{set: set, fileDir: l.Dir, workDir: workDir, used: map[string]bool{}}
-	if l.root = parse(l.Reporter, text, l.variables); l.root != nil && l.root.Kind != option.Object {
-		l.Problem(l.root, `Start with {"name": …, "spouts": {…}, "bolts": {…}}.`, "a topology is an object, not %s", l.root)
-		l.root = nil
-	}
-	return l, nil
+func newLoader(source *Source) *loader {
+	return &loader{Topology: Topology{Dir: source.Dir}, Reporter: source.Reporter, source: source, root: source.Root}
 }
 
 func (l *loader) finish() error {
 	var errs []string
-	if errs, l.Warnings = render(l.path, l.text, l.Problems()); len(errs) > 0 {
-		return &Error{errs}
+	if errs, l.Warnings = render(l.source.Files, l.Problems()); len(errs) == 0 {
+		return nil
+	} else if l.source.Converted {
+		return &Error{Problems: errs, Warnings: l.Warnings}
 	}
-	return nil
+	return &Error{Problems: errs}
 }
 
 // The name becomes that of a folder.
@@ -223,7 +202,7 @@ func (l *loader) checkFiles() {
 			continue
 		}
 		path := n.Writes.Path()
-		if sameFile(path, l.path) {
+		if sameFile(path, l.source.Files[0].Path) {
 			n.Problem(n.Writes, "Write to another file.", "this is the topology file itself")
 		}
 		if other, taken := writers[path]; taken {

@@ -15,6 +15,7 @@ type variables struct {
 	set              map[string]string
 	fileDir, workDir string
 	used             map[string]bool
+	literal          bool // Nothing is filled.
 }
 
 // The last alternative catches a "${" that opens nothing valid.

@@ -1,0 +1,101 @@
+package convert
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/topohost/topohost/host/option"
+)
+
+// An equivalent says what does the job of the Java classes whose names, without their package, match.
+type equivalent struct {
+	class *regexp.Regexp
+	hint  string
+}
+
+const ownCode = `a "python" or "ruby" function`
+
+var spoutEquivalents = []equivalent{
+	{regexp.MustCompile(`^FileReadSpout$`), `The built-in "files" reads lines from files: {"use": "files", "with": {"path": "in/*.txt"}}.`},
+	{regexp.MustCompile(`^HdfsSpout$`), `The built-in "files" does this for local or mounted folders, not for HDFS: ` +
+		`{"use": "files", "with": {"path": "in", "archive": "done"}}.`},
+	{regexp.MustCompile(`^(TestWord|RandomSentence|RandomInteger|Const|StringGen|Feeder|FixedTuple)Spout$`),
+		`It makes sample data. The built-in "files" emits the lines of a file of it: ` +
+			`{"use": "files", "with": {"path": "words.txt"}, "outputs": ["word"]}.`},
+	{regexp.MustCompile(`Kafka.*Spout`), `No built-in reads Kafka. Write a "python" spout with a Kafka client, ` +
+		`or run a consumer that prints lines, such as kcat, as a "script" spout.`},
+	{regexp.MustCompile(`^DRPCSpout$`), `topohost has no DRPC. Take the requests in a "python" spout of your own.`},
+	{regexp.MustCompile(`^(Jms|Mqtt|Kinesis|EventHub|RocketMq|Socket).*Spout$`),
+		`No built-in reads that source. Write a "python" spout with its client, or run a program that prints lines as a "script" spout.`},
+}
+
+var boltEquivalents = []equivalent{
+	{regexp.MustCompile(`^(LogInfo|Printer|TestPrint|Print)Bolt$`),
+		`The built-in "write" prints tuples: {"use": "write", "with": {"path": "-"}}.`},
+	{regexp.MustCompile(`^(TestWordCounter|(Stateful)?WordCounter|WordCount|(Word)?Count(er)?Bolt)$`),
+		`The built-in "count" emits running counts: {"use": "count", "with": {"by": ["word"]}}.`},
+	{regexp.MustCompile(`^TestGlobalCount$`), `The built-in "count" counts all tuples together: {"use": "count", "with": {"by": []}}.`},
+	{regexp.MustCompile(`^RollingCount(Agg)?Bolt$`), `The built-in "count" counts in windows, but they do not slide: ` +
+		`{"use": "count", "with": {"by": ["word"], "window": "1m"}}.`},
+	{regexp.MustCompile(`^(Hdfs|SequenceFile|AvroGenericRecord)Bolt$`), `The built-in "write" appends JSON Lines or text to a local or mounted ` +
+		`file, not to HDFS: {"use": "write", "with": {"path": "out.jsonl"}}.`},
+	{regexp.MustCompile(`^HBaseBolt$`), `The built-in "table" writes HBase's rows and columns to a local table, not to an HBase server: ` +
+		`{"use": "table", "with": {"table": "words", "row": "{word}", "columns": {"cf": ["count"]}}}.`},
+	{regexp.MustCompile(`^KafkaBolt$`), `No built-in writes to Kafka. Write ` + ownCode + ` with a Kafka client.`},
+	{regexp.MustCompile(`^(Redis|Jdbc|Mongo|Cassandra|Es[A-Z]|Solr|Hive|Jms|Mqtt|HBase|OpenTsdb).*Bolt$`),
+		`No built-in reaches that system. Write ` + ownCode + ` with its client. The built-in "table" stores rows locally.`},
+	{regexp.MustCompile(`Window|^JoinBolt$`), `The built-in "count" counts in windows of time. For other windows and for joins, ` +
+		`write a "python" function with a state parameter.`},
+	{regexp.MustCompile(`^ReturnResults$`), `topohost has no DRPC. Send the answers from ` + ownCode + `.`},
+	{regexp.MustCompile(`^(DevNull|Id|Identity)Bolt$`), `It changes nothing. Remove it, and let any readers read its input.`},
+}
+
+func simpleName(class string) string { return class[strings.LastIndexAny(class, ".$")+1:] }
+
+// javaOnly reports what needs a JVM, and returns the gap that marks it in a draft.
+func (c *converter) javaOnly(r option.Reporter, at *option.Value, what, hint string) *option.Value {
+	gap := broken(at)
+	c.gaps[gap] = "Not converted: " + what + ".\n" + hint
+	if c.home == "" && len(c.gaps) == 1 {
+		hint += "\n\"topohost import --draft\" writes a topology.json in which to replace what is Java."
+	}
+	r.Problem(literal(at, option.String, at.Text), hint, "%s, and topohost has no JVM", what)
+	return gap
+}
+
+func (c *converter) javaPart(p *part, class *option.Value) {
+	equivalents := boltEquivalents
+	if p.isSpout {
+		equivalents = spoutEquivalents
+	}
+	hint := `Rewrite it as ` + ownCode + `, a "script" or a Go "plugin". If it only starts a multilang script, give that as "command".`
+	for _, e := range equivalents {
+		if e.class.MatchString(simpleName(class.Text)) {
+			hint = e.hint
+			break
+		}
+	}
+	p.gap = c.javaOnly(p.Reporter, class, describeClass(class), hint)
+}
+
+// describeClass takes a class with no name for a serialized object.
+func describeClass(class *option.Value) string {
+	if class.Text == "" {
+		return "it is a serialized Java object"
+	}
+	return class.Text + " is a Java class"
+}
+
+// customGrouping converts the one grouping class that has an equal here, if its arguments are understood.
+func (c *converter) customGrouping(in *input, class *option.Value, understood bool) {
+	isPartialKey := strings.HasSuffix(class.Text, ".storm.grouping.PartialKeyGrouping")
+	if isPartialKey && understood {
+		in.grouping = class.Part("partial-key")
+		return
+	}
+	hint := `Emit its key as a field and group by "fields", or let the sender choose the task with "direct".`
+	if isPartialKey {
+		hint = `The grouping "partial-key" is the same, with its own choice of tasks.`
+	}
+	in.grouping, in.fields = c.javaOnly(c.About("custom grouping"), class, describeClass(class), hint), nil
+}

@@ -1,0 +1,95 @@
+package convert
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/option"
+)
+
+const (
+	tasksKey      = "topology.tasks"
+	serializerKey = "topology.multilang.serializer"
+)
+
+// topologyWide has the keys that act here but that Storm ignores in a component's config.
+var topologyWide = []string{
+	component.MessageTimeoutKey, "topology.enable.message.timeouts", "topology.subprocess.timeout.secs",
+	"supervisor.worker.timeout.secs", "topology.acker.executors", "topology.environment", serializerKey,
+}
+
+// inert has the keys that make Storm do something which is not done here, and what to do instead.
+var inert = map[string]string{
+	"topology.metrics.consumer.register": "A run shows each component's figures on the console.",
+	"topology.metrics.reporters":         "A run shows each component's figures on the console.",
+	"topology.event.logger.register":     "Set topology.debug to log every tuple.",
+	"topology.auto.task.hooks":           "Do the hooks' work in the components.",
+	"topology.auto-credentials":          "Give the scripts their credentials in their environment.",
+	"topology.blobstore.map":             "Put the files in the folder of the scripts.",
+}
+
+// settings are what the topology's config means for each part.
+type settings struct {
+	serializer string
+	env        []option.Member
+	setsTasks  bool
+}
+
+func (c *converter) readSettings(d *design) settings {
+	shared := settings{serializer: "json", setsTasks: lookUp(d.config, tasksKey) != nil}
+	for _, m := range d.config {
+		if hint, isInert := inert[m.Key.Text]; isInert && len(m.Value.Items)+len(m.Value.Members) > 0 {
+			c.Warn(m.Key, hint, "%s has no effect without Storm", m.Key.Text)
+		}
+	}
+	switch class := lookUp(d.config, serializerKey); {
+	case class == nil, simpleName(class.Text) == "JsonSerializer":
+	case strings.Contains(class.Text, "MessagePack"):
+		shared.serializer = "msgpack"
+	default:
+		gap := c.javaOnly(c.Reporter, class, "the serializer "+class.Text+" is a Java class",
+			`A "command" speaks JSON, or MessagePack with "serializer": "msgpack". Make the scripts use one of them.`)
+		d.config = merge(d.config, []option.Member{member(serializerKey, gap)})
+	}
+	// Storm gives it to the workers, whose subprocesses inherit it.
+	if env := lookUp(d.config, "topology.environment"); env != nil && env.Kind != option.Object {
+		c.Problem(env, "", "topology.environment is a mapping of variables to values, not %s", env)
+	} else {
+		shared.env = env.Entries()
+	}
+	return shared
+}
+
+// ownSettings returns the part's config, less what Storm would not act on.
+func (p *part) ownSettings() []option.Member {
+	return slices.DeleteFunc(slices.Clone(p.config), func(m option.Member) bool {
+		ignored := slices.Contains(topologyWide, m.Key.Text)
+		if ignored {
+			p.Warn(m.Key, "Move it to the topology's config if it should count.",
+				"Storm ignores %s in a component's config, so it is left out", m.Key.Text)
+		}
+		return ignored
+	})
+}
+
+// readOptions returns the settings of --option. Each is a file of its own, for problems to quote.
+func (c *converter) readOptions() (config []option.Member) {
+	for _, text := range c.Config {
+		file := c.addFile("--option", []byte(text))
+		key, value, found := strings.Cut(text, "=")
+		at := &option.Value{Kind: option.String, Text: key, Start: file.Start, End: file.Start + len(key)}
+		if !found || key == "" {
+			c.Problem(at, "For example: --option topology.debug=true", "a setting is written as KEY=VALUE")
+			continue
+		}
+		reader := yamlReader{
+			converter: c, text: []byte(value), explain: func(string) string { return "" },
+			place: func(offset int) int { return at.End + 1 + offset },
+		}
+		if v := reader.read(); v != nil {
+			config = append(config, option.Member{Key: at, Value: c.typed(v)})
+		}
+	}
+	return config
+}
