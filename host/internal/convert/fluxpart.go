@@ -126,7 +126,9 @@ func (c *converter) decodeShell(p *part, recipe *javaObject) {
 		declareList(&spec, &args, "args", "The method's arguments.")
 		sound = decode(p.Reporter, &spec, method, "a config method") && c.call(p, name, args) && sound
 	}
-	if sound {
+	if sound && p.isSpout && !slices.ContainsFunc(p.outputs, func(stream option.Member) bool { return len(stream.Value.Items) > 0 }) {
+		p.Problem(p.id, hint, "it does not say what it emits")
+	} else if sound {
 		p.command = command
 	}
 }

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,8 @@ const (
 	tasksKey      = "topology.tasks"
 	serializerKey = "topology.multilang.serializer"
 )
+
+var msgpackPattern = regexp.MustCompile(`(?i)messagepack|msgpack`)
 
 // topologyWide has the keys that act here but that Storm ignores in a component's config.
 var topologyWide = []string{
@@ -44,9 +47,10 @@ func (c *converter) readSettings(d *design) settings {
 		}
 	}
 	switch class := lookUp(d.config, serializerKey); {
-	case class == nil, simpleName(class.Text) == "JsonSerializer":
-	case strings.Contains(class.Text, "MessagePack"):
+	case class == nil:
+	case msgpackPattern.MatchString(class.Text):
 		shared.serializer = "msgpack"
+	case strings.Contains(strings.ToLower(class.Text), "json"):
 	default:
 		gap := c.javaOnly(c.Reporter, class, "the serializer "+class.Text+" is a Java class",
 			`A "command" speaks JSON, or MessagePack with "serializer": "msgpack". Make the scripts use one of them.`)
