@@ -53,6 +53,8 @@ func TestUnreadableYAMLIsRefusedWithItsPlace(t *testing.T) {
 		"a list as a key":    {oneSpout + "config: {[a]: b}", ":2:10: a key is text"},
 		"a merge of text":    {oneSpout + "config: {<<: a}", ":2:14: only a mapping can be merged"},
 		"tabs":               {"config:\n\ta: 1\n", "(?s):2:1: .*Indent with spaces"},
+		"a Markdown fence":   {"```yaml\nname: a\n```\n", "(?s):1:1: .*Remove the Markdown fence"},
+		"a no-break space":   {"name:\u00a0a\nconfig:\n", "Line 1 has a no-break space"},
 		"an open quote":      {"config:\n  a: \"one\n  b: 2\n", ":2:6: this is not valid YAML"},
 		"an open bracket":    {"config:\n  a: [one\nspouts: []\n", ":2:6: this is not valid YAML"},
 		"wrong indentation":  {"config:\n    a: 1\n  b: 2\n", ":3:3: this is not valid YAML"},

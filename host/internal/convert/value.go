@@ -69,8 +69,8 @@ func without(members []option.Member, key string) []option.Member {
 }
 
 // declareList declares an option that holds a list.
-func declareList(spec *option.Spec, to *[]*option.Value, name, doc string) *option.Option {
-	return spec.Func(name, doc, func(v *option.Value) error {
+func declareList(spec *option.Spec, to *[]*option.Value, name, doc string) {
+	spec.Func(name, doc, func(v *option.Value) error {
 		if v.Kind != option.List {
 			return fmt.Errorf("must be a list, not %s", v)
 		}

@@ -2,7 +2,9 @@ package convert
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -133,13 +135,18 @@ func (y *yamlReader) reportSyntax(err error) {
 	}
 	offset := min(y.offset(mark.Line, mark.Column), len(bytes.TrimRight(y.text, "\n")))
 	line, _, _ := strings.Cut(string(y.text[bytes.LastIndexByte(y.text[:offset], '\n')+1:]), "\n")
-	hint := y.explain(line)
-	if hint == "" && strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
-		hint = "Indent with spaces; YAML does not allow tabs there."
-	} else if hint == "" {
-		hint = `Check the indentation, that brackets and quotes are closed, and that text with ": " or " #" in it is quoted.`
+	y.Problem(y.span(offset, offset), cmp.Or(y.explain(line), y.syntaxHint(line)), "this is not valid YAML: %s", message)
+}
+
+func (y *yamlReader) syntaxHint(line string) string {
+	if strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
+		return "Indent with spaces; YAML does not allow tabs there."
+	} else if strings.HasPrefix(line, "```") {
+		return "Remove the Markdown fence around the text."
+	} else if before, _, found := bytes.Cut(y.text, []byte("\u00a0")); found {
+		return fmt.Sprintf("Line %d has a no-break space (U+00A0), which YAML does not take for a space.", 1+bytes.Count(before, []byte("\n")))
 	}
-	y.Problem(y.span(offset, offset), hint, "this is not valid YAML: %s", message)
+	return `Check the indentation, that brackets and quotes are closed, and that text with ": " or " #" in it is quoted.`
 }
 
 func (y *yamlReader) exceed(at *option.Value, format string, args ...any) {
