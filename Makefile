@@ -29,7 +29,7 @@ lint: .build/venv/.tools .build/golangci-lint-$(GOLANGCI_LINT)/golangci-lint
 	rubocop --cache false
 
 # Pass options in BENCH, such as BENCH="--only alerts --rounds 3".
-bench: build .build/venv/.msgpack
+bench: build .build/venv/.tools
 	python3 examples/benchmarks/bench.py .build/topohost .build/bench $(BENCH)
 
 # Storm's own storm.py, storm.rb and storm.js, for the tests. Without Maven those tests skip.

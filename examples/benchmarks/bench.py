@@ -14,17 +14,19 @@ import subprocess
 import sys
 import time
 import venv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
 
+import languages
 from measure import Cost, cpu_seconds_of_tree, fingerprint, seconds_to_first_line, timed
 
 HERE = Path(__file__).resolve().parent
 JOB = HERE.parent / "mobilelog"
-PARTS = ("alerts", "full", "scale", "latency", "start", "idle")
+PARTS = ("alerts", "full", "scale", "latency", "start", "idle", "pystorm", "awk", "ruby", "acker")
 
 
 class Bench:
@@ -161,6 +163,72 @@ class Bench:
         if process.returncode or not any(self.scan("t_mobilenet_threshold")):
             sys.exit("the idle topology was not running properly")
         print(f"idle, host and children: {used / seconds:.2%} of a core")
+
+    def race(
+        self, name: str, count: int, alone: Callable[[], float], hosted: Callable[[], float]
+    ) -> None:
+        """Run two functions in turn, each of which returns its seconds."""
+        pairs = [(alone(), hosted()) for _ in range(self.rounds)]
+        theirs, ours = (round(count / median(side), -3) for side in zip(*pairs, strict=True))
+        ratio = spread([baseline / seconds for baseline, seconds in pairs])
+        print(f"{name}: baseline {theirs:,.0f}/s, topohost {ours:,.0f}/s, {ratio} times as fast")
+
+    def count_hosts(self, name: str, logs: Path, serializer: str, want: dict[str, int]) -> float:
+        flags = ["--once", "--set", f"LOGS={logs}", "--set", f"SERIALIZER={serializer}"]
+        seconds = timed(self.command(HERE / name, *flags), self.output).seconds
+        if {row["row"]: int(row["cells"]["N:count"]) for row in self.scan("hosts")} != want:
+            sys.exit(f"the counts of {name} are wrong")
+        return seconds
+
+    def pystorm(self) -> None:
+        count, feed = self.records // 4, self.work / "feed"
+        logs = self.logs(count)
+        want = languages.count_hosts(logs)
+        for serializer in languages.ENCODERS:
+            languages.encode_for_pystorm(logs, serializer, feed)
+            alone = partial(languages.drive_pystorm, serializer, feed, count)
+            hosted = partial(self.count_hosts, "pystorm.json", logs, serializer, want)
+            self.race(f"pystorm, {serializer}", count, alone, hosted)
+
+    def ruby(self) -> None:
+        logs = self.logs(self.records)
+        want = languages.count_hosts(logs)
+
+        def alone() -> float:
+            return timed(["ruby", HERE / "plain.rb", logs], self.output).seconds
+
+        for serializer in languages.ENCODERS:
+            hosted = partial(self.count_hosts, "ruby.json", logs, serializer, want)
+            self.race(f"Ruby, {serializer}", self.records, alone, hosted)
+
+    def awk(self) -> None:
+        logs, theirs = self.logs(self.records), self.work / "awk.txt"
+
+        def alone(awk: str) -> float:
+            return timed([awk, "-f", HERE / "durations.awk", *logs.iterdir()], theirs).seconds
+
+        def hosted(awk: str) -> float:
+            flags = ["--once", "--set", f"LOGS={logs}", "--set", f"AWK={awk}"]
+            seconds = timed(self.command(HERE / "awk.json", *flags), self.output).seconds
+            with open(theirs) as want, open(self.output) as got:
+                if fingerprint(got) != fingerprint(want):
+                    sys.exit("the output differs from awk's")
+            return seconds
+
+        for awk in filter(shutil.which, ("mawk", "gawk")):
+            self.race(awk, self.records, partial(alone, awk), partial(hosted, awk))
+
+    def acker(self) -> None:
+        count, program = 20 * self.records, self.work / "acker"
+        subprocess.run(["go", "build", "-o", program, "./acker"], cwd=HERE, check=True)
+
+        def run(guarantee: str) -> float:
+            seconds = timed([program, self.work, str(count), guarantee], self.output).seconds
+            if int(self.output.read_text()) != count * (count + 1) // 2:
+                sys.exit("the sum is wrong")
+            return seconds
+
+        self.race("acker on, against off", count, lambda: run("none"), lambda: run("at-least-once"))
 
 
 def spread(values: list[float], digits: int = 2) -> str:
