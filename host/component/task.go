@@ -38,7 +38,7 @@ type Task interface {
 	OutputTo(stream, taskID int) (*tuple.Builder, error)
 	// State returns the component's keyed state.
 	State() State
-	// Folder returns a folder of the component's own, which lasts as long as its state. Checkpoints
+	// Folder returns the absolute path of a folder of the component's own, which lasts as long as its state. Checkpoints
 	// do not cover it: sync a file before State refers to it, and remove it in AfterCommit.
 	Folder() (string, error)
 	// Begin starts a step. Undo takes back the emits and state changes made since.

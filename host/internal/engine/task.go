@@ -89,8 +89,8 @@ func (t *task) WakeAt(when time.Time) {
 
 func (t *task) Folder() (string, error) {
 	// A component's name can be anything, so it cannot be that of a file.
-	folder := filepath.Join(t.engine.Files, fmt.Sprintf("%016x", xxh3.HashString(t.node.Name)))
-	if err := os.MkdirAll(folder, 0o700); err != nil {
+	folder, err := filepath.Abs(filepath.Join(t.engine.Files, fmt.Sprintf("%016x", xxh3.HashString(t.node.Name))))
+	if err := errors.Join(err, os.MkdirAll(folder, 0o700)); err != nil {
 		return "", err
 	}
 	// A checkpoint may name a file in it, so the folder must outlast a power cut too.

@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 	"sync"
 
 	"github.com/topohost/topohost/host/component"
@@ -125,11 +126,11 @@ func (l *loader) finish() error {
 }
 
 // The name becomes that of a folder.
-var namePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_. -]{0,63}$`)
+var namePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_. -]*$`)
 
 func (l *loader) declareName(spec *option.Spec) {
 	spec.Func("name", "The topology's name, which also names its state folder.", func(v *option.Value) error {
-		if v.Kind != option.String || !namePattern.MatchString(v.Text) {
+		if v.Kind != option.String || !namePattern.MatchString(v.Text) || utf8.RuneCountInString(v.Text) > 64 {
 			return errors.New(`must be up to 64 letters, digits, spaces, "_", "-" and ".", starting with a letter or digit`)
 		}
 		l.Name = v.Text
