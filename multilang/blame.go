@@ -3,46 +3,19 @@ package multilang
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/multilang/internal/blame"
 	"github.com/topohost/topohost/multilang/internal/process"
 )
 
-const (
-	// deathWeight makes a tuple that kills its process count as this many failures, because each costs so much more.
-	deathWeight = 10
-	// fewestToBlameNewBolt is a shorter run, for a bolt that has not yet processed one tuple.
-	fewestToBlameNewBolt = 10
-
-	firstPause   = time.Second
-	longestPause = 30 * time.Second
-)
-
-// blame tells a bad tuple from a bad bolt. Failed tuples are held as suspects: a
-// success turns them into dead letters, but a long run without one pauses the
-// bolt, and puts them back in the queue.
-type blame struct {
-	suspects      []component.Letter
-	weight        int // Of all failures since the last success.
-	suspectWeight int // The part of that which is not yet dead letters.
-	succeeded     bool
-
-	// unclaimed is how many steps are left of a batch that killed a child, while no one tuple has been caught doing so.
-	unclaimed int
-
-	paused bool
-	pause  time.Duration
-}
+// fewestToBlameNewBolt is a shorter run of failures, for a bolt that has not yet processed one tuple.
+const fewestToBlameNewBolt = 10
 
 func (b *bolt) succeed() {
-	b.succeeded = true
 	b.schedule.Forgive()
 	b.unclaimed = max(b.unclaimed-1, 0)
-	if b.weight > 0 || b.paused {
-		b.weight, b.paused, b.pause = 0, false, 0
-		b.rejectSuspects()
-	}
+	b.failures.Succeed()
 }
 
 // fail records that one step of j has had all its attempts.
@@ -58,24 +31,14 @@ func (b *bolt) fail(j *job, row int, f failure, weight int) {
 		b.task.Reject(letter)
 		return
 	}
-	b.suspects, b.weight, b.suspectWeight = append(b.suspects, letter), b.weight+weight, b.suspectWeight+weight
-	b.task.Doubt(len(b.suspects))
+	b.failures.Suspect(letter, job{in: letter.In}, weight)
 }
 
-func (b *bolt) rejectSuspects() {
-	for _, letter := range b.suspects {
-		b.task.Reject(letter)
-	}
-	b.suspects, b.suspectWeight = nil, 0
-	b.task.Doubt(0)
-}
-
-// Settle keeps the weight, so failures that come slowly also pause the bolt in the end.
 func (b *bolt) Settle() error {
-	if !b.succeeded && b.task.Once() && len(b.suspects) >= fewestToBlameNewBolt {
+	if !b.failures.Proven() && b.task.Once() && b.failures.Suspects() >= fewestToBlameNewBolt {
 		return b.boltsFault()
 	}
-	b.rejectSuspects()
+	b.failures.Settle()
 	return nil
 }
 
@@ -83,7 +46,7 @@ func (b *bolt) Settle() error {
 func (b *bolt) recoverFrom(d *process.Death) {
 	working := b.sent > 0
 	b.sent = 0
-	if !b.paused {
+	if b.failures.PausedBy() == nil {
 		b.waitErr = nil
 	}
 	if working && b.jobs[0].steps() > 1 {
@@ -101,7 +64,7 @@ func (b *bolt) recoverFrom(d *process.Death) {
 			head.deaths, b.unclaimed = head.deaths+1, 0
 		}
 		if head.deaths >= b.plan.Settings.Attempts {
-			b.fail(head, 0, failure{cause: "the process " + d.How, detail: d.Evidence()}, deathWeight)
+			b.fail(head, 0, failure{cause: "the process " + d.How, detail: d.Evidence()}, blame.Heavy)
 			b.finish(1)
 			b.schedule.Forgive()
 		}
@@ -111,29 +74,18 @@ func (b *bolt) recoverFrom(d *process.Death) {
 
 // checkFailureRun pauses the bolt, or ends a run under --once, if too many tuples have failed in a row.
 func (b *bolt) checkFailureRun() error {
-	if b.weight < b.plan.Settings.FailureRun {
+	if !b.failures.TooLong() {
 		return nil
 	}
-	if b.task.Once() {
-		return b.boltsFault()
+	again, err := b.failures.Pause(&b.schedule, "reload its code and try again", b.boltsFault())
+	if err == nil {
+		b.shut(true)
+		b.jobs, b.sent, b.steps, b.waitErr = slices.Concat(again, b.jobs), 0, b.steps+len(again), b.failures.PausedBy()
 	}
-	b.waitErr = fmt.Errorf("paused, and will reload its code and try again: %w", b.boltsFault())
-	b.shut(true)
-	again := make([]job, len(b.suspects))
-	for i, letter := range b.suspects {
-		again[i].in = letter.In
-	}
-	b.jobs, b.sent, b.steps = slices.Concat(again, b.jobs), 0, b.steps+len(again)
-	// If they all fail again, the run is as long as it is now, and the bolt pauses again.
-	b.suspects, b.weight, b.suspectWeight = nil, b.weight-b.suspectWeight, 0
-	b.task.Doubt(0)
-	b.paused, b.pause = true, min(max(2*b.pause, firstPause), longestPause)
-	b.schedule.RestartIn(b.pause)
-	return nil
+	return err
 }
 
 func (b *bolt) boltsFault() error {
-	last := b.suspects[len(b.suspects)-1]
 	return fmt.Errorf("too many tuples failed in a row, so the bolt is taken to be at fault, and %d stay unprocessed. "+
-		"To skip bad tuples instead, raise the SDK's Reject. The last failure:\n%s", len(b.suspects), last.Describe(b.plan.Inputs))
+		"To skip bad tuples instead, raise the SDK's Reject. The last failure:\n%s", b.failures.Suspects(), b.failures.Last())
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/multilang/internal/blame"
 	"github.com/topohost/topohost/multilang/internal/process"
 )
 
@@ -20,7 +21,10 @@ type bolt struct {
 	sent    int   // How many of those the present child has.
 	steps   int   // In all of them.
 	waitErr error // Why the head of the queue is held up, if it is.
-	blame
+
+	failures blame.Run[job]
+	// unclaimed is how many steps are left of a batch that killed a child, while no one tuple has been caught doing so.
+	unclaimed int
 }
 
 // A job is one message's worth of work: some tuples, or a tick.
@@ -162,7 +166,7 @@ func (b *bolt) takeSteps(m message) error {
 	if !head.isTick {
 		p = parent{in: &head.in, kept: b.bindings[head.in.Input].kept}
 	}
-	for ; done < n && b.weight < b.plan.Settings.FailureRun; done++ {
+	for ; done < n && !b.failures.TooLong(); done++ {
 		if !head.isTick {
 			p.row, p.origin = done, head.in.Origin(done)
 		}
@@ -171,7 +175,7 @@ func (b *bolt) takeSteps(m message) error {
 			break
 		}
 		if f != nil {
-			b.fail(head, done, *f, 1)
+			b.fail(head, done, *f, blame.Light)
 		} else if !head.isTick {
 			b.succeed()
 		}
@@ -189,7 +193,7 @@ func (b *bolt) takeSteps(m message) error {
 // finish drops the first n steps of the job at the head of the queue.
 func (b *bolt) finish(n int) {
 	b.steps -= n
-	if !b.paused {
+	if b.failures.PausedBy() == nil {
 		b.waitErr = nil
 	}
 	if head := &b.jobs[0]; n < head.steps() {

@@ -11,6 +11,7 @@ import (
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/multilang/internal/blame"
 	"github.com/topohost/topohost/multilang/internal/process"
 )
 
@@ -211,7 +212,7 @@ func (f *function) takeChild(index int) *child {
 }
 
 func (f *function) OpenBolt(_ context.Context, task component.Task) (component.Bolt, error) {
-	return &bolt{supervisor: newSupervisor(f, task), reader: newStepReader(f, task)}, nil
+	return &bolt{supervisor: newSupervisor(f, task), reader: newStepReader(f, task), failures: blame.Run[job]{Task: task, Plan: f.plan}}, nil
 }
 
 func (f *function) OpenSpout(_ context.Context, task component.Task) (component.Spout, error) {

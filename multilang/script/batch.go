@@ -80,7 +80,7 @@ func (b *batchBolt) Advance(ctx context.Context) (component.Backlog, error) {
 		b.emit()
 		backlog.Steps = b.given - b.emitting.parcels[0].step
 	}
-	return backlog, b.task.Waiting(b.pauseErr)
+	return backlog, b.task.Waiting(b.failures.PausedBy())
 }
 
 func (b *batchBolt) Close() error {
@@ -137,7 +137,7 @@ func (b *batchBolt) launch(ctx context.Context) {
 	e := execution{
 		feed:    func(input io.Writer) error { return b.feed(input, next.parcels) },
 		take:    func(output io.Reader) error { return b.layout.readAll(output, keep) },
-		timeout: b.plan.Settings.ProcessTimeout, log: b.task.Log(), discreet: b.culprits > 0 || b.weight > 0 || b.pauseErr != nil,
+		timeout: b.plan.Settings.ProcessTimeout, log: b.task.Log(), discreet: b.culprits > 0 || b.failures.Failing(),
 	}
 	next.job = startJob(ctx, b.task.Wake, func(ctx context.Context) *failure {
 		began := time.Now()
@@ -189,7 +189,7 @@ func (b *batchBolt) conclude(ctx context.Context) error {
 func (b *batchBolt) warn(ended *batch) {
 	const every = 10 * time.Second
 	b.task.Restarted()
-	if now := b.task.Now(); now.Sub(b.warnedAt) >= every && b.pauseErr == nil {
+	if now := b.task.Now(); now.Sub(b.warnedAt) >= every && b.failures.PausedBy() == nil {
 		b.warnedAt = now
 		b.task.Log().Warn(fmt.Sprintf("%s; trying its %d tuple(s) again, to find any that is to blame\n%s",
 			ended.failure.How, ended.rows, ended.failure.Evidence()))

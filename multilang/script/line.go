@@ -69,7 +69,7 @@ func (b *lineBolt) Advance(ctx context.Context) (_ component.Backlog, err error)
 	if b.child != nil {
 		b.send()
 	}
-	return component.Backlog{Steps: b.steps(), Full: len(b.parcels) >= parcelsInFlight}, b.task.Waiting(b.pauseErr)
+	return component.Backlog{Steps: b.steps(), Full: len(b.parcels) >= parcelsInFlight}, b.task.Waiting(b.failures.PausedBy())
 }
 
 func (b *lineBolt) Close() error {
@@ -167,7 +167,7 @@ func (b *lineBolt) take(answers block) error {
 			b.succeed(1)
 		} else if err := b.suspect(b.failure(c.Process, unreadable(record, err).Error())); err != nil {
 			return err
-		} else if len(b.suspects) == 0 { // It has paused.
+		} else if b.failures.Suspects() == 0 { // It has paused.
 			b.dismiss()
 		}
 	}
@@ -210,7 +210,7 @@ func (b *lineBolt) recoverFrom(ctx context.Context, f *failure) error {
 			return err
 		}
 	}
-	if b.pauseErr == nil {
+	if b.failures.PausedBy() == nil {
 		b.schedule.RestartAfter(&f.Death)
 	}
 	return nil

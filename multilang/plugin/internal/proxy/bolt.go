@@ -5,6 +5,7 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/multilang/internal/blame"
 	"github.com/topohost/topohost/multilang/plugin/internal/wire"
 )
 
@@ -14,7 +15,7 @@ type bolt struct {
 	jobs     []job // Unfinished, in order. The child has the first inFlight of them.
 	steps    int   // In all of them.
 	finished bool  // The component's Finish has said so.
-	blame
+	failures blame.Run[job]
 }
 
 // A job is one call.
@@ -53,8 +54,8 @@ func (b *bolt) Advance(ctx context.Context) (component.Backlog, error) {
 	if alive {
 		err = b.receive()
 	}
-	if err == nil && b.pausedBy != nil {
-		err = b.task.Waiting(b.pausedBy)
+	if cause := b.failures.PausedBy(); err == nil && cause != nil {
+		err = b.task.Waiting(cause)
 	}
 	for err == nil && b.child != nil && b.canSend() {
 		j := &b.jobs[b.inFlight]

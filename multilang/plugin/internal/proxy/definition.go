@@ -17,6 +17,7 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/multilang/internal/blame"
 	"github.com/topohost/topohost/multilang/internal/process"
 	"github.com/topohost/topohost/multilang/plugin/internal/wire"
 )
@@ -172,7 +173,7 @@ func (d *definition) takeChild(index int) *child {
 }
 
 func (d *definition) OpenBolt(ctx context.Context, task component.Task) (component.Bolt, error) {
-	b := &bolt{supervisor: newSupervisor(d, task)}
+	b := &bolt{supervisor: newSupervisor(d, task), failures: blame.Run[job]{Task: task, Plan: d.plan}}
 	return b, b.openFirst(ctx)
 }
 
