@@ -2,16 +2,15 @@ package multilang
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/tuple"
 	"github.com/topohost/topohost/multilang/internal/blame"
+	"github.com/topohost/topohost/multilang/internal/keep"
 	"github.com/topohost/topohost/multilang/internal/process"
 )
 
@@ -24,7 +23,7 @@ type function struct {
 	serializer               string
 
 	launcher
-	children    []*child // Started to describe the function, and waiting for their tasks.
+	children    process.Spares[child] // Started to describe the function, and waiting for their tasks.
 	description description
 
 	streams    []component.Stream // With only the fields that the function gives.
@@ -66,11 +65,7 @@ func (f *function) Declare(spec *option.Spec) {
 func (f *function) declareCalling(spec *option.Spec) {
 	spec.Object(&f.with, "with", "Values for the function's parameters.")
 	spec.Object(&f.args, "args", "The input field for each parameter whose name is not that of its field.")
-	spec.Func("keep", `The input fields to put in front of the outputs, or "*" for all.`, func(v *option.Value) error {
-		f.keep = v
-		_, err := v.Names()
-		return err
-	})
+	keep.Declare(spec, &f.keep)
 	f.options.Declare(spec)
 	spec.String(&f.serializer, "serializer", "The encoding on the pipes; by default the fastest that is installed.").
 		OneOf(string(msgpackCodec), string(jsonCodec))
@@ -81,32 +76,14 @@ func (f *function) Prepare(ctx context.Context, plan *component.Plan, tasks int)
 	if !f.prepareLauncher(plan) {
 		return false
 	}
-	f.children = make([]*child, max(tasks, 1))
-	errs := make([]error, len(f.children))
-	var all sync.WaitGroup
-	for i := range f.children {
-		all.Go(func() { f.children[i], errs[i] = f.startFirst(ctx, i) })
+	var err error
+	f.children, err = process.StartSpares(tasks, func(index int) (*child, error) { return f.start(ctx, index) })
+	if d := process.AsDeath(err); d != nil {
+		plan.Problem(f.target, d.Evidence(), "it cannot start: the process %s", d.How)
+	} else if err == nil {
+		f.description = f.children[0].description
 	}
-	all.Wait()
-	if err := errors.Join(errs...); err != nil {
-		var d *process.Death
-		if errors.As(err, &d) {
-			plan.Problem(f.target, d.Evidence(), "it cannot start: the process %s", d.How)
-		}
-		return false
-	}
-	f.description = f.children[0].description
-	return true
-}
-
-// startFirst tries again after a signal, which may have been nothing to do with the code.
-func (f *function) startFirst(ctx context.Context, index int) (*child, error) {
-	for attempt := 1; ; attempt++ {
-		c, err := f.start(ctx, index)
-		if d := (*process.Death)(nil); !errors.As(err, &d) || !d.Signalled || attempt == process.StartAttempts {
-			return c, err
-		}
-	}
+	return err == nil
 }
 
 func (f *function) prepareLauncher(plan *component.Plan) bool {
@@ -156,37 +133,13 @@ func (f *function) planOutputs(plan *component.Plan) {
 		plan.Problem(plan.At, `Name its fields: add "outputs": ["…"], or "emits" to its declaration.`, "it does not say what it emits")
 		plan.OutputsUnknown = true
 	}
-	if f.keep != nil && plan.IsSpout {
-		plan.Problem(f.keep, "", "a spout has no input fields to keep")
-	} else if f.keep != nil {
-		f.planKeep(plan)
+	if f.keep != nil && !plan.IsSpout && len(f.streams) == 0 {
+		f.streams = []component.Stream{{Name: component.DefaultStream}} // A predicate.
 	}
+	f.keptFields, _ = keep.Plan(plan, f.keep, f.streams...)
 	for _, stream := range f.streams {
 		plan.Outputs = append(plan.Outputs, component.Stream{Name: stream.Name, Fields: slices.Concat(f.keptFields, stream.Fields)})
 	}
-}
-
-func (f *function) planKeep(plan *component.Plan) {
-	if len(f.streams) == 0 {
-		f.streams = []component.Stream{{Name: component.DefaultStream}} // A predicate.
-	}
-	names, _ := f.keep.Names()
-	if f.keep.Text == "*" {
-		names = nil
-		first := slices.IndexFunc(plan.Inputs, func(in component.Input) bool { return !in.Unknown })
-		if first < 0 {
-			plan.OutputsUnknown = true
-			return
-		}
-		// An output takes the place of an input field with its name.
-		for _, field := range plan.Inputs[first].Fields {
-			if !slices.ContainsFunc(f.streams, func(s component.Stream) bool { return slices.Contains(s.Fields, field) }) {
-				names = append(names, f.keep.Part(field))
-			}
-		}
-	}
-	plan.Positions("it keeps", names...)
-	f.keptFields = option.Texts(names)
 }
 
 func (f *function) planTicks(plan *component.Plan) {
@@ -205,12 +158,6 @@ func (f *function) planTicks(plan *component.Plan) {
 // name returns the function's own name.
 func (f *function) name() string { return f.target.Text[targetColon(f.target.Text)+1:] }
 
-func (f *function) takeChild(index int) *child {
-	c := f.children[index]
-	f.children[index] = nil
-	return c
-}
-
 func (f *function) OpenBolt(_ context.Context, task component.Task) (component.Bolt, error) {
 	return &bolt{supervisor: newSupervisor(f, task), reader: newStepReader(f, task), failures: blame.Run[job]{Task: task, Plan: f.plan}}, nil
 }
@@ -223,10 +170,6 @@ func (f *function) OpenSpout(_ context.Context, task component.Task) (component.
 
 // Close ends the children that no task took.
 func (f *function) Close() error {
-	for i := range f.children {
-		if c := f.takeChild(i); c != nil {
-			c.end(0)
-		}
-	}
+	f.children.End(func(c *child) { c.end(0) })
 	return nil
 }

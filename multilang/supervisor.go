@@ -3,7 +3,6 @@ package multilang
 import (
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"time"
 
@@ -16,16 +15,15 @@ type supervisor struct {
 	*function
 	task component.Task
 
-	child        *child // Nil between a death and the restart.
-	schedule     process.Schedule
-	failedStarts int
+	child    *child // Nil between a death and the restart.
+	schedule process.Schedule
 	// deadline is when the child counts as hung, if it owes a message.
 	deadline time.Time
 }
 
 func newSupervisor(f *function, task component.Task) supervisor {
 	s := supervisor{function: f, task: task, schedule: process.Schedule{Task: task}}
-	s.adopt(f.takeChild(task.Index()))
+	s.adopt(f.children.Take(task.Index()))
 	f.language.adviseOnCodec(f, s.child.codec, task.Log())
 	return s
 }
@@ -35,7 +33,7 @@ func (s *supervisor) adopt(c *child) {
 	c.notify.Store(&wake)
 	c.process.Stderr.RelayTo(s.task.Log())
 	c.outgoing <- c.codec.encode(s.opening)
-	s.child, s.failedStarts = c, 0
+	s.child = c
 	s.schedule.Started()
 	s.expect(0)
 	wake()
@@ -72,14 +70,8 @@ func (s *supervisor) revive(ctx context.Context) (alive bool, err error) {
 
 func (s *supervisor) restart(ctx context.Context) error {
 	c, err := s.start(ctx, s.task.Index())
-	var d *process.Death
-	if errors.As(err, &d) {
-		// Only a run that nobody is waiting for can wait for the code to be mended.
-		if s.failedStarts++; s.failedStarts > process.StartAttempts && (s.task.Once() || s.task.Stopping()) {
-			return fmt.Errorf("cannot be started again: it %w", d)
-		}
-		s.schedule.RestartAfter(d)
-		return nil
+	if d := process.AsDeath(err); d != nil {
+		return s.schedule.RetryStart(d)
 	} else if err != nil {
 		return err
 	}

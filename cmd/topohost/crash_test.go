@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -12,9 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 )
 
 var crashSeeds = flag.Int("crash-seeds", 4, "how many seeds TestKillsChangeNothing tries")
@@ -118,40 +115,24 @@ func killUntilFinished(p project, seed int) {
 
 // runAndKill runs with random settings, and kills children and then the host at random moments, unless it ends first.
 func runAndKill(p project, rng *rand.Rand) (finished bool, childKills int) {
-	args := []string{"run", "--once", "--set", "CHECKPOINT=" + []string{"2000", "100000", "30000000"}[rng.IntN(3)]}
+	args := []string{"--set", "CHECKPOINT=" + []string{"2000", "100000", "30000000"}[rng.IntN(3)]}
 	for _, name := range []string{"READERS", "PARSERS", "KEYED"} {
 		args = append(args, "--set", fmt.Sprintf("%s=%d", name, 1+rng.IntN(3)))
 	}
-	var stderr bytes.Buffer
-	cmd := p.command(args...)
-	cmd.Stderr = &stderr
 	goal := len(p.read("copy.jsonl")) + rng.IntN(300_000) // Of about 1,900,000 bytes.
-	must(p.T, cmd.Start())
-	ended := make(chan error, 1)
-	go func() { ended <- cmd.Wait() }()
+	v := startVictim(p, rng, args...)
 
 	// Most kills wait for some progress, so that the test ends on a slow machine. The rest hit start-up and recovery.
-	if rng.IntN(4) > 0 && !eventually(func() bool { return len(ended) > 0 || len(p.read("copy.jsonl")) > goal }) {
-		p.Error("the run makes no progress")
+	if rng.IntN(4) > 0 {
+		v.await(func() bool { return len(p.read("copy.jsonl")) > goal })
 	}
-	for kills := rng.IntN(3); len(ended) == 0; kills-- {
-		time.Sleep(time.Duration(rng.IntN(150_000)) * time.Microsecond)
-		if kills == 0 {
-			_ = cmd.Process.Kill()
-			break
-		}
-		children := slices.DeleteFunc(liveProcesses(p.T), func(child process) bool {
-			return child.parent != cmd.Process.Pid || !strings.Contains(child.command, " bolts.")
-		})
-		if choice := rng.Int(); len(children) > 0 && syscall.Kill(children[choice%len(children)].pid, syscall.SIGKILL) == nil {
-			childKills++
-		}
+	for range rng.IntN(3) {
+		v.linger(150)
+		childKills += v.killChild(func(command string) bool { return strings.Contains(command, " bolts.") })
 	}
-	status := exitStatus(<-ended)
-	if status != -1 && status != exitDone && status != exitDeadLetters || strings.Contains(stderr.String(), "DATA RACE") {
-		p.Fatalf("exit status %d\n%s", status, &stderr)
-	}
-	return status != -1, childKills
+	v.linger(150)
+	v.kill()
+	return v.finished(exitDone, exitDeadLetters), childKills
 }
 
 func checkCrashResults(p project, want crashResults) {
@@ -212,10 +193,6 @@ def stuck(line):
 		t.Fatalf("want a keeper, a child and its child; found %v", family)
 	}
 	for _, member := range family {
-		isMember := func(other process) bool { return other.pid == member.pid }
-		if !eventually(func() bool { return !slices.ContainsFunc(liveProcesses(t), isMember) }) {
-			_ = syscall.Kill(member.pid, syscall.SIGKILL)
-			t.Errorf("%v outlived the host", member)
-		}
+		checkEnds(t, member.pid)
 	}
 }

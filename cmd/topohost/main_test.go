@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -30,6 +29,23 @@ func skipWithout(t *testing.T, what string) {
 		t.Fatalf("%s is missing", what)
 	}
 	t.Skipf("%s is missing", what)
+}
+
+func needPrograms(t *testing.T, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			skipWithout(t, program)
+		}
+	}
+}
+
+// need skips the test unless probe, a command, succeeds.
+func need(t *testing.T, what string, probe ...string) {
+	t.Helper()
+	if exec.Command(probe[0], probe[1:]...).Run() != nil {
+		skipWithout(t, what)
+	}
 }
 
 // pythonFolder sees through launchers such as pyenv's, which are slow and need a home.
@@ -145,26 +161,4 @@ func eventually(condition func() bool) bool {
 		}
 	}
 	return true
-}
-
-type process struct {
-	pid, parent int
-	command     string
-}
-
-// liveProcesses leaves out zombies, which a container without an init never reaps.
-func liveProcesses(t *testing.T) (processes []process) {
-	t.Helper()
-	listing, err := exec.Command("ps", "-A", "-ww", "-o", "pid=,ppid=,stat=,args=").Output()
-	if err != nil {
-		skipWithout(t, "ps")
-	}
-	for line := range strings.Lines(string(listing)) {
-		if words := strings.Fields(line); len(words) > 3 && words[2][0] != 'Z' {
-			pid, _ := strconv.Atoi(words[0])
-			parent, _ := strconv.Atoi(words[1])
-			processes = append(processes, process{pid, parent, strings.Join(words[3:], " ")})
-		}
-	}
-	return processes
 }

@@ -2,16 +2,13 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 )
 
 func needPystorm(t *testing.T) {
 	t.Helper()
-	if exec.Command("python3", "-c", "import pystorm").Run() != nil {
-		skipWithout(t, "the Python package pystorm")
-	}
+	need(t, "the Python package pystorm", "python3", "-c", "import pystorm")
 }
 
 // stockAdapters returns the variables under which Python, Ruby and Node find Storm's own adapters.
@@ -22,11 +19,7 @@ func stockAdapters(t *testing.T) []string {
 	if _, err := os.Stat(filepath.Join(folder, "storm.js")); err != nil {
 		skipWithout(t, "Storm's storm.js, which `make storm-adapters` gets with mvn,")
 	}
-	for _, program := range []string{"ruby", "node"} {
-		if _, err := exec.LookPath(program); err != nil {
-			skipWithout(t, program)
-		}
-	}
+	needPrograms(t, "ruby", "node")
 	return []string{"PYTHONPATH=" + folder, "RUBYLIB=" + folder, "NODE_PATH=" + folder}
 }
 

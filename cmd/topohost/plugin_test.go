@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -11,9 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
-	"time"
 )
 
 // buildPlugins puts them beside topohost, in the folder on PATH that testscript removes at the end.
@@ -61,12 +58,8 @@ func TestKillsChangeNothingInAPlugin(t *testing.T) {
 			p.write("in.txt", input.String())
 
 			hostKills, pluginKills := 0, 0
-			for finished := false; !finished; {
-				var killed int
-				if finished, killed = runAndKillPlugins(p, rng, hostKills < 5); !finished {
-					hostKills++
-				}
-				pluginKills += killed
+			for !runAndKillPlugins(p, rng, hostKills < 5, &pluginKills) {
+				hostKills++
 			}
 			if t.Logf("killed the host %d times and plugins %d times", hostKills, pluginKills); pluginKills == 0 {
 				t.Error("the run ended before a plugin could be killed")
@@ -80,32 +73,16 @@ func TestKillsChangeNothingInAPlugin(t *testing.T) {
 }
 
 // runAndKillPlugins kills two plugins at random moments, and then if asked the host, unless it ends first.
-func runAndKillPlugins(p project, rng *rand.Rand, killHost bool) (finished bool, kills int) {
-	var stderr bytes.Buffer
-	cmd := p.command("run", "--once", "--set", fmt.Sprint("TASKS=", 1+rng.IntN(3)))
-	cmd.Stderr = &stderr
-	must(p.T, cmd.Start())
-	ended := make(chan error, 1)
-	go func() { ended <- cmd.Wait() }()
-
-	wait := func() { time.Sleep(time.Duration(rng.IntN(250_000)) * time.Microsecond) }
-	for ; kills < 2 && len(ended) == 0; wait() {
-		plugins := slices.DeleteFunc(liveProcesses(p.T), func(child process) bool {
-			return child.parent != cmd.Process.Pid || filepath.Base(child.command) != "noisy"
-		})
-		if choice := rng.Int(); len(plugins) > 0 && syscall.Kill(plugins[choice%len(plugins)].pid, syscall.SIGKILL) == nil {
-			kills++
-		}
+func runAndKillPlugins(p project, rng *rand.Rand, killHost bool, kills *int) (finished bool) {
+	v := startVictim(p, rng, "--set", fmt.Sprint("TASKS=", 1+rng.IntN(3)))
+	for goal := *kills + 2; *kills < goal && v.running(); v.linger(250) {
+		*kills += v.killChild(func(command string) bool { return filepath.Base(command) == "noisy" })
 	}
 	if killHost {
-		wait()
-		_ = cmd.Process.Kill()
+		v.linger(250)
+		v.kill()
 	}
-	status := exitStatus(<-ended)
-	if status != -1 && status != exitDone || strings.Contains(stderr.String(), "DATA RACE") {
-		p.Fatalf("exit status %d\n%s", status, &stderr)
-	}
-	return status != -1, kills
+	return v.finished(exitDone)
 }
 
 func TestNoPluginOutlivesAKilledHost(t *testing.T) {
@@ -124,11 +101,10 @@ func TestNoPluginOutlivesAKilledHost(t *testing.T) {
 	if _ = cmd.Wait(); !started {
 		t.Fatal("the plugin never got its tuple")
 	}
-	for pid := range strings.FieldsSeq(p.read("pids")) {
-		isIt := func(other process) bool { return strconv.Itoa(other.pid) == pid }
-		if !eventually(func() bool { return !slices.ContainsFunc(liveProcesses(t), isIt) }) {
-			t.Errorf("process %s outlived the host", pid)
-		}
+	for word := range strings.FieldsSeq(p.read("pids")) {
+		pid, err := strconv.Atoi(word)
+		must(t, err)
+		checkEnds(t, pid)
 	}
 	if left, _ := filepath.Glob(filepath.Join(temporary, "plugin*")); len(left) > 0 {
 		t.Errorf("it left %q", left)

@@ -12,11 +12,7 @@ import (
 )
 
 func TestEveryValueSurvivesThePolyglotExample(t *testing.T) {
-	for _, program := range []string{"ruby", "node", "awk"} {
-		if _, err := exec.LookPath(program); err != nil {
-			skipWithout(t, program)
-		}
-	}
+	needPrograms(t, "ruby", "node", "awk")
 	sample, err := os.ReadFile(fromRoot(t, "examples/polyglot/values.txt"))
 	must(t, err)
 	long, err := json.Marshal(strings.Repeat("a \"long\" 梨\nend\n", 600_000))

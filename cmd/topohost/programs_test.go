@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"os/exec"
@@ -9,17 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 )
-
-func needPrograms(t *testing.T, programs ...string) {
-	t.Helper()
-	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil {
-			skipWithout(t, program)
-		}
-	}
-}
 
 // TestPrograms runs the scripts about "script" components.
 func TestPrograms(t *testing.T) {
@@ -106,25 +95,14 @@ func runAndKillPrograms(p project, rng *rand.Rand, kills map[string]int) (finish
 	}
 	written := func() int { return len(p.read("streamed.txt")) + len(p.read("ran.txt")) + len(p.read("whole.txt")) }
 	goal := written() + rng.IntN(80_000) // Of about 590,000 bytes.
-	var stderr bytes.Buffer
-	cmd := p.command("run", "--once", "--set", fmt.Sprintf("TASKS=%d", 1+rng.IntN(3)))
-	cmd.Stderr = &stderr
-	must(p.T, cmd.Start())
-	ended := make(chan error, 1)
-	go func() { ended <- cmd.Wait() }()
+	v := startVictim(p, rng, "--set", fmt.Sprint("TASKS=", 1+rng.IntN(3)))
 
 	// Most kills wait for progress. The rest hit start-up, recovery, or the second attempt at a whole run.
 	waits, duringRun := rng.IntN(4) > 0, rng.IntN(2) == 0
-	progressed := eventually(func() bool {
-		return !waits || len(ended) > 0 || written() > goal || duringRun && p.read("kill.r") == ""
-	})
-	time.Sleep(time.Duration(rng.IntN(100_000)) * time.Microsecond)
-	_ = cmd.Process.Kill()
-	status := exitStatus(<-ended)
-	if !progressed || status != -1 && status != exitDone && status != exitDeadLetters || strings.Contains(stderr.String(), "DATA RACE") {
-		p.Fatalf("exit status %d\n%s", status, &stderr)
-	}
-	return status != -1
+	v.await(func() bool { return !waits || written() > goal || duringRun && p.read("kill.r") == "" })
+	v.linger(100)
+	v.kill()
+	return v.finished(exitDone, exitDeadLetters)
 }
 
 func TestAKilledHostGoesOnWithWhatASpoutHadPrinted(t *testing.T) {

@@ -1,18 +1,14 @@
 package main
 
 import (
-	"os/exec"
 	"strings"
 	"testing"
 )
 
 func needRuby(t *testing.T, codec string) {
 	t.Helper()
-	if _, err := exec.LookPath("ruby"); err != nil {
-		skipWithout(t, "ruby")
-	}
-	if codec == "msgpack" && exec.Command("ruby", "-r", "msgpack", "-e", "").Run() != nil {
-		skipWithout(t, "the Ruby gem msgpack")
+	if needPrograms(t, "ruby"); codec == "msgpack" {
+		need(t, "the Ruby gem msgpack", "ruby", "-r", "msgpack", "-e", "")
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/multilang/internal/keep"
 	"github.com/topohost/topohost/multilang/internal/process"
 )
 
@@ -48,11 +49,7 @@ func (d *definition) Declare(spec *option.Spec) {
 	d.options.DeclareArgs(spec, "script", "The program and its arguments.")
 	d.options.Declare(spec)
 	spec.Object(&d.with, "with", "How the program is run, and the format of its lines.")
-	spec.Func("keep", `The input fields to put in front of the outputs, or "*" for all.`, func(v *option.Value) error {
-		d.keep = v
-		_, err := v.Names()
-		return err
-	})
+	keep.Declare(spec, &d.keep)
 }
 
 func (d *definition) Plan(plan *component.Plan) {
@@ -103,27 +100,14 @@ func (d *definition) decodeExitCodes(v *option.Value) error {
 }
 
 // planKeep returns the names of the input fields that go in front of the program's.
-func (d *definition) planKeep() []string {
-	plan := d.plan
-	var names []*option.Value
-	switch {
-	case d.keep == nil:
-	case plan.IsSpout:
-		plan.Problem(d.keep, "", "a spout has no input fields to keep")
-	case d.per != perLine:
-		plan.Problem(d.keep, `Use "per": "line", or send the fields through the program.`,
+func (d *definition) planKeep() (fields []string) {
+	if d.keep != nil && !d.plan.IsSpout && d.per != perLine {
+		d.plan.Problem(d.keep, `Use "per": "line", or send the fields through the program.`,
 			`with "per": %q nothing says which input a line of output belongs to`, d.per)
-	case d.keep.Text == "*":
-		for _, field := range firstFields(plan) {
-			if !slices.Contains(d.layout.fields, field) { // An output takes the place of an input field with its name.
-				names = append(names, d.keep.Part(field))
-			}
-		}
-	default:
-		names, _ = d.keep.Names()
+		return nil
 	}
-	d.kept = plan.Positions("it keeps", names...)
-	return option.Texts(names)
+	fields, d.kept = keep.Plan(d.plan, d.keep, component.Stream{Fields: d.layout.fields})
+	return fields
 }
 
 // firstFields returns the fields of the first input that is known. If none is, nor are the outputs.

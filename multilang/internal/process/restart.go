@@ -23,10 +23,11 @@ type Schedule struct {
 
 	started, restartAt time.Time
 	backoff            time.Duration
+	failedStarts       int
 }
 
 // Started notes that there is a process.
-func (s *Schedule) Started() { s.started = s.Task.Now() }
+func (s *Schedule) Started() { s.started, s.failedStarts = s.Task.Now(), 0 }
 
 // Forgive makes the next restart a quick one.
 func (s *Schedule) Forgive() { s.backoff = 0 }
@@ -39,6 +40,16 @@ func (s *Schedule) RestartAfter(d *Death) {
 	s.started, s.backoff = time.Time{}, min(max(2*s.backoff, firstBackoff), longestBackoff)
 	s.RestartIn(s.backoff)
 	s.Task.Log().Warn(fmt.Sprintf("%s; restarting in %s\n%s", d.How, s.backoff, d.Evidence()))
+}
+
+// RetryStart is RestartAfter for a process that never became ready. It returns an error when the run should give up.
+func (s *Schedule) RetryStart(d *Death) error {
+	// Only a run that nobody is waiting for can wait for the code to be mended.
+	if s.failedStarts++; s.failedStarts > StartAttempts && (s.Task.Once() || s.Task.Stopping()) {
+		return fmt.Errorf("cannot be started again: it %w", d)
+	}
+	s.RestartAfter(d)
+	return nil
 }
 
 // RestartIn sets the time for the next process.

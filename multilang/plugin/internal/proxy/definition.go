@@ -6,14 +6,12 @@ package proxy
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
@@ -31,7 +29,7 @@ type definition struct {
 
 	plan     *component.Plan
 	command  process.Command
-	children []*child // By task, until that takes it. The first also plans.
+	children process.Spares[child] // The first also plans.
 	planning wire.Plan
 	outcome  wire.Outcome
 }
@@ -52,20 +50,9 @@ func (d *definition) Prepare(ctx context.Context, plan *component.Plan, tasks in
 	if d.command, ok = d.options.Command(plan); !ok {
 		return false
 	}
-	d.children = make([]*child, max(tasks, 1))
-	errs := make([]error, len(d.children))
-	var all sync.WaitGroup
-	for i := range d.children {
-		all.Go(func() {
-			errs[i] = despiteSignals(func() (err error) {
-				d.children[i], err = d.start(ctx)
-				return err
-			})
-		})
-	}
-	all.Wait()
-	err := errors.Join(errs...)
-	if death := asDeath(err); death != nil {
+	var err error
+	d.children, err = process.StartSpares(tasks, func(int) (*child, error) { return d.start(ctx) })
+	if death := process.AsDeath(err); death != nil {
 		d.report(death, "it cannot start", "A plugin is a Go program whose main calls plugin.Serve.\n")
 	}
 	return err == nil
@@ -83,21 +70,6 @@ func (d *definition) start(ctx context.Context) (*child, error) {
 
 func (d *definition) report(death *process.Death, what, hint string) {
 	d.plan.Problem(d.options.Args(), hint+death.Evidence(), "%s: the process %s", what, death.How)
-}
-
-// despiteSignals tries again after a signal, which may have been nothing to do with the code.
-func despiteSignals(try func() error) error {
-	for attempt := 1; ; attempt++ {
-		err := try()
-		if death := asDeath(err); death == nil || !death.Signalled || attempt == process.StartAttempts {
-			return err
-		}
-	}
-}
-
-func asDeath(err error) (death *process.Death) {
-	errors.As(err, &death)
-	return death
 }
 
 func (d *definition) Plan(plan *component.Plan) {
@@ -134,8 +106,8 @@ func (d *definition) Plan(plan *component.Plan) {
 // consult has the first child plan anew, or else answer question about its plan. It returns nil after reporting a failure.
 func (d *definition) consult(question *wire.Request) (result *wire.Result) {
 	ctx := context.Background()
-	err := despiteSignals(func() (err error) {
-		c := d.takeChild(0)
+	err := process.DespiteSignals(func() (err error) {
+		c := d.children.Take(0)
 		if c == nil {
 			if c, err = d.start(ctx); err != nil {
 				return err
@@ -155,7 +127,7 @@ func (d *definition) consult(question *wire.Request) (result *wire.Result) {
 		return nil
 	})
 	if err != nil {
-		d.report(asDeath(err), "it failed while the topology was being checked", "")
+		d.report(process.AsDeath(err), "it failed while the topology was being checked", "")
 		return nil
 	}
 	return result
@@ -164,12 +136,6 @@ func (d *definition) consult(question *wire.Request) (result *wire.Result) {
 func (d *definition) planIn(ctx context.Context, c *child) (*wire.Result, error) {
 	c.planned = true
 	return c.call(ctx, &wire.Request{Call: wire.CallPlan, Plan: &d.planning, With: d.with}, nil)
-}
-
-func (d *definition) takeChild(index int) *child {
-	c := d.children[index]
-	d.children[index] = nil
-	return c
 }
 
 func (d *definition) OpenBolt(ctx context.Context, task component.Task) (component.Bolt, error) {
@@ -184,12 +150,6 @@ func (d *definition) OpenSpout(ctx context.Context, task component.Task) (compon
 
 // Close ends the children that no task took.
 func (d *definition) Close() error {
-	var all sync.WaitGroup
-	for i := range d.children {
-		if c := d.takeChild(i); c != nil {
-			all.Go(func() { _, _ = c.close(nil) }) // It has no task, so it has nothing to lose.
-		}
-	}
-	all.Wait()
+	d.children.End(func(c *child) { _, _ = c.close(nil) }) // It has no task, so it has nothing to lose.
 	return nil
 }

@@ -20,12 +20,11 @@ type supervisor struct {
 	task    component.Task
 	opening wire.Opening
 
-	child        *child // Nil between a death and the restart.
-	inFlight     int
-	deadline     time.Time // When the child counts as hung, if a call is in flight.
-	schedule     process.Schedule
-	failedStarts int
-	isFinisher   bool
+	child      *child // Nil between a death and the restart.
+	inFlight   int
+	deadline   time.Time // When the child counts as hung, if a call is in flight.
+	schedule   process.Schedule
+	isFinisher bool
 
 	unpacker wire.Unpacker
 	tables   []wire.Table
@@ -46,8 +45,8 @@ func newSupervisor(d *definition, task component.Task) supervisor {
 
 // openFirst ends the run if the component cannot be opened, before any input is taken.
 func (s *supervisor) openFirst(ctx context.Context) error {
-	err := despiteSignals(func() error { return s.open(ctx, s.takeChild(s.task.Index())) })
-	if death := asDeath(err); death != nil {
+	err := process.DespiteSignals(func() error { return s.open(ctx, s.children.Take(s.task.Index())) })
+	if death := process.AsDeath(err); death != nil {
 		return fmt.Errorf("it cannot start: the process %w", death)
 	}
 	return err
@@ -79,7 +78,7 @@ func (s *supervisor) open(ctx context.Context, c *child) (err error) {
 		}
 		return context.Cause(ctx)
 	}
-	s.child, s.isFinisher, s.failedStarts = c, result.Yes, 0
+	s.child, s.isFinisher = c, result.Yes
 	if err := s.apply(result, nil); err != nil {
 		return errors.Join(err, s.Close())
 	}
@@ -93,20 +92,12 @@ func (s *supervisor) revive(ctx context.Context) (alive bool, err error) {
 		return s.child != nil, nil
 	}
 	err = s.open(ctx, nil)
-	death := asDeath(err)
-	switch {
-	case err == nil:
+	if death := process.AsDeath(err); death != nil {
+		return false, s.schedule.RetryStart(death)
+	} else if err == nil {
 		s.task.Restarted()
-		return true, nil
-	case death == nil:
-		return false, err
 	}
-	// Only a run that nobody is waiting for can wait for the code to be mended.
-	if s.failedStarts++; s.failedStarts > process.StartAttempts && (s.task.Once() || s.task.Stopping()) {
-		return false, fmt.Errorf("cannot be started again: it %w", death)
-	}
-	s.schedule.RestartAfter(death)
-	return false, nil
+	return err == nil, err
 }
 
 // send starts a call.
