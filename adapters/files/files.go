@@ -33,6 +33,7 @@ type definition struct {
 	path, format, encodingName, archive *option.Value
 	include                             []*option.Value
 	settle                              time.Duration
+	unsound                             struct{ format, include bool }
 
 	plan     *component.Plan
 	pattern  pattern
@@ -48,16 +49,35 @@ type definition struct {
 }
 
 func (d *definition) Declare(spec *option.Spec) {
-	spec.Name(&d.path, "path", "A file, a folder or a glob to read.").Required()
-	spec.Name(&d.format, "format", "What a file holds.").OneOf("lines")
-	spec.Name(&d.encodingName, "encoding", "The encoding of files that start with no byte order mark.").Default("utf-8")
-	spec.Names(&d.include, "include", `Fields to add after "line": "file" and "line_number".`)
-	spec.Name(&d.archive, "archive", "A folder to move finished files to.")
-	spec.Duration(&d.settle, 0, "settle", "How long a file must be unchanged to count as complete.").Default("2s")
+	spec.Name(&d.path, "path", "A file, a folder or a glob to read.").Required().Tolerate(nil)
+	spec.Name(&d.format, "format", "What a file holds.").OneOf("lines").Tolerate(&d.unsound.format)
+	spec.Name(&d.encodingName, "encoding", "The encoding of files that start with no byte order mark.").Default("utf-8").Tolerate(nil)
+	spec.Names(&d.include, "include", `Fields to add after "line": "file" and "line_number".`).Tolerate(&d.unsound.include)
+	spec.Name(&d.archive, "archive", "A folder to move finished files to.").Tolerate(nil)
+	spec.Duration(&d.settle, 0, "settle", "How long a file must be unchanged to count as complete.").Default("2s").Tolerate(nil)
 }
 
 func (d *definition) Plan(plan *component.Plan) {
 	d.plan = plan
+	var err error
+	if d.encoding, err = findEncoding(d.encodingName.Text); err != nil {
+		plan.Problem(d.encodingName, "Some that it can be: utf-8, gbk, gb18030, big5, shift_jis, latin1, windows-1252, utf-16le.", "%v", err)
+	}
+	extras := []string{fileField, lineNumberField}
+	for _, name := range d.include {
+		if !slices.Contains(extras, name.Text) {
+			plan.Problem(name, option.Suggest(name.Text, "It can include", extras), "it cannot include %s", name)
+		}
+	}
+	plan.Emit(append([]string{"line"}, option.Texts(d.include)...)...)
+	// Which fields a wrong format or include was meant to give cannot be told.
+	plan.OutputsUnknown = d.unsound.format || d.unsound.include
+	if d.path != nil {
+		d.planPath(plan)
+	}
+}
+
+func (d *definition) planPath(plan *component.Plan) {
 	checkLocal(plan, d.path)
 	var err error
 	if d.pattern, err = newPattern(d.path.Path()); err != nil {
@@ -67,10 +87,7 @@ func (d *definition) Plan(plan *component.Plan) {
 		plan.Problem(d.path, "Redirect it to a file, which can be followed while it grows.",
 			"%s is a pipe or a device, which could not be read again after a crash", d.path)
 	}
-	if d.encoding, err = findEncoding(d.encodingName.Text); err != nil {
-		plan.Problem(d.encodingName, "Some that it can be: utf-8, gbk, gb18030, big5, shift_jis, latin1, windows-1252, utf-16le.", "%v", err)
-	}
-	if extension := formatExtension(d.path.Text); d.format == nil && slices.Contains(recordExtensions, extension) {
+	if extension := formatExtension(d.path.Text); d.format == nil && !d.unsound.format && slices.Contains(recordExtensions, extension) {
 		plan.Problem(d.path, `To get its lines as text, add "format": "lines".`, "this version cannot read %s files as records", extension)
 	}
 	if d.archive != nil {
@@ -79,13 +96,6 @@ func (d *definition) Plan(plan *component.Plan) {
 			plan.Problem(d.archive, "Choose a folder beside it or inside it.", "the archive would hold the files to read")
 		}
 	}
-	extras := []string{fileField, lineNumberField}
-	for _, name := range d.include {
-		if !slices.Contains(extras, name.Text) {
-			plan.Problem(name, option.Suggest(name.Text, "It can include", extras), "it cannot include %s", name)
-		}
-	}
-	plan.Emit(append([]string{"line"}, option.Texts(d.include)...)...)
 	plan.Reads = d.pattern.reaches
 }
 

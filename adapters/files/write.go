@@ -20,7 +20,8 @@ import (
 func NewWriter() component.Definition { return new(writeDefinition) }
 
 type writeDefinition struct {
-	path, format *option.Value
+	path, format  *option.Value
+	unsoundFormat bool
 
 	appender
 	isStream bool // Standard output, a pipe or a device: what is written cannot be looked at again.
@@ -32,14 +33,19 @@ type writeDefinition struct {
 var descriptorPattern = regexp.MustCompile(`^/dev/(std(out|err)|fd/\d+)$|^/proc/[^/]+/fd/\d+$`)
 
 func (d *writeDefinition) Declare(spec *option.Spec) {
-	spec.Name(&d.path, "path", `The file to append to, or "-" for standard output.`).Required()
-	spec.Name(&d.format, "format", "How records are written; by default as the extension says.").OneOf("jsonl", "lines")
+	spec.Name(&d.path, "path", `The file to append to, or "-" for standard output.`).Required().Tolerate(nil)
+	spec.Name(&d.format, "format", "How records are written; by default as the extension says.").OneOf("jsonl", "lines").
+		Tolerate(&d.unsoundFormat)
 }
 
 func (d *writeDefinition) Plan(plan *component.Plan) {
-	checkLocal(plan, d.path)
 	d.inputs = plan.Inputs
-	d.planFormat(plan)
+	if d.planFormat(plan); d.path == nil {
+		return
+	}
+	if checkLocal(plan, d.path); compressionOf(d.path.Text) != nil {
+		plan.Problem(d.path, "Leave out the ending.", "this version does not compress what it writes")
+	}
 	info, err := os.Stat(d.path.Path())
 	switch {
 	case slices.Contains([]string{"-", "/dev/stdout", "/dev/fd/1"}, d.path.Text):
@@ -54,11 +60,12 @@ func (d *writeDefinition) Plan(plan *component.Plan) {
 }
 
 func (d *writeDefinition) planFormat(plan *component.Plan) {
-	extension := formatExtension(d.path.Text)
+	var extension string
+	if d.path != nil && !d.unsoundFormat && compressionOf(d.path.Text) == nil {
+		extension = formatExtension(d.path.Text)
+	}
 	several := slices.IndexFunc(plan.Inputs, func(in component.Input) bool { return len(in.Fields) > 1 })
 	switch {
-	case compressionOf(d.path.Text) != nil:
-		plan.Problem(d.path, "Leave out the ending.", "this version does not compress what it writes")
 	case d.format != nil:
 		if d.plain = d.format.Text == "lines"; d.plain && several >= 0 {
 			plan.Problem(d.format, `Use "jsonl", or emit one field.`, `"lines" writes a lone field, but %s emits %d`,

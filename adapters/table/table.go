@@ -31,24 +31,39 @@ type definition struct {
 }
 
 func (d *definition) Declare(spec *option.Spec) {
-	spec.Name(&d.store, "store", "Where the table is.").Default("local").OneOf("local")
-	spec.Name(&d.table, "table", "The table's name.").Required()
-	spec.Name(&d.row, "row", `The row key, with fields in braces, such as "{user}:{day}".`).Required()
-	spec.Object(&d.columns, "columns", `The fields to store in each family, such as {"INFO": ["name", "age"]}.`).Required()
+	spec.Name(&d.store, "store", "Where the table is.").Default("local").OneOf("local").Tolerate(nil)
+	spec.Name(&d.table, "table", "The table's name.").Required().Tolerate(nil)
+	spec.Name(&d.row, "row", `The row key, with fields in braces, such as "{user}:{day}".`).Required().Tolerate(nil)
+	spec.Object(&d.columns, "columns", `The fields to store in each family, such as {"INFO": ["name", "age"]}.`).Required().Tolerate(nil)
 }
 
 func (d *definition) Plan(plan *component.Plan) {
+	if d.row != nil {
+		d.planRow(plan)
+	}
+	if d.columns != nil {
+		d.planColumns(plan)
+	}
+}
+
+func (d *definition) planRow(plan *component.Plan) {
 	var err error
 	if d.template, err = parseTemplate(d.row.Text); err != nil {
 		plan.Problem(d.row, `Write fields as {name}, and a brace itself as "{{" or "}}".`, "%v", err)
 	}
-	var rowFields, cellFields []*option.Value
+	var rowFields []*option.Value
 	for _, field := range d.template.fields {
 		rowFields = append(rowFields, d.row.Part(field))
 	}
 	if len(rowFields) == 0 && err == nil {
 		plan.Warn(d.row, fmt.Sprintf(`To use a field, put it in braces: "{%s}".`, d.row.Text), "every tuple goes to the one row %s", d.row)
 	}
+	d.rowAt = plan.Positions("its row key has", rowFields...)
+	plan.Keyed, plan.Key = true, d.template.fields
+}
+
+func (d *definition) planColumns(plan *component.Plan) {
+	var cellFields []*option.Value
 	for _, family := range d.columns.Members {
 		fields, err := family.Value.Names()
 		if err != nil {
@@ -64,8 +79,7 @@ func (d *definition) Plan(plan *component.Plan) {
 	if !slices.ContainsFunc(d.columns.Members, func(m option.Member) bool { return m.Value.Kind != option.List || len(m.Value.Items) > 0 }) {
 		plan.Problem(d.columns, `Write {"FAMILY": ["field", …]}.`, "there are no columns")
 	}
-	d.rowAt, d.cellsAt = plan.Positions("its row key has", rowFields...), plan.Positions("it stores", cellFields...)
-	plan.Keyed, plan.Key = true, d.template.fields
+	d.cellsAt = plan.Positions("it stores", cellFields...)
 }
 
 func (d *definition) OpenBolt(_ context.Context, task component.Task) (component.Bolt, error) {

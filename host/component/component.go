@@ -33,7 +33,7 @@ type Definition interface {
 	// Declare lists the options and where each is to be stored.
 	Declare(spec *option.Spec)
 	// Plan checks the options against the inputs and says what will be emitted.
-	// It is called only if the options were sound, and changes nothing outside.
+	// It changes nothing outside, and is called only if each option is sound or marked with Tolerate.
 	// On a cycle it may be called twice: first with some inputs Unknown.
 	Plan(plan *Plan)
 }

@@ -21,10 +21,12 @@ type Spec struct {
 type Option struct {
 	Name, Doc string
 
-	decode   func(*Value) error
-	fallback *Value
-	required bool
-	choices  []string
+	decode    func(*Value) error
+	fallback  *Value
+	required  bool
+	choices   []string
+	tolerated bool
+	unsound   *bool
 }
 
 // Required makes leaving the option out a problem.
@@ -38,6 +40,11 @@ func (o *Option) Default(text string) *Option {
 
 // OneOf limits the option to the given words.
 func (o *Option) OneOf(choices ...string) *Option { o.choices = choices; return o }
+
+// Tolerate lets checking go on if the option is wrong, misspelt or missing, so that other problems
+// are found too; nothing is run. Its destination then has the default or is unset, even if it is
+// required. unsound, unless nil, is set to say so, for keeping quiet about what only follows from that.
+func (o *Option) Tolerate(unsound *bool) *Option { o.tolerated, o.unsound = true, unsound; return o }
 
 // Func declares an option that decode reads. Its error should complete "the option …".
 func (s *Spec) Func(name, doc string, decode func(*Value) error) *Option {
@@ -186,7 +193,7 @@ func (s *Spec) Keys() []string {
 }
 
 // Decode reads object, which may be nil, into the declared destinations, and
-// reports whether every declared option was sound. A missing one is blamed on owner.
+// reports whether every declared option was sound or is tolerated. A missing one is blamed on owner.
 func (s *Spec) Decode(r Reporter, object, owner *Value) (ok bool) {
 	keys := s.Keys()
 	// Where other keys are allowed, a wrong one is compared only with those of its own kind.
@@ -204,15 +211,19 @@ func (s *Spec) Decode(r Reporter, object, owner *Value) (ok bool) {
 		if v == nil || v.Kind == Null {
 			v = o.fallback
 		}
-		switch {
-		case v != nil:
-			ok = o.read(r, v) && ok
-		case o.required:
-			ok = false
-			if !misspelt[o.Name] {
-				r.Problem(owner, o.Doc, "%q is missing", o.Name)
-			}
+		sound := !o.required
+		if v != nil {
+			sound = o.read(r, v)
+		} else if o.required && !misspelt[o.Name] {
+			r.Problem(owner, o.Doc, "%q is missing", o.Name)
 		}
+		if o.unsound != nil {
+			*o.unsound = !sound || misspelt[o.Name] && object.Get(o.Name) == nil
+		}
+		if !sound && o.tolerated && o.fallback != nil {
+			o.read(r, o.fallback)
+		}
+		ok = ok && (sound || o.tolerated)
 	}
 	return ok
 }

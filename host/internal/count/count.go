@@ -22,26 +22,30 @@ type definition struct {
 	by                 []*option.Value
 	time, format, zone *option.Value
 	window             time.Duration
+	unsound            struct{ by, window, time bool }
 
 	parser       timestamp.Parser
 	byAt, timeAt [][]int // By input.
 }
 
 func (d *definition) Declare(spec *option.Spec) {
-	spec.Names(&d.by, "by", "The fields to count by; [] counts all tuples together.").Required()
-	spec.Duration(&d.window, time.Millisecond, "window", "The length of the windows to count in.")
-	spec.Name(&d.time, "time", "The field with a tuple's time; without it, arrival time is used.")
-	spec.Name(&d.format, "format", "How times are written, if not as ISO 8601 or epoch time.")
-	spec.Name(&d.zone, "zone", "The zone of times that name none, and of the windows' edges.")
+	spec.Names(&d.by, "by", "The fields to count by; [] counts all tuples together.").Required().Tolerate(&d.unsound.by)
+	spec.Duration(&d.window, time.Millisecond, "window", "The length of the windows to count in.").Tolerate(&d.unsound.window)
+	spec.Name(&d.time, "time", "The field with a tuple's time; without it, arrival time is used.").Tolerate(&d.unsound.time)
+	spec.Name(&d.format, "format", "How times are written, if not as ISO 8601 or epoch time.").Tolerate(nil)
+	spec.Name(&d.zone, "zone", "The zone of times that name none, and of the windows' edges.").Tolerate(nil)
 }
 
 func (d *definition) Plan(plan *component.Plan) {
 	d.byAt = plan.Positions("it counts by", d.by...)
 	d.planTime(plan)
+	if plan.OutputsUnknown = d.unsound.by; d.unsound.by {
+		return
+	}
 	fields := option.Texts(d.by)
 	plan.Keyed, plan.Key, plan.Accumulates = true, option.Texts(d.by), true
 	plan.StateShape = fmt.Sprintf("a count by %q", fields)
-	if d.window > 0 {
+	if d.windowed() {
 		fields = append(fields, "window")
 		plan.StateShape += fmt.Sprintf(" in %s windows", d.window)
 	}
@@ -54,9 +58,12 @@ func (d *definition) Plan(plan *component.Plan) {
 	plan.Emit(append(fields, "count")...)
 }
 
+// windowed reports whether the file asks for windows, if only of a wrong length.
+func (d *definition) windowed() bool { return d.window > 0 || d.unsound.window }
+
 func (d *definition) planTime(plan *component.Plan) {
 	for _, given := range []*option.Value{d.time, d.zone} {
-		if given != nil && d.window == 0 {
+		if given != nil && !d.windowed() {
 			plan.Problem(given, `Add a length, such as "window": "1h".`, `this has no effect without "window"`)
 		}
 	}
@@ -65,7 +72,7 @@ func (d *definition) planTime(plan *component.Plan) {
 	}
 	if d.format != nil {
 		d.parser.Format = d.format.Text
-		if d.time == nil {
+		if d.time == nil && !d.unsound.time {
 			plan.Problem(d.format, `Name the field with "time".`, `this has no effect without "time"`)
 		} else if err := timestamp.CheckFormat(d.format.Text); err != nil {
 			plan.Problem(d.format, "", "%v", err)

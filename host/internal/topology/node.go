@@ -116,20 +116,22 @@ func (n *Node) reportMisplaced(componentKeys []string) func(key string) bool {
 	isMisplaced := func(key string) bool {
 		return slices.Contains(options.Keys(), key) && !slices.Contains(componentKeys, key)
 	}
+	n.misplaced = &option.Value{Kind: option.Object}
 	for _, member := range n.body.Members {
 		if key := member.Key.Text; isMisplaced(key) {
 			n.Problem(member.Key, fmt.Sprintf(`Move it: "with": {%q: …}.`, key), `%q is an option, so it belongs inside "with"`, key)
+			n.misplaced.Members = append(n.misplaced.Members, option.Member{Key: member.Key, Value: &option.Value{Kind: option.Broken}})
 		}
 	}
 	return isMisplaced
 }
 
-// decodeOptions reports whether the definition's own options are sound.
+// decodeOptions reports whether the definition's own options are sound enough for it to be planned.
 func (n *Node) decodeOptions(with *option.Value) bool {
 	var spec option.Spec
 	n.Definition.Declare(&spec)
 	if n.body.Get("use") != nil {
-		return spec.Decode(n.Reporter, with, n.At)
+		return spec.Decode(n.Reporter, overlay(n.misplaced, with), n.At)
 	}
 	// A runtime's keys were decoded with the component's, and their problems reported there.
 	spec.Open = func(string) bool { return true }
@@ -161,7 +163,9 @@ func (n *Node) plan() {
 		return
 	}
 	n.Definition.Plan(&n.Plan)
-	n.planned = !n.OutputsUnknown
+	if n.planned = !n.OutputsUnknown; !n.planned {
+		return
+	}
 	// A runtime takes "outputs" as it is given; a built-in can only have its fields renamed.
 	if n.body.Get("use") != nil && n.Declared != nil && !slices.EqualFunc(n.Declared, n.Outputs, sameStream) {
 		hint := "It emits nothing."

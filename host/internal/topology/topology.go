@@ -14,8 +14,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
@@ -44,10 +44,11 @@ type Node struct {
 	// StartsTrees says that checkpoints cannot cover the bolt's work, so its input is tracked and replayed.
 	StartsTrees bool
 
-	body     *option.Value
-	sound    bool               // Its options are, so it can be planned.
-	sketched []component.Stream // Its outputs, while it waits for its second plan.
-	planned  bool               // Its outputs are known.
+	body      *option.Value
+	misplaced *option.Value      // Its options that stand beside "with", as Broken values.
+	sound     bool               // Its options are, or are tolerated, so it can be planned.
+	sketched  []component.Stream // Its outputs, while it waits for its second plan.
+	planned   bool               // Its outputs are known.
 }
 
 // Options say how to load a file.
