@@ -12,6 +12,20 @@ ordinary one, which tests can call.
 [('ripe', 4), ('fig', 3)]
 """
 
+import sys
+
+# Every Python must be able to parse this file, to get this far.
+if sys.version_info < (3, 10):  # noqa: UP036
+    sys.exit(
+        "topohost needs Python 3.10 or later, but "
+        + sys.executable
+        + " is "
+        + sys.version.split()[0]
+        + ".\n"
+        "Put a newer python3 first on PATH, as activating a virtual environment does, or give "
+        'the component "env": {"PATH": "FOLDER"}, naming the folder of that python3.'
+    )
+
 from topohost._api import Context, Reject, Retry, bolt, context, spout, tick, to
 
 __all__ = ["Context", "Reject", "Retry", "bolt", "context", "spout", "tick", "to"]

@@ -1,5 +1,13 @@
 # frozen_string_literal: true
 
+# Old Rubies must be able to parse this file, to get this far.
+if (RUBY_VERSION.split(".").map(&:to_i) <=> [3, 1]).negative?
+  require "rbconfig"
+  abort "topohost needs Ruby 3.1 or later, but #{RbConfig.ruby} is #{RUBY_VERSION}.\n" \
+        "Put a newer ruby first on PATH, or give the component " \
+        '"env": {"PATH": "FOLDER"}, naming the folder of that ruby.'
+end
+
 require_relative "topohost/declaration"
 
 # Write topohost bolts and spouts as plain methods.
@@ -25,10 +33,14 @@ module Topohost
   # every component, and the topology's config overlaid with the component's.
   Context = Struct.new(:component, :task, :tasks, :config) do
     # Which of the component's tasks this is, counting from 0.
-    def task_index = tasks[component].index(task)
+    def task_index
+      tasks[component].index(task)
+    end
 
     # How many tasks the component has.
-    def parallelism = tasks[component].size
+    def parallelism
+      tasks[component].size
+    end
   end
 
   @context = Context.new("test", 1, { "test" => [1] }, {})
@@ -66,7 +78,7 @@ module Topohost
     end
 
     # Runs one method for a host: <tt>ruby -r topohost -e Topohost.serve FILE:METHOD</tt>.
-    def serve(arguments = ARGV.slice!(0..))
+    def serve(arguments = ARGV.shift(ARGV.size))
       require_relative "topohost/server"
       Server.new(arguments).run { |context| @context = context }
     end
