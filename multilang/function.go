@@ -107,7 +107,7 @@ func (f *function) Plan(plan *component.Plan) {
 		plan.OutputsUnknown = true
 		return
 	}
-	plan.Addresses, f.bindings = true, nil
+	plan.Addresses, plan.OutputsHint, f.bindings = true, f.language.outputsHint(plan.Name, role), nil
 	f.planOutputs(plan)
 	f.planTicks(plan)
 	f.bind(plan)
@@ -130,7 +130,7 @@ func (f *function) planOutputs(plan *component.Plan) {
 		}
 	}
 	if plan.IsSpout && len(f.streams) == 0 {
-		plan.Problem(plan.At, `Name its fields: add "outputs": ["…"], or "emits" to its declaration.`, "it does not say what it emits")
+		plan.Problem(plan.At, plan.OutputsHint, "it does not say what it emits")
 		plan.OutputsUnknown = true
 	}
 	if f.keep != nil && !plan.IsSpout && len(f.streams) == 0 {

@@ -24,6 +24,7 @@ type language struct {
 	runner       []string // The command, without its target.
 	pathVariable string   // Where the interpreter looks for the SDK.
 	getMsgpack   string
+	declareEmits string            // How an SDK's code names its outputs, with %s for the role.
 	defaults     map[string]string // Environment variables, unless the user has set them.
 
 	sdkFolder func() (string, error)
@@ -34,8 +35,9 @@ type language struct {
 func Python() func() component.Definition {
 	l := &language{
 		key: "python", extension: ".py", runner: []string{"python3", "-m", "topohost"}, pathVariable: "PYTHONPATH",
-		getMsgpack: "python3 -m pip install msgpack",
-		sdkFolder:  sync.OnceValues(func() (string, error) { return unpack(python.SDK, "python") }),
+		getMsgpack:   "python3 -m pip install msgpack",
+		declareEmits: `emits=["…"] to its @topohost.%s decorator`,
+		sdkFolder:    sync.OnceValues(func() (string, error) { return unpack(python.SDK, "python") }),
 	}
 	return func() component.Definition { return &function{language: l} }
 }
@@ -44,7 +46,8 @@ func Python() func() component.Definition {
 func Ruby() func() component.Definition {
 	l := &language{
 		key: "ruby", extension: ".rb", runner: []string{"ruby", "-r", "topohost", "-e", "Topohost.serve"}, pathVariable: "RUBYLIB",
-		getMsgpack: "gem install msgpack",
+		getMsgpack:   "gem install msgpack",
+		declareEmits: `emits: ["…"] to its Topohost.%s declaration`,
 		// In the small heap that Ruby starts with, a batch brings on full collections, which cost a third
 		// of the time. The second name is that of Ruby 3.3 and later.
 		defaults: map[string]string{"RUBY_GC_HEAP_INIT_SLOTS": "100000", "RUBY_GC_HEAP_0_INIT_SLOTS": "100000"},
@@ -96,6 +99,15 @@ func (l *language) complete(command *process.Command, plan *component.Plan, targ
 // targetColon finds the colon between a source and a function, whose own name may hold Ruby's "::".
 func targetColon(target string) int {
 	return strings.LastIndex(strings.ReplaceAll(target, "::", "  "), ":")
+}
+
+// outputsHint says how a component that is a spout or a bolt, as role says, can name its fields.
+func (l *language) outputsHint(name, role string) string {
+	hint := fmt.Sprintf(`Name its fields: add "outputs": ["…"] to %q`, name)
+	if l.declareEmits != "" {
+		hint += ", or " + fmt.Sprintf(l.declareEmits, role)
+	}
+	return hint + "."
 }
 
 // adviseOnCodec says, once in a run, that there is a faster way.

@@ -69,6 +69,9 @@ type Plan struct {
 	Outputs []Stream
 	// OutputsUnknown says that a problem, already reported, hides what would be emitted.
 	OutputsUnknown bool
+	// OutputsHint says how to give the component outputs, for a bolt that reads it when it has none.
+	// By default a runtime is told to add "outputs".
+	OutputsHint string
 	// Keyed says that all tuples with equal values in Key must reach the same task.
 	Keyed bool
 	Key   []string

@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -122,11 +123,9 @@ func (n *Node) resolveInput(e *Edge) component.Input {
 	switch {
 	case len(names) > 0:
 		n.Problem(at, option.Suggest(wanted, `Choose one with "stream"`, names), "%q has no stream %q", e.From.Name, wanted)
-	case e.From.Tracks:
-		n.Problem(at, fmt.Sprintf(`Name its fields: add "outputs": ["…"] to %q.`, e.From.Name), "%q does not say what it emits", e.From.Name)
-	case e.From.body.Get("use") == nil:
-		n.Problem(at, fmt.Sprintf(`Name its fields: add "outputs": ["…"] to %q, or emits=["…"] to its decorator.`, e.From.Name),
-			"%q does not say what it emits", e.From.Name)
+	case e.From.OutputsHint != "" || e.From.Tracks || e.From.body.Get("use") == nil:
+		hint := cmp.Or(e.From.OutputsHint, fmt.Sprintf(`Name its fields: add "outputs": ["…"] to %q.`, e.From.Name))
+		n.Problem(at, hint, "%q does not say what it emits", e.From.Name)
 	default:
 		n.Problem(at, fmt.Sprintf("Read the input of %q instead.", e.From.Name), "%q emits nothing", e.From.Name)
 	}

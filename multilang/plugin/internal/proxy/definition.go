@@ -88,6 +88,7 @@ func (d *definition) Plan(plan *component.Plan) {
 		}
 	}
 	d.outcome = result.Outcome
+	plan.OutputsHint = "Name its fields: call plan.Emit in the plugin's Plan."
 	if d.outcome.Fill(plan); d.outcome.Reads {
 		plan.Reads = func(path string) bool {
 			result := d.consult(&wire.Request{Call: wire.CallReads, Path: path})
