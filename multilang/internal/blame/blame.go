@@ -13,8 +13,11 @@ import (
 	"github.com/topohost/topohost/multilang/internal/process"
 )
 
-// The weights of a failure, against Settings.FailureRun. One that costs a whole process is Heavy.
-const Light, Heavy = 1, 10
+// The weights of a failure, against Settings.FailureRun.
+const (
+	Light = 1
+	Heavy = 10 // For one that costs a whole process.
+)
 
 const firstPause, longestPause = time.Second, 30 * time.Second
 
