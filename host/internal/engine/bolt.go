@@ -64,6 +64,9 @@ func (l *boltLoop) turn(ctx context.Context) (ended bool, err error) {
 		if l.ticker != nil {
 			l.WakeAt(l.nextTick)
 		}
+		if err := l.settleForTrees(ctx); err != nil {
+			return false, err
+		}
 		if err := l.flush(ctx); err != nil { // The replayer may have made dead letters.
 			return false, err
 		}
@@ -137,6 +140,25 @@ func (l *boltLoop) advance(ctx context.Context) (err error) {
 	return nil
 }
 
+func (l *boltLoop) settle(ctx context.Context) error {
+	if err := l.bolt.(component.Settler).Settle(); err != nil {
+		return err
+	}
+	return l.advance(ctx)
+}
+
+// settleForTrees ends a doubt that holds back acks. The barrier that would end it may be waiting for them upstream.
+func (l *boltLoop) settleForTrees(ctx context.Context) error {
+	if l.doubt.tuples == 0 || len(l.receipts.waiting) == 0 || l.backlog.Steps > 0 {
+		return nil
+	}
+	if due := l.doubt.changed.Add(patience); l.Now().Before(due) {
+		l.WakeAt(due)
+		return nil
+	}
+	return l.settle(ctx)
+}
+
 // drain waits until the bolt has finished all that it has been given.
 func (l *boltLoop) drain(ctx context.Context) (err error) {
 	if flusher, ok := l.bolt.(component.Flusher); ok {
@@ -161,9 +183,7 @@ func (l *boltLoop) reach(ctx context.Context, b *barrier, moreToCome bool) (err 
 	}
 	against := reservations{declined: l.doubt.declines(b, l.Now())}
 	if err == nil && l.doubt.tuples > 0 && !against.declined {
-		if err = l.bolt.(component.Settler).Settle(); err == nil {
-			err = l.advance(ctx)
-		}
+		err = l.settle(ctx)
 	}
 	if err == nil && l.replayer != nil {
 		if err = l.replayer.collect(); err == nil {

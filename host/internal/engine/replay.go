@@ -1,10 +1,14 @@
 package engine
 
 import (
+	"errors"
+	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/topohost/topohost/host/acker"
+	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
 )
 
@@ -29,6 +33,7 @@ type replayer struct {
 	started     int       // Attempts, so far.
 	again       []attempt // Of one tuple each.
 	verdict
+	timeoutExplained bool
 
 	changed   bool          // Since the tuples were last stored.
 	justAcked []tuple.Batch // On a cycle, where their effects may miss the next checkpoint.
@@ -170,12 +175,27 @@ func (r *replayer) collect() error {
 
 func (r *replayer) fail(a *attempt, one tuple.Batch, cause error, now time.Time) {
 	attempts := a.number + 1
+	if timedOut := errors.Is(cause, acker.ErrTimedOut); timedOut && r.othersWait() { // That says nothing of the tuple.
+		attempts--
+	} else if timedOut && !r.timeoutExplained {
+		r.timeoutExplained = true
+		r.log.Warn(fmt.Sprintf("a tuple's tree was not finished within %s (%s), so it failed. If a bolt takes in more than it can finish in that time, set %s",
+			r.node.Settings.MessageTimeout, component.MessageTimeoutKey, component.MaxPendingKey))
+	}
 	if attempts < r.node.Settings.Attempts {
 		due := now.Add(time.Duration(attempts) * replayDelay)
 		r.again = append(r.again, attempt{in: one, number: attempts, successes: a.successes, due: due})
 		return
 	}
 	r.giveUpOn(one, cause, r.successes > a.successes)
+}
+
+// othersWait reports whether another component is held up by something outside, or paused.
+func (r *replayer) othersWait() bool {
+	return slices.ContainsFunc(r.engine.tasks, func(t *task) bool {
+		cause, _ := t.waitingFor.Load().(string)
+		return cause != "" && t.node != r.node && !t.node.IsSpout
+	})
 }
 
 // busy reports whether any tuple's fate is still open.

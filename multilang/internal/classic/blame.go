@@ -13,6 +13,11 @@ type blame struct {
 	suspectUnread bool // The last parcel was a suspect.
 	justFailed    bool // The process has failed a tuple, and acked none since.
 
+	// A bolt that works asynchronously dies of a tuple after it has read others. So tuples
+	// that were held through two deaths go singly for a while, each when the last is settled.
+	isolateUntil time.Time
+	isolated     bool // The last parcel went so.
+
 	succeeded      bool // It has acked a tuple in this run.
 	sinceKiller    bool // And since the last tuple that was given up on.
 	barrenDeaths   int  // Since the last ack.
@@ -24,15 +29,27 @@ func (b *blame) succeed() {
 	b.succeeded, b.sinceKiller, b.barrenDeaths, b.justFailed = true, true, 0, false
 }
 
+func (b *bolt) isolating(now time.Time) bool { return now.Before(b.isolateUntil) && !b.task.Stopping() }
+
+// mustWait reports whether sending p now would leave it unclear which tuple to blame for a death.
+func (b *bolt) mustWait(p parcel, now time.Time) bool {
+	return p.suspect && b.lastID > b.readID || (p.held || b.isolated) && b.bytes > 0 && b.isolating(now)
+}
+
 // recoverFrom queues again the tuples that a dead process had not settled, so nothing upstream is repeated.
 func (b *bolt) recoverFrom(d *process.Death) error {
 	wasReady, anyUnread := b.ready, b.lastID > b.readID
 	var again []parcel
 	for e := range b.each {
 		edge, unread := e.in.Edge(e.row), e.id() > b.readID
-		p := parcel{in: e.alone(), suspect: unread, kills: e.kills}
-		if unread && e.suspect && wasReady && !b.justFailed { // pystorm exits after it has failed the tuple before.
-			p.kills++
+		p := parcel{in: e.alone(), suspect: unread, held: e.held || !unread, kills: e.kills}
+		if wasReady && !b.justFailed { // pystorm exits after it has failed the tuple before.
+			if unread && e.suspect || b.isolated && e.id() == b.lastID {
+				p.kills++
+			}
+			if e.held && !unread {
+				b.isolateUntil = b.task.Now().Add(b.settings.MessageTimeout / 4)
+			}
 		}
 		switch {
 		case !edge.Tree.Waiting() && (isTracked(edge) || !unread): // Its tree has failed already, or no ack is needed.
@@ -57,10 +74,10 @@ func (b *bolt) recoverFrom(d *process.Death) error {
 		return fmt.Errorf("its process died %d times in a row without acking a tuple, so it is taken to be at fault. The last time it %w",
 			b.barrenDeaths, d)
 	}
-	if b.barrenDeaths < most && (anyUnread || b.justFailed) { // A tuple may be to blame, so the others should not wait.
+	if b.barrenDeaths < most && (anyUnread || len(again) > 0 || b.isolated || b.justFailed) { // A tuple may be to blame, so the others should not wait.
 		b.schedule.Forgive()
 	}
-	b.justFailed = false
+	b.justFailed, b.isolated = false, false
 	b.schedule.RestartAfter(d)
 	return nil
 }
@@ -73,7 +90,7 @@ func (b *bolt) giveUpOn(e entry, d *process.Death) {
 	} else {
 		b.reject(e, component.Letter{Cause: cause, Detail: d.Evidence()})
 	}
-	b.sinceKiller = false
+	b.sinceKiller, b.isolateUntil = false, time.Time{}
 }
 
 // watchAcks explains a bolt that reads tracked tuples and never settles one, and ends a run that would wait for it for ever.

@@ -51,6 +51,7 @@ type parcel struct {
 	in tuple.Batch
 	// suspect says that it is one tuple, which was unread when a process died, and is sent with nothing else unread.
 	suspect bool
+	held    bool // It is one tuple, which a process had read and not settled when it died.
 	kills   int
 }
 
@@ -119,13 +120,12 @@ func (b *bolt) feed(now time.Time) {
 		b.heartbeat(now)
 	}
 	sentID := b.lastID
-	for len(b.queue) > 0 && b.hasRoom() && (!b.queue[0].suspect || b.lastID == b.readID) {
+	for len(b.queue) > 0 && b.hasRoom() && !b.mustWait(b.queue[0], now) {
 		b.deliver(b.queue[0], now)
 		b.queue[0], b.queue = parcel{}, b.queue[1:]
 	}
 	ticked := b.settings.Tick > 0 && !now.Before(b.nextTick) && b.tickID == 0
 	if ticked {
-		b.nextTick = b.nextTick.Add((now.Sub(b.nextTick)/b.settings.Tick + 1) * b.settings.Tick)
 		b.systemID--
 		b.out, b.tickID, b.sentSinceTick = b.serializer.AppendTick(b.out, b.systemID, b.settings.Tick.Seconds()), b.systemID, false
 	}
@@ -136,6 +136,11 @@ func (b *bolt) feed(now time.Time) {
 	if b.task.WakeAt(b.nextHeartbeat); b.settings.Tick > 0 && b.tickID == 0 {
 		b.task.WakeAt(b.nextTick)
 	}
+}
+
+// tickRead skips the ticks that fell due meanwhile. If a slow one were followed at once by the next, no checkpoint could pass.
+func (b *bolt) tickRead() {
+	b.tickID, b.nextTick = 0, b.nextTick.Add((b.task.Now().Sub(b.nextTick)/b.settings.Tick+1)*b.settings.Tick)
 }
 
 func (b *bolt) heartbeat(now time.Time) {
@@ -162,7 +167,7 @@ func (b *bolt) deliver(p parcel, now time.Time) {
 			b.reject(e, component.Letter{Cause: fmt.Sprintf(`%v; "serializer": "msgpack" can`, err)})
 		}
 	}
-	b.queuedRows, b.suspectUnread = b.queuedRows-p.in.Len(), p.suspect
+	b.queuedRows, b.suspectUnread, b.isolated = b.queuedRows-p.in.Len(), p.suspect, p.held && b.isolating(now)
 	b.sentAt, b.sentSinceTick = now, true
 }
 
@@ -183,8 +188,8 @@ func (b *bolt) synced(n int) {
 	if last.after > b.syncedID {
 		b.quick = min(now.Sub(last.at), now.Sub(b.readAt)) < quickBatch
 	}
-	if last.id < b.tickID {
-		b.tickID = 0
+	if last.id < b.tickID && b.tickID != 0 {
+		b.tickRead()
 	}
 	b.marks, b.readID, b.syncedID, b.readAt = b.marks[n:], max(b.readID, last.after), last.after, now
 	b.becomeReady()
@@ -197,7 +202,7 @@ func (b *bolt) hasRead(id int64) {
 		n++
 	}
 	if b.synced(n); id == b.tickID {
-		b.tickID = 0
+		b.tickRead()
 	}
 	b.readID = max(b.readID, id)
 	b.becomeReady()

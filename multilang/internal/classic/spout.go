@@ -63,6 +63,10 @@ func (s *spout) Next(ctx context.Context, _ int) (component.Flow, error) {
 	} else if err != nil {
 		return component.Idle, err
 	}
+	// Waiting for room comes before the next turn, or it would count as time with nothing to emit.
+	if _, err := s.task.Send(ctx); err != nil {
+		return component.Idle, err
+	}
 	now := s.task.Now()
 	if s.trees.collect(now); !s.turnEnds.IsZero() && !now.Before(s.turnEnds) {
 		if _, known := s.answers[s.turn]; !known {

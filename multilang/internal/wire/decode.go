@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"regexp"
 	"slices"
 
 	"github.com/topohost/topohost/host/tuple"
@@ -98,7 +99,11 @@ func (d *decoder) findJSON(text []byte) error {
 			guesses++
 			for _, until := range []int{end, len(text)} {
 				if m, ok := d.parseJSON(text[at:until]); ok {
-					d.stray(slices.Concat(text[:at], text[until:]))
+					rest := slices.Concat(text[:at], text[until:])
+					if commandInJSON.Match(rest) {
+						return brokenMessage(text)
+					}
+					d.stray(rest)
 					d.messages = append(d.messages, m)
 					return nil
 				}
@@ -121,10 +126,17 @@ func (d *decoder) parseJSON(text []byte) (m Message, ok bool) {
 // strayUnlessBroken fails if text seems to hold part of a message, because a lost emit would go unnoticed.
 func (d *decoder) strayUnlessBroken(text []byte, commandKey string) error {
 	if bytes.Contains(text, []byte(commandKey)) {
-		return process.Violationf("a message is malformed, or other output was written into the middle of it: %.300q", text)
+		return brokenMessage(text)
 	}
 	d.stray(text)
 	return nil
+}
+
+// commandInJSON finds a message that has lost its "end", as when two threads write at once.
+var commandInJSON = regexp.MustCompile(`"command"\s*:\s*"(emit|ack|fail|sync)"`)
+
+func brokenMessage(text []byte) error {
+	return process.Violationf("a message is malformed, or other output was written into the middle of it: %.300q", text)
 }
 
 func (d *decoder) nextMsgpack() error {

@@ -60,6 +60,7 @@ func TestWhatCannotBeMendedIsAViolation(t *testing.T) {
 		stream, want string
 	}{
 		"text inside a message": {JSON, "{\"command\": \"emit\", oops\n\"tuple\": [1]}\nend\n", "written into the middle"},
+		"two before one end":    {JSON, "{\"command\": \"emit\", \"tuple\": [1]}\n{\"command\": \"sync\"}\nend\nend\n", "malformed"},
 		"no end":                {JSON, strings.Repeat("x", testLimit+1), "over the limit"},
 		"endless stray text":    {Msgpack, strings.Repeat("x", testLimit+1), "over the limit"},
 		"a huge string":         {Msgpack, "\x81\xa3msg\xdb\xff\xff\xff\xff", "over the limit"},
