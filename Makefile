@@ -6,7 +6,7 @@ STORM := 2.8.0
 
 export PATH := $(VENV)/bin:$(PATH)
 
-.PHONY: build run test lint bench clean storm-adapters
+.PHONY: build run test lint bench clean storm-adapters services services-stop
 
 build:
 	CGO_ENABLED=0 go build -o .build/topohost ./cmd/topohost
@@ -35,7 +35,14 @@ bench: build .build/venv/.tools
 # Storm's own storm.py, storm.rb and storm.js, for the tests. Without Maven those tests skip.
 storm-adapters: $(if $(shell command -v mvn),$(addprefix .build/storm/.,python ruby javascript))
 
-clean:
+# Real HDFS and HBase on loopback. They need Java 17 and Maven.
+services:
+	@go run ./cmd/services start .build
+
+services-stop:
+	@go run ./cmd/services stop .build
+
+clean: services-stop
 	rm -rf .build
 
 .build/venv/.msgpack:

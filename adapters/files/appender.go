@@ -20,7 +20,7 @@ type appendMark struct {
 	Offset int64  `msgpack:"offset"`
 }
 
-func (a *appender) Mark(context.Context) (_ []byte, err error) {
+func (a *appender) Mark(context.Context, []byte) (_ []byte, err error) {
 	file, size, err := openToAppend(a.file)
 	if err != nil {
 		return nil, err

@@ -19,7 +19,7 @@ func TestADeliveryIsFinishedWhereverItWasCutShort(t *testing.T) {
 	} {
 		a := appender{filepath.Join(t.TempDir(), "out")}
 		must(t, os.WriteFile(a.file, []byte(earlier), 0o666))
-		mark, err := a.Mark(t.Context())
+		mark, err := a.Mark(t.Context(), nil)
 		must(t, err)
 		must(t, os.WriteFile(a.file, []byte(c.found), 0o666))
 		must(t, a.Deliver(t.Context(), mark, []byte(data)))

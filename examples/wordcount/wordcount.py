@@ -35,4 +35,4 @@ class Count(Bolt):
 
 
 if __name__ == "__main__":
-    {"Sentences": Sentences, "Split": Split, "Count": Count}[sys.argv[1]]().run()
+    globals()[sys.argv[1]]().run()

@@ -117,13 +117,20 @@ type Finisher interface {
 
 // An Outbox is a Definition with an outside effect that must happen exactly once.
 // What its tasks Post is stored in the checkpoint and delivered afterwards. Its
-// methods are called one at a time.
+// methods are called one at a time. Mark and Deliver are called again while they
+// return an Unavailable error, and meanwhile the topology waits.
 type Outbox interface {
-	// Mark describes the outside world before a delivery. It is stored with the data.
-	Mark(ctx context.Context) ([]byte, error)
+	// Mark describes the outside world before data is delivered. It is stored with the data.
+	Mark(ctx context.Context, data []byte) ([]byte, error)
 	// Deliver makes data durable outside. After a crash it is called again with the
 	// same arguments, and must use mark to tell how much was already done.
 	Deliver(ctx context.Context, mark, data []byte) error
 	// Reset undoes all deliveries, for a run that starts over.
 	Reset(ctx context.Context) error
 }
+
+// Unavailable is an error of something outside that may come back, such as a server that is down.
+type Unavailable struct{ Cause error }
+
+func (u Unavailable) Error() string { return u.Cause.Error() }
+func (u Unavailable) Unwrap() error { return u.Cause }

@@ -151,7 +151,11 @@ func (c *checkpoint) add(p part) {
 func (e *Engine) commit(ctx context.Context, c *checkpoint) error {
 	deliveries := map[string]store.Delivery{}
 	for n, data := range c.posted {
-		mark, err := n.Definition.(component.Outbox).Mark(ctx)
+		var mark []byte
+		err := e.persist(ctx, n, func(ctx context.Context) (err error) {
+			mark, err = n.Definition.(component.Outbox).Mark(ctx, data)
+			return err
+		})
 		if err != nil {
 			return fmt.Errorf("%s: %w", n, err)
 		}
@@ -169,32 +173,6 @@ func (e *Engine) commit(ctx context.Context, c *checkpoint) error {
 	e.committing.Store(false)
 	for _, action := range c.afterCommit {
 		action()
-	}
-	return nil
-}
-
-// redeliver finishes the deliveries of an earlier run.
-func (e *Engine) redeliver(ctx context.Context) error {
-	deliveries, err := e.store.Undelivered()
-	if err != nil {
-		return err
-	}
-	return e.deliver(ctx, deliveries)
-}
-
-func (e *Engine) deliver(ctx context.Context, deliveries map[string]store.Delivery) error {
-	outboxes := e.topology.Outboxes()
-	for name, delivery := range deliveries {
-		if outboxes[name] == nil {
-			e.Log.Warn(fmt.Sprintf("an earlier run left output of bolt %q unwritten; it is kept until that bolt is back", name))
-			continue
-		}
-		if err := outboxes[name].Deliver(ctx, delivery.Mark, delivery.Data); err != nil {
-			return fmt.Errorf("bolt %q: %w; the next run writes this output first", name, err)
-		}
-		if err := e.store.Delivered(name); err != nil {
-			return err
-		}
 	}
 	return nil
 }

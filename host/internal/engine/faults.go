@@ -106,9 +106,20 @@ type wait struct {
 	since, logged, stopSeen time.Time
 }
 
+// afterStop is how long a stop waits for something outside.
+const afterStop = 2 * time.Second
+
 func (t *task) Waiting(cause error) error {
-	const repeatEvery, afterStop = 30 * time.Second, 2 * time.Second
-	w := &t.wait
+	err := t.wait.note(t, cause)
+	if !t.wait.stopSeen.IsZero() {
+		t.WakeAt(t.wait.stopSeen.Add(afterStop))
+	}
+	return err
+}
+
+// note is Task.Waiting. It uses only what is safe of t from another goroutine.
+func (w *wait) note(t *task, cause error) error {
+	const repeatEvery = 30 * time.Second
 	if cause == nil && w.since.IsZero() {
 		return nil
 	}
@@ -136,9 +147,6 @@ func (t *task) Waiting(cause error) error {
 	if now.Sub(w.logged) >= repeatEvery {
 		w.logged = now
 		t.log.Warn("waiting: " + cause.Error())
-	}
-	if !w.stopSeen.IsZero() {
-		t.WakeAt(w.stopSeen.Add(afterStop))
 	}
 	return nil
 }

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/topohost/topohost/cmd/internal/services"
+)
+
+// newCluster returns a cluster with no server running. Its servers die with the tests.
+func newCluster(t *testing.T, dir string) *services.Cluster {
+	t.Helper()
+	for _, program := range []string{"java", "mvn", "ps"} {
+		if _, err := exec.LookPath(program); err != nil {
+			skipWithout(t, program)
+		}
+	}
+	c, err := services.Open(dir, fromRoot(t, ".build/jars"))
+	must(t, err)
+	c.JavaFlags = []string{"-XX:TieredStopAtLevel=1"} // It starts in half the time.
+	return c
+}
+
+var shared struct {
+	sync.Mutex
+	cluster *services.Cluster
+}
+
+// sharedCluster returns the cluster that most tests use, with the given servers running. Each test
+// keeps to tables and folders of its own. One that kills a server is not parallel.
+func sharedCluster(t *testing.T, servers ...services.Server) *services.Cluster {
+	t.Helper()
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.cluster == nil {
+		folder, _, _ := strings.Cut(os.Getenv("PATH"), ":") // testscript made it, and removes it at the end.
+		shared.cluster = newCluster(t, filepath.Join(folder, "cluster"))
+	}
+	must(t, shared.cluster.Start(context.Background(), servers...))
+	return shared.cluster
+}

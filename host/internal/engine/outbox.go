@@ -1,0 +1,65 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/store"
+)
+
+// redeliver finishes the deliveries of an earlier run.
+func (e *Engine) redeliver(ctx context.Context) error {
+	deliveries, err := e.store.Undelivered()
+	if err != nil {
+		return err
+	}
+	return e.deliver(ctx, deliveries)
+}
+
+// deliver lets the outboxes work at the same time, since each mostly waits.
+func (e *Engine) deliver(ctx context.Context, deliveries map[string]store.Delivery) error {
+	all, ctx := errgroup.WithContext(ctx)
+	for name, delivery := range deliveries {
+		outbox := e.topology.Outboxes()[name]
+		if outbox == nil {
+			e.Log.Warn(fmt.Sprintf("an earlier run left output of bolt %q unwritten; it is kept until that bolt is back", name))
+			continue
+		}
+		n := e.nodes[slices.IndexFunc(e.nodes, func(n *node) bool { return n.Name == name })]
+		all.Go(func() error {
+			if err := e.persist(ctx, n, func(ctx context.Context) error { return outbox.Deliver(ctx, delivery.Mark, delivery.Data) }); err != nil {
+				return fmt.Errorf("%s: %w; the next run writes this output first", n, err)
+			}
+			return e.store.Delivered(name)
+		})
+	}
+	return all.Wait()
+}
+
+// persist makes a call to a node's outbox until it is no longer Unavailable, or the run gives up.
+func (e *Engine) persist(ctx context.Context, n *node, call func(context.Context) error) error {
+	var w wait
+	for pause := 50 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		err := call(ctx)
+		if !errors.As(err, new(component.Unavailable)) || ctx.Err() != nil {
+			if err == nil {
+				return w.note(n.tasks[0], nil)
+			}
+			return err
+		}
+		if err := w.note(n.tasks[0], err); err != nil {
+			return err
+		}
+		select {
+		case <-e.Clock.After(pause):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
