@@ -133,6 +133,9 @@ func (p *batchProbe) readSteps(m message) int {
 	n := p.reader.open(m)
 	for range n {
 		if f := p.reader.step(new(parent)); f != nil {
+			if len(p.child.description.Streams) == 0 {
+				f.cause += "\nIt names no fields, so it was told to emit one."
+			}
 			p.Warnf("a step failed: %s", f.cause)
 		}
 	}

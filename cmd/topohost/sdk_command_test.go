@@ -70,6 +70,42 @@ func TestFunctionsRunAsCommands(t *testing.T) {
 	}
 }
 
+var declaredSources = map[string]string{
+	"python": `
+import topohost
+
+@topohost.bolt(emits=["text", "length"])
+def bolt(text):
+    return text, len(text)
+
+@topohost.spout(emits=["n"])
+def spout():
+    yield from range(9)
+`,
+	"ruby": `
+Topohost.bolt :bolt, emits: %w[text length]
+def bolt(text) = [text, text.length]
+
+Topohost.spout :spout, emits: "n"
+def spout = 9.times
+`,
+}
+
+func TestCheckPassesTheSDKs(t *testing.T) {
+	forEachSDK(t, []string{"json"}, func(t *testing.T, s sdk, _ string) {
+		p := projectWithSDKs(t)
+		p.write("it"+s.extension, declaredSources[s.name])
+		for _, role := range []string{"bolt", "spout"} {
+			for flag, want := range map[string]string{"--batch=false": "it emits", "--batch": "the batch protocol"} {
+				report := p.run(0, slices.Concat([]string{"check", flag, "--"}, s.runner, []string{"it" + s.extension + ":" + role})...)
+				if !strings.Contains(report, want) || !strings.Contains(report, "It is a "+role) || strings.Contains(report, "warning") {
+					t.Errorf("%s with %s:\n%s", role, flag, report)
+				}
+			}
+		}
+	})
+}
+
 const spellings = `
 def spellings():
     yield from [

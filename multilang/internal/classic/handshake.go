@@ -77,11 +77,15 @@ func (d *Definition) context(index int) map[string]any {
 			}
 		}
 	}
-	return map[string]any{
+	context := map[string]any{
 		"taskid": d.plan.TaskIDs[d.plan.Name][index], "componentid": d.plan.Name, "task->component": components,
 		"streams": streams, "stream->outputfields": outputFields, "stream->target->grouping": targets,
 		"source->stream->grouping": sources, "source->stream->fields": sourceFields,
 	}
+	if d.plan.OutputsUnknown { // Told that it has none, an SDK would emit nothing.
+		delete(context, "stream->outputfields")
+	}
+	return context
 }
 
 func describeGrouping(g component.Grouping) map[string]any {

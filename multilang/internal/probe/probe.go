@@ -9,6 +9,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"github.com/topohost/topohost/host/component"
@@ -43,11 +44,14 @@ type Options struct {
 // Plan returns the program's place in the made-up topology.
 func (o *Options) Plan() *component.Plan {
 	plan := &component.Plan{
-		Name: checked, Topology: "check", Acking: true, Settings: component.DefaultSettings,
+		Name: checked, Topology: "check", Acking: true, OutputsUnknown: true, Settings: component.DefaultSettings,
 		TaskIDs: map[string][]int{checked: {1}, receiver: {receiverID}, sender: {senderID}},
 	}
-	if plan.Settings.ProcessTimeout = o.Timeout; o.Fields != nil {
-		stream := component.Stream{Name: component.DefaultStream, Fields: o.Fields}
+	if plan.Settings.ProcessTimeout = o.Timeout; o.Role != Spout {
+		stream := component.Stream{Name: component.DefaultStream, Fields: append([]string{}, o.Fields...)}
+		for len(stream.Fields) < o.Samples.Width() {
+			stream.Fields = append(stream.Fields, "field"+strconv.Itoa(len(stream.Fields)+1))
+		}
 		plan.Inputs = []component.Input{{
 			From: sender, Stream: stream, Streams: []component.Stream{stream}, Grouping: component.Grouping{Name: "shuffle"},
 		}}
@@ -60,16 +64,17 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	first, err := try(ctx, o, cmp.Or(o.Role, Bolt), cmp.Or(o.Serializer, wire.JSON))
 	if err == nil && !first.greeted {
 		var other *trial
-		if other, err = try(ctx, o, first.role, first.serializer.Other()); err == nil && other.greeted {
+		if other, err = try(ctx, o, first.Role, first.serializer.Other()); err == nil && other.greeted {
 			if o.Serializer != "" {
 				other.Failf("it speaks %s, not %s", other.serializer, o.Serializer)
 			}
 			first = other
 		}
 	}
-	if err != nil || !first.greeted || o.Role != "" || first.likeness >= certain {
+	if err != nil || o.Role != "" || first.likeness >= certain {
 		return &first.Report, err
 	}
+	// A spout may have refused a handshake that gave it inputs.
 	asSpout, err := try(ctx, o, Spout, first.serializer)
 	if asSpout.likeness > first.likeness {
 		return &asSpout.Report, err
@@ -85,7 +90,6 @@ type trial struct {
 	Options
 	Report
 	ctx        context.Context
-	role       string
 	serializer wire.Serializer
 
 	conn     *wire.Conn // Nil once the program has ended.
@@ -99,7 +103,8 @@ type trial struct {
 }
 
 func try(ctx context.Context, o Options, role string, s wire.Serializer) (*trial, error) {
-	t := &trial{Options: o, ctx: ctx, role: role, serializer: s, widths: map[string]int{}}
+	o.Role = role
+	t := &trial{Options: o, ctx: ctx, serializer: s, widths: map[string]int{}}
 	t.Subject = "not a multilang component"
 	pidDir, err := os.MkdirTemp("", "topohost-check")
 	if err != nil {
