@@ -42,6 +42,8 @@ type Group struct {
 // Tree returns one of the group's trees.
 func (g *Group) Tree(index int) *Tree { return &g.trees[index] }
 
+func (g *Group) due(now time.Time) bool { return !g.deadline.IsZero() && !now.Before(g.deadline) }
+
 // An Outcome is how a tree ended.
 type Outcome struct {
 	Group *Group
@@ -77,7 +79,7 @@ func (a *Acker) Deadline() time.Time {
 func (a *Acker) Collect(now time.Time) []Outcome {
 	for place := a.groups.Front(); place != nil; place = place.Next() {
 		g := place.Value.(*Group)
-		if g.deadline.IsZero() || now.Before(g.deadline) {
+		if !g.due(now) {
 			break
 		}
 		for i := range g.trees {

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync/atomic"
+	"time"
 )
 
 // ErrTimedOut is the failure of a tree that was not finished by its deadline.
@@ -64,6 +65,15 @@ func (t *Tree) Waiting() bool {
 		}
 	}
 	return false
+}
+
+// Expire times out whatever is due of t, for a task that cannot wait for the tree's owner to Collect.
+func (t *Tree) Expire(now time.Time) {
+	for root := range t.roots {
+		if root.group.due(now) {
+			root.end(ErrTimedOut)
+		}
+	}
 }
 
 // An Edge is one delivery of a tuple. Settle it once, after the edges of the

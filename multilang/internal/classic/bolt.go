@@ -95,7 +95,8 @@ func (b *bolt) Advance(ctx context.Context) (backlog component.Backlog, err erro
 	if b.tickID != 0 {
 		backlog.Steps++
 	}
-	backlog.Full = len(b.queue) > 0 || !b.hasRoom() || b.bytes >= b.heldLimit()
+	// During a stop little more can come, and the last barrier is behind it.
+	backlog.Full = len(b.queue) > 0 || !b.hasRoom() || b.bytes >= b.heldLimit() && !b.task.Stopping()
 	backlog.Holding = b.bytes > 0 && now.Sub(b.sentAt) < max(b.task.IdleTime(), 3*b.settings.Tick)
 	if backlog.Holding {
 		b.task.WakeAt(b.sentAt.Add(max(b.task.IdleTime(), 3*b.settings.Tick)))
@@ -219,7 +220,7 @@ func (b *bolt) keepHouse(now time.Time) error {
 	}
 	b.nextForgetting = now.Add(period)
 	err := b.watchAcks(now)
-	b.forget(b.readID, now.Add(-b.settings.MessageTimeout), b.heldLimit()/2)
+	b.forget(b.readID, now, b.settings.MessageTimeout, b.heldLimit()/2)
 	return err
 }
 

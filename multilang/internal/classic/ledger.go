@@ -91,13 +91,15 @@ func (l *ledger) each(yield func(entry) bool) {
 	}
 }
 
-// forget drops tuples up to lastID that no tree waits for: those sent before a time, and more while there are over mostBytes.
-func (l *ledger) forget(lastID int64, before time.Time, mostBytes int) {
+// forget drops tuples up to lastID that no tree waits for: those held for longer than a time, and more while there are over mostBytes.
+func (l *ledger) forget(lastID int64, now time.Time, longest time.Duration, mostBytes int) {
 	for e := range l.each {
-		if e.id() > lastID || !e.at.Before(before) && l.bytes <= mostBytes {
+		if e.id() > lastID || now.Sub(e.at) <= longest && l.bytes <= mostBytes {
 			return
 		}
-		if !e.in.Edge(e.row).Tree.Waiting() {
+		tree := e.in.Edge(e.row).Tree
+		// The tree's owner may be waiting for the room that this tuple takes.
+		if tree.Expire(now); !tree.Waiting() {
 			l.forgotten = max(l.forgotten, e.id())
 			l.settle(e)
 		}
