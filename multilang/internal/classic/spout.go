@@ -78,7 +78,8 @@ func (s *spout) Next(ctx context.Context, _ int) (component.Flow, error) {
 	if s.finished(now) {
 		return component.Done, nil
 	}
-	for s.turn == "" && s.command(now) {
+	for more := true; more && s.turn == ""; {
+		more = s.command(now)
 	}
 	if s.send(); !s.turnEnds.IsZero() {
 		s.task.WakeAt(s.turnEnds)
