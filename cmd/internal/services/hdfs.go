@@ -83,6 +83,9 @@ var DataNode = Server{
 
 // HDFSClient returns a client that is HDFS's superuser.
 func (c *Cluster) HDFSClient() (*hdfs.Client, error) {
+	if c.Settings["hadoop.security.authentication"] == "kerberos" {
+		return c.securedHDFSClient()
+	}
 	me, err := user.Current()
 	if err != nil {
 		return nil, err
