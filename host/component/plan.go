@@ -90,7 +90,7 @@ type Plan struct {
 	Addresses bool
 	// Tick is the period of a Ticker, or 0.
 	Tick time.Duration
-	// Writes is the file that the component appends to; Reads says whether it would read one.
+	// Writes is the file that the component appends to, as a path or a URL; Reads says whether it would read one.
 	Writes *option.Value
 	Reads  func(path string) bool
 	// Prints says that the component writes to standard output.

@@ -203,7 +203,10 @@ func (l *loader) checkFiles() {
 		if n.Writes == nil {
 			continue
 		}
-		path := n.Writes.Path()
+		path := n.Writes.Text
+		if !strings.Contains(path, "://") {
+			path = n.Writes.Path()
+		}
 		if sameFile(path, l.source.Files[0].Path) {
 			n.Problem(n.Writes, "Write to another file.", "this is the topology file itself")
 		}
