@@ -4,74 +4,84 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
+	"io/fs"
 	"path/filepath"
 
 	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/topohost/topohost/adapters/internal/filesystem"
 )
 
 // An appender adds a checkpoint's lines to a file exactly once. The checkpoint
 // records where they start, so a second delivery can see how many are there. The
 // file is opened by name each time, so it may be rotated while the topology runs.
-type appender struct{ file string }
+type appender struct {
+	file place
+	disk filesystem.FS
+}
 
 type appendMark struct {
 	Path   string `msgpack:"path"`
 	Offset int64  `msgpack:"offset"`
+	// Unended says that someone else left the last line without its newline. It must not swallow our first.
+	Unended bool `msgpack:"unended,omitempty"`
 }
 
-func (a *appender) Mark(context.Context, []byte) (_ []byte, err error) {
-	file, size, err := openToAppend(a.file)
+func (a *appender) Mark(context.Context, []byte) ([]byte, error) {
+	size, err := a.disk.Claim(a.file.path, false)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, file.Close()) }()
-	// A last line that someone else left unended must not swallow our first.
-	last := []byte("\n")
-	if size > 0 {
-		_, err = file.ReadAt(last, size-1)
-	}
-	if err == nil && last[0] != '\n' {
-		_, err = file.WriteString("\n")
-		size, err = size+1, errors.Join(err, file.Sync())
-	}
+	last, err := readPart(a.disk, a.file.path, size-1, min(size, 1))
 	if err != nil {
 		return nil, err
 	}
-	return msgpack.Marshal(appendMark{a.file, size})
+	return msgpack.Marshal(appendMark{a.file.String(), size, len(last) > 0 && last[0] != '\n'})
 }
 
-func (a *appender) Deliver(_ context.Context, encodedMark, data []byte) (err error) {
+func (a *appender) Deliver(_ context.Context, encodedMark, data []byte) error {
 	var mark appendMark
 	if err := msgpack.Unmarshal(encodedMark, &mark); err != nil {
 		return err
 	}
-	// If the folder has been moved since, the output has moved with it.
-	if _, err := os.Stat(filepath.Dir(mark.Path)); err != nil && a.file != "" {
-		mark.Path = a.file
+	if mark.Path == a.file.String() {
+		return deliver(a.disk, a.file.path, mark, data)
 	}
-	file, size, err := openToAppend(mark.Path)
+	earlier, err := parsePlace(mark.Path)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, file.Close()) }()
-	there := make([]byte, max(0, min(size-mark.Offset, int64(len(data)))))
-	if _, err := file.ReadAt(there, mark.Offset); err != nil && !errors.Is(err, io.EOF) {
+	disk := earlier.connect(func() bool { return false })
+	defer disk.Close()
+	// If the folder has been moved since, or its NameNode has, the output has moved with it.
+	_, err = disk.Stat(filepath.Dir(earlier.path))
+	if isUnavailable(err) && (a.file.isLocal() || a.file.path != earlier.path) {
+		return err
+	} else if err != nil && a.file.path != "" {
+		return deliver(a.disk, a.file.path, mark, data)
+	}
+	return deliver(disk, earlier.path, mark, data)
+}
+
+func deliver(disk filesystem.FS, path string, mark appendMark, data []byte) error {
+	size, err := disk.Claim(path, true)
+	if err != nil {
+		return err
+	}
+	if mark.Unended && size >= mark.Offset {
+		data = append([]byte("\n"), data...)
+	}
+	there, err := readPart(disk, path, mark.Offset, min(size-mark.Offset, int64(len(data))))
+	if err != nil {
 		return err
 	}
 	done, ours := delivered(there, data)
-	if !ours {
-		done = 0
-	} else if done < len(there) {
-		err = file.Truncate(mark.Offset + int64(done))
+	if ours && done < len(there) {
+		if err := disk.Truncate(path, mark.Offset+int64(done)); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		_, err = file.Write(data[done:])
-	}
-	if err == nil && mark.Offset == 0 {
-		err = syncFolder(filepath.Dir(mark.Path))
-	}
-	return errors.Join(err, file.Sync())
+	return disk.Append(path, data[done:])
 }
 
 // delivered returns how much of data is there in one piece, and whether what is
@@ -88,15 +98,22 @@ func delivered(there, data []byte) (done int, ours bool) {
 	return done, true
 }
 
-func openToAppend(path string) (file *os.File, size int64, err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return nil, 0, err
+// readPart returns up to length bytes of a file.
+func readPart(disk filesystem.FS, path string, offset, length int64) ([]byte, error) {
+	if length <= 0 {
+		return nil, nil
 	}
-	if file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
-		return nil, 0, err
+	file, err := disk.Open(path)
+	if errors.Is(err, fs.ErrNotExist) { // It has just been rotated.
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
-	if size, err = file.Seek(0, io.SeekEnd); err != nil {
-		return nil, 0, errors.Join(err, file.Close())
+	defer file.Close()
+	part := make([]byte, length)
+	n, err := file.ReadAt(part, offset)
+	if err != nil && err != io.EOF { //nolint:errorlint // A server's broken connection wraps it too.
+		return nil, err
 	}
-	return file, size, nil
+	return part[:n], nil
 }

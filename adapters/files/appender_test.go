@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/topohost/topohost/adapters/internal/filesystem"
 )
 
 func TestADeliveryIsFinishedWhereverItWasCutShort(t *testing.T) {
@@ -17,13 +19,14 @@ func TestADeliveryIsFinishedWhereverItWasCutShort(t *testing.T) {
 		"then rewritten":   {"something else\n", "something else\n" + data},
 		"then emptied":     {"", data},
 	} {
-		a := appender{filepath.Join(t.TempDir(), "out")}
-		must(t, os.WriteFile(a.file, []byte(earlier), 0o666))
+		path := filepath.Join(t.TempDir(), "out")
+		a := appender{place{path: path}, filesystem.Local}
+		must(t, os.WriteFile(path, []byte(earlier), 0o666))
 		mark, err := a.Mark(t.Context(), nil)
 		must(t, err)
-		must(t, os.WriteFile(a.file, []byte(c.found), 0o666))
+		must(t, os.WriteFile(path, []byte(c.found), 0o666))
 		must(t, a.Deliver(t.Context(), mark, []byte(data)))
-		if got, _ := os.ReadFile(a.file); string(got) != c.want {
+		if got, _ := os.ReadFile(path); string(got) != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

@@ -3,84 +3,97 @@ package files
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
+
+	"github.com/topohost/topohost/adapters/internal/filesystem"
 )
 
-// archive moves the file at path to target, or to a free name like it, unless it has changed since it was read.
-func archive(path string, read stamp, target string) error {
-	if current, err := stampOf(path); err != nil || current != read {
-		return nil //nolint:nilerr // It is gone, or has more to be read first.
-	}
-	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
-		return err
-	}
-	// A link, unlike a rename, never replaces a file. Where there can be none, a copy is made.
-	err := placeAs(target, func(name string) error { return link(path, name) })
-	if err != nil {
-		err = placeAs(target, func(name string) error { return copyNew(path, name) })
-	}
-	if err == nil {
-		err = syncFolder(filepath.Dir(target))
-	}
-	if current, _ := stampOf(path); err != nil || current.Size != read.Size || current.Inode != read.Inode {
-		return err
-	}
-	return os.Remove(path)
+// reasonExtension is added to the name of a bad file, for the file that says what is wrong with it.
+const reasonExtension = ".reason"
+
+// A mover takes files out of the way once what was read from them is committed. The engine does that for one file at a time.
+type mover struct {
+	disk     filesystem.FS
+	log      *slog.Logger
+	warnedAt time.Time
 }
 
-// placeAs calls create with target, then target with 1, 2, … before its extensions, until the name is free.
-func placeAs(target string, create func(name string) error) error {
+// prepare makes a folder, and checks that files can be put in it.
+func prepare(disk filesystem.FS, folder string) error {
+	probe := filepath.Join(folder, fmt.Sprintf(".topohost-%d", os.Getpid()))
+	if _, err := disk.Claim(probe, true); err != nil {
+		return err
+	}
+	return disk.Remove(probe)
+}
+
+// moveAway has f moved to folder after the next commit, with a reason if it is a bad file.
+func (s *spout) moveAway(f *file, folder, reason string) {
+	if f.movedAt == f.seen && !f.moveAgain.Swap(false) || !s.settled(f) {
+		return
+	}
+	f.movedAt = f.seen
+	m, read, target := s.mover, f.seen, filepath.Join(folder, s.pattern.shortName(f.path))
+	s.task.AfterCommit(func() {
+		const warnEvery = 30 * time.Second
+		switch err := m.move(f.path, read, target, reason); {
+		case isUnavailable(err):
+			if f.moveAgain.Store(true); time.Since(m.warnedAt) >= warnEvery {
+				m.warnedAt = time.Now()
+				m.log.Warn("finished files will be moved later: " + err.Error())
+			}
+		case err != nil:
+			m.log.Warn(fmt.Sprintf("cannot move %s to %s, so it stays where it is: %v", f.source.File, folder, err))
+		}
+	})
+}
+
+// move moves the file at path to target, or to a free name like it, unless it has changed since it was read.
+func (m *mover) move(path string, read filesystem.Stamp, target, reason string) error {
+	if current, err := m.disk.Stamp(path); isUnavailable(err) {
+		return err
+	} else if current != read {
+		return nil // It is gone, or has more to be read first.
+	}
+	if err := m.disk.MakeFolder(filepath.Dir(target)); err != nil {
+		return err
+	}
 	stem, extensions, _ := strings.Cut(filepath.Base(target), ".")
 	for name, n := target, 1; ; n++ {
-		if err := create(name); !errors.Is(err, fs.ErrExist) {
+		if err := m.moveTo(path, name, reason); !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 		name = filepath.Join(filepath.Dir(target), strings.TrimSuffix(fmt.Sprintf("%s-%d.%s", stem, n, extensions), "."))
 	}
 }
 
-// link also succeeds if a crash left the link made.
-func link(path, name string) error {
-	source, err := os.Lstat(path)
-	if err != nil || !source.Mode().IsRegular() {
-		return errors.ErrUnsupported // A relative symbolic link would point nowhere from the archive.
+// moveTo writes the reason first, so that no crash leaves a bad file without one.
+func (m *mover) moveTo(path, name, reason string) error {
+	if reason == "" {
+		return m.disk.Move(path, name)
 	}
-	if existing, err := os.Lstat(name); err == nil && os.SameFile(source, existing) {
-		return nil
-	}
-	return os.Link(path, name)
-}
-
-func copyNew(path, name string) error {
-	from, err := os.Open(path)
-	if err != nil {
+	note := name + reasonExtension
+	if _, err := m.disk.Stat(note); err == nil {
+		return fs.ErrExist
+	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	defer from.Close()
-	info, err := from.Stat()
+	_, err := m.disk.Claim(note, true)
+	if err == nil {
+		err = m.disk.Append(note, []byte(reason+"\n"))
+	}
+	if err == nil {
+		if err = m.disk.Move(path, name); isUnavailable(err) {
+			return err // It may have been moved.
+		}
+	}
 	if err != nil {
-		return err
+		_ = m.disk.Remove(note) // At worst it stays, and explains nothing.
 	}
-	to, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(to, from)
-	if err = errors.Join(err, to.Sync(), to.Close()); err != nil {
-		return errors.Join(err, os.Remove(name))
-	}
-	return nil
-}
-
-// syncFolder makes the names in a folder durable.
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return err
 }

@@ -1,11 +1,10 @@
-// Package files reads and writes files: the built-ins files and write.
+// Package files reads and writes files, on this machine or in HDFS: the built-ins files and write.
 //
 // Both are exactly-once. The spout keeps each file's position in the checkpoint,
 // and write appends only what a checkpoint has committed.
 package files
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -30,14 +29,20 @@ const (
 func NewSpout() component.Definition { return new(definition) }
 
 type definition struct {
-	path, format, encodingName, archive *option.Value
-	include                             []*option.Value
-	settle                              time.Duration
-	unsound                             struct{ format, include bool }
+	path, format, encodingName *option.Value
+	archive, badFiles          *option.Value
+	include                    []*option.Value
+	settle                     time.Duration
+	unsound                    struct{ format, include bool }
 
-	plan     *component.Plan
-	pattern  pattern
-	encoding textEncoding
+	plan                     *component.Plan
+	source                   place
+	planned                  pattern // Without a server, every name with a glob's characters is taken for a glob.
+	archiveFolder, badFolder string
+	encoding                 textEncoding
+
+	mover     *mover
+	makeMover sync.Once
 
 	// What the tasks found at their first look, which the last of them reports.
 	firstLook struct {
@@ -54,6 +59,7 @@ func (d *definition) Declare(spec *option.Spec) {
 	spec.Name(&d.encodingName, "encoding", "The encoding of files that start with no byte order mark.").Default("utf-8").Tolerate(nil)
 	spec.Names(&d.include, "include", `Fields to add after "line": "file" and "line_number".`).Tolerate(&d.unsound.include)
 	spec.Name(&d.archive, "archive", "A folder to move finished files to.").Tolerate(nil)
+	spec.Name(&d.badFiles, "bad_files", "A folder to move files that cannot be read to, each with its reason.").Tolerate(nil)
 	spec.Duration(&d.settle, 0, "settle", "How long a file must be unchanged to count as complete.").Default("2s").Tolerate(nil)
 }
 
@@ -78,25 +84,45 @@ func (d *definition) Plan(plan *component.Plan) {
 }
 
 func (d *definition) planPath(plan *component.Plan) {
-	checkLocal(plan, d.path)
+	var ok bool
+	if d.source, ok = planPlace(plan, d.path); !ok {
+		return
+	}
 	var err error
-	if d.pattern, err = newPattern(d.path.Path()); err != nil {
+	if d.planned, err = newPattern(d.source, func(path string) bool {
+		_, err := os.Lstat(path)
+		return d.source.isLocal() && err == nil
+	}); err != nil {
 		plan.Problem(d.path, "", "%v", err)
 	}
-	if info, err := os.Stat(d.path.Path()); d.path.Text == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+	if info, err := os.Stat(d.source.path); d.path.Text == "-" || d.source.isLocal() && err == nil && !info.IsDir() && !info.Mode().IsRegular() {
 		plan.Problem(d.path, "Redirect it to a file, which can be followed while it grows.",
 			"%s is a pipe or a device, which could not be read again after a crash", d.path)
 	}
 	if extension := formatExtension(d.path.Text); d.format == nil && !d.unsound.format && slices.Contains(recordExtensions, extension) {
 		plan.Problem(d.path, `To get its lines as text, add "format": "lines".`, "this version cannot read %s files as records", extension)
 	}
-	if d.archive != nil {
-		checkLocal(plan, d.archive)
-		if d.pattern.excluded = d.archive.Path(); d.pattern.excluded == d.pattern.folder() || within(d.pattern.excluded, d.pattern.root) {
-			plan.Problem(d.archive, "Choose a folder beside it or inside it.", "the archive would hold the files to read")
-		}
+	d.archiveFolder, d.badFolder = d.planFolder(d.archive, "the archive"), d.planFolder(d.badFiles, "the folder of bad files")
+	plan.Reads = d.planned.reaches
+}
+
+// planFolder returns the path of a folder that files are moved to, or "".
+func (d *definition) planFolder(given *option.Value, what string) string {
+	if given == nil {
+		return ""
 	}
-	plan.Reads = d.pattern.reaches
+	folder, ok := planPlace(d.plan, given)
+	switch root := d.planned.root; {
+	case !ok:
+		return ""
+	case folder.prefix() != d.source.prefix():
+		d.plan.Problem(given, "Give a folder like "+d.source.prefix()+filepath.Join(filepath.Dir(root), "done")+".",
+			"%s is not in the same file system as the files to read", what)
+	case folder.path == root || within(folder.path, root):
+		d.plan.Problem(given, "Choose a folder beside it or inside it.", "%s would hold the files to read", what)
+	}
+	d.planned.excluded = append(d.planned.excluded, folder.path)
+	return folder.path
 }
 
 // Files with these extensions hold records, so reading them as lines must be asked for.
@@ -110,47 +136,43 @@ func formatExtension(path string) string {
 	return strings.ToLower(filepath.Ext(path))
 }
 
-func checkLocal(plan *component.Plan, path *option.Value) {
-	if scheme, _, isURL := strings.Cut(path.Text, "://"); isURL {
-		plan.Problem(path, "Give a local path.", "this version cannot reach %s:// URLs", scheme)
+func (d *definition) Close() error {
+	if d.mover != nil {
+		d.mover.disk.Close()
 	}
+	return nil
 }
 
-func (d *definition) OpenSpout(_ context.Context, task component.Task) (component.Spout, error) {
-	if d.archive != nil {
-		if err := os.MkdirAll(d.archive.Path(), 0o777); err != nil {
-			return nil, fmt.Errorf("cannot make the archive: %w", err)
-		}
-	}
-	s := &spout{definition: d, task: task, files: map[string]*file{}, unsettled: map[*file]time.Time{}}
-	if !task.Once() {
-		s.watcher = newWatcher(task)
-	}
-	return s, nil
-}
-
-// nameOf returns what a file is known by. Inside the topology's folder that is
-// a relative path, so the folder can be moved without its files being read again.
+// nameOf returns what a file is called in messages. Inside the topology's folder that is a relative path.
 func (d *definition) nameOf(path string) string {
-	if within(d.plan.Dir, path) {
+	if d.source.isLocal() && within(d.plan.Dir, path) {
 		return relative(d.plan.Dir, path)
 	}
-	return path
+	return d.source.prefix() + path
+}
+
+// keyOf returns what a file is known by. The topology's folder can be moved, and
+// a NameNode can be given another address, without their files being read again.
+func (d *definition) keyOf(path string) string {
+	if d.source.isLocal() {
+		return d.nameOf(path)
+	}
+	return "hdfs://" + path
 }
 
 // reportFirstLook explains a run that finds nothing new, once every task has looked.
-func (d *definition) reportFirstLook(task component.Task, files map[string]*file, anyNew bool) {
-	look := &d.firstLook
+func (s *spout) reportFirstLook() {
+	look, task := &s.firstLook, s.task
 	look.Lock()
 	defer look.Unlock()
-	look.tasks, look.files, look.anyNew = look.tasks+1, look.files+len(files), look.anyNew || anyNew
-	for _, f := range files {
+	look.tasks, look.files, look.anyNew = look.tasks+1, look.files+len(s.files), look.anyNew || s.anyNew
+	for _, f := range s.files {
 		look.bytes += f.seen.Size
 	}
-	switch path := d.nameOf(d.path.Path()); {
-	case look.tasks < d.plan.Parallelism || look.anyNew:
+	switch path := s.nameOf(s.source.path); {
+	case look.tasks < s.plan.Parallelism || look.anyNew:
 	case look.files == 0:
-		task.Log().Warn(path + " matches no files" + d.pattern.nearMiss())
+		task.Log().Warn(path + " matches no files" + s.pattern.nearMiss(s.disk))
 	case look.bytes == 0:
 		task.Log().Warn(fmt.Sprintf("nothing to read: %s matches only %s", path, english.Plural(look.files, "empty file", "")))
 	default:

@@ -1,30 +1,28 @@
 package files
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/topohost/topohost/adapters/internal/filesystem"
 )
 
 // A pattern selects files. root is taken literally; without a glob it is the file, or the folder that holds them.
 type pattern struct {
+	prefix     string // The URL of its file system, or "" for this machine's.
 	root, glob string
-	excluded   string // A folder that is never read.
+	excluded   []string // Folders that are never read.
 }
 
-func newPattern(path string) (pattern, error) {
-	p := pattern{root: path}
+func newPattern(at place, exists func(path string) bool) (pattern, error) {
+	p := pattern{prefix: at.prefix(), root: at.path}
 	// A name that exists is not a glob, whatever characters it has.
-	for isGlob(p.root) {
-		if _, err := os.Lstat(p.root); err == nil {
-			break
-		}
+	for isGlob(p.root) && !exists(p.root) {
 		p.root, p.glob = filepath.Dir(p.root), filepath.Join(filepath.Base(p.root), p.glob)
 	}
 	if !doublestar.ValidatePattern(p.glob) {
@@ -35,7 +33,15 @@ func newPattern(path string) (pattern, error) {
 
 func isGlob(path string) bool { return strings.ContainsAny(path, "*?[{") }
 
-// folder returns the folder that holds all the selected files.
+// shortName returns the name of a selected file within the folder that holds them all.
+func (p pattern) shortName(path string) string {
+	if path == p.root {
+		return filepath.Base(path)
+	}
+	return relative(p.root, path)
+}
+
+// folder returns the local folder that holds all the selected files.
 func (p pattern) folder() string {
 	if info, err := os.Stat(p.root); p.glob == "" && err == nil && !info.IsDir() {
 		return filepath.Dir(p.root)
@@ -47,7 +53,7 @@ func (p pattern) matches(path string) bool {
 	if path == p.root {
 		return p.glob == ""
 	}
-	if !within(p.root, path) || p.excluded != "" && within(p.excluded, path) {
+	if !within(p.root, path) || slices.ContainsFunc(p.excluded, func(folder string) bool { return within(folder, path) }) {
 		return false
 	}
 	name := relative(p.root, path)
@@ -56,11 +62,15 @@ func (p pattern) matches(path string) bool {
 
 func (p pattern) matchesName(name string) bool { return p.matches(filepath.Join(p.root, name)) }
 
-// reaches is matches for a path that may lead to the same place through links.
+// reaches is matches for a URL, or for a local path that may lead to the same place through links.
 func (p pattern) reaches(path string) bool {
+	if p.prefix != "" || !filepath.IsAbs(path) {
+		path, isHere := strings.CutPrefix(path, p.prefix)
+		return isHere && p.matches(path)
+	}
 	resolved := pattern{root: withoutLinks(p.root), glob: p.glob}
-	if p.excluded != "" {
-		resolved.excluded = withoutLinks(p.excluded)
+	for _, folder := range p.excluded {
+		resolved.excluded = append(resolved.excluded, withoutLinks(folder))
 	}
 	return p.matches(path) || resolved.matches(withoutLinks(path))
 }
@@ -87,53 +97,17 @@ func isIgnored(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "._COPYING_") || name == "_SUCCESS" || name == "_temporary"
 }
 
-// list returns the paths that match, sorted. With an error, there may be more.
-func (p pattern) list() (paths []string, err error) {
-	if info, err := os.Stat(p.root); errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	} else if !info.IsDir() && p.glob == "" {
-		return []string{p.root}, nil
-	}
-	folder := &notingFS{FS: os.DirFS(p.root)}
-	names, err := doublestar.Glob(folder, p.globOrAll(), doublestar.WithFilesOnly(), doublestar.WithNoHidden())
-	for _, name := range names {
-		if path := filepath.Join(p.root, name); p.matches(path) {
-			paths = append(paths, path)
-		}
-	}
-	slices.Sort(paths)
-	return paths, errors.Join(err, folder.err)
-}
-
-// notingFS remembers a folder that could not be read, which the glob would pass over in silence.
-type notingFS struct {
-	fs.FS
-	err error
-}
-
-func (n *notingFS) ReadDir(name string) ([]fs.DirEntry, error) {
-	entries, err := fs.ReadDir(n.FS, name)
-	if errors.Is(err, fs.ErrPermission) {
-		n.err = err
-	}
-	return entries, err
-}
-
-func (n *notingFS) Stat(name string) (fs.FileInfo, error) { return fs.Stat(n.FS, name) }
-
 // nearMiss ends a sentence that says that nothing matches.
-func (p pattern) nearMiss() string {
-	if _, err := os.Stat(p.root); err != nil {
-		return ": there is no " + p.root
+func (p pattern) nearMiss(disk filesystem.FS) string {
+	folder := p.newListing(disk)
+	if _, err := folder.Stat("."); err != nil && !isUnavailable(err) {
+		return ": there is no " + p.prefix + p.root
 	}
-	names, _ := doublestar.Glob(os.DirFS(p.root), p.globOrAll()+"*",
-		doublestar.WithFilesOnly(), doublestar.WithNoHidden(), doublestar.WithCaseInsensitive())
+	names := folder.glob(p.globOrAll()+"*", doublestar.WithCaseInsensitive())
 	if names = slices.DeleteFunc(names, isIgnored); len(names) > 0 && p.glob != "" {
 		return fmt.Sprintf(", though %s is there: letter case and the whole ending count", names[0])
 	}
-	names, _ = doublestar.Glob(os.DirFS(p.root), "*/"+p.globOrAll(), doublestar.WithFilesOnly(), doublestar.WithNoHidden())
+	names = folder.glob("*/" + p.globOrAll())
 	if i := slices.IndexFunc(names, pattern{root: p.root, glob: "**", excluded: p.excluded}.matchesName); i >= 0 {
 		return fmt.Sprintf(", though %s is there: ** reaches into folders", names[i])
 	}

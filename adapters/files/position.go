@@ -1,13 +1,13 @@
 package files
 
 import (
-	"io/fs"
+	"sync/atomic"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/vmihailenco/msgpack/v5"
-	"golang.org/x/sys/unix"
 
+	"github.com/topohost/topohost/adapters/internal/filesystem"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
 )
@@ -26,34 +26,15 @@ type position struct {
 	Skipping bool `msgpack:"skipping,omitempty"`
 	Unended  bool `msgpack:"unended,omitempty"`
 	// Finished is the file's stamp when it was last read to its end. While it has that stamp it need not be opened.
-	Finished stamp `msgpack:"finished"`
-	Damaged  bool  `msgpack:"damaged,omitempty"`
+	Finished filesystem.Stamp `msgpack:"finished"`
+	Damaged  bool             `msgpack:"damaged,omitempty"`
+	Reason   string           `msgpack:"reason,omitempty"` // Why it is Damaged.
 	// RefusedAs is the "encoding" under which the file was found not to be text. Under another it is tried again.
 	RefusedAs string `msgpack:"refused_as,omitempty"`
 }
 
 // milestoneAt returns how many bytes a milestone covers.
 func milestoneAt(index int) int64 { return 8 << index }
-
-// A stamp changes whenever a file may have.
-type stamp struct {
-	Size     int64  `msgpack:"size"`
-	Modified int64  `msgpack:"modified"`
-	Changed  int64  `msgpack:"changed"` // Unlike Modified, a copy cannot preserve it.
-	Inode    uint64 `msgpack:"inode"`
-}
-
-// stampOf returns fs.ErrNotExist for anything that is not a regular file.
-func stampOf(path string) (stamp, error) {
-	var stat unix.Stat_t
-	if err := unix.Stat(path, &stat); err != nil {
-		return stamp{}, &fs.PathError{Op: "stat", Path: path, Err: err}
-	}
-	if stat.Mode&unix.S_IFMT != unix.S_IFREG {
-		return stamp{}, fs.ErrNotExist
-	}
-	return stamp{stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano(), stat.Ino}, nil
-}
 
 // A file is one that matches the pattern now.
 type file struct {
@@ -63,18 +44,19 @@ type file struct {
 	shownName []byte // The value of the field "file".
 	position
 
-	seen       stamp
+	seen       filesystem.Stamp
 	quietSince time.Time
 	found      time.Time
 	queued     bool
-	unreadable bool  // That has been reported, and is tried again at each poll.
-	archivedAt stamp // Its stamp when it was last set to be archived.
+	unreadable bool             // That has been reported, and is tried again at each poll.
+	movedAt    filesystem.Stamp // Its stamp when it was last set to be moved away.
+	moveAgain  atomic.Bool      // That found the file system unavailable.
 
 	// What this run has read, so that a growing file need not be read from its start each time.
 	digest   *xxhash.Digest
 	tail     []byte
 	verified time.Time
-	readAt   stamp
+	readAt   filesystem.Stamp
 
 	countedSize, countedDone int64 // Its share of the spout's progress.
 }
@@ -95,15 +77,14 @@ func (f *file) save(state component.State) error {
 	return state.Set(f.key, encoded)
 }
 
-// look takes the file's stamp and reports whether it has changed.
-func (f *file) look(now time.Time) (changed bool, err error) {
-	current, err := stampOf(f.path)
-	if err != nil || current == f.seen {
-		return false, err
+// note takes a new stamp and reports whether it differs.
+func (f *file) note(current filesystem.Stamp, now time.Time) (changed bool) {
+	if current == f.seen {
+		return false
 	}
 	f.seen, f.quietSince = current, now
-	if modified := time.Unix(0, current.Modified); modified.Before(now) {
+	if modified := time.Unix(0, current.Modified); modified.Before(now) && !current.Writing {
 		f.quietSince = modified
 	}
-	return true, nil
+	return true
 }

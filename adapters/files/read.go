@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,13 +10,14 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/topohost/topohost/adapters/internal/filesystem"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
 )
 
 // open starts reading f from its position, or from its start if it has been replaced.
 func (s *spout) open(f *file) error {
-	if _, err := f.look(s.task.Now()); err != nil {
+	if _, err := s.look(f); err != nil {
 		return s.stumble(f, err)
 	}
 	if f.seen == f.Finished {
@@ -25,18 +27,18 @@ func (s *spout) open(f *file) error {
 	if s.buffer == nil {
 		s.buffer = make([]byte, readBytes)
 	}
-	r, err := openReader(f, s.encoding, s.buffer, s.task.Now())
+	r, err := openReader(s.disk, f, s.encoding, s.buffer, s.task.Now())
 	// A file that is being copied over with the same content is shorter for a while.
 	if errors.Is(err, errShorter) && !s.settled(f) {
 		return nil
 	}
 	if errors.Is(err, errShorter) && f.seen.Size == 0 {
-		return s.complete(f, false)
+		return s.complete(f, "")
 	}
 	if errors.Is(err, errShorter) || errors.Is(err, errDifferent) {
 		s.task.Log().Warn(fmt.Sprintf("%s was replaced by other content after %d lines were read; reading it anew", f.source.File, f.Lines))
 		f.position, f.digest = position{}, nil
-		r, err = openReader(f, s.encoding, s.buffer, s.task.Now())
+		r, err = openReader(s.disk, f, s.encoding, s.buffer, s.task.Now())
 	}
 	if err != nil {
 		return s.stumble(f, err)
@@ -46,7 +48,7 @@ func (s *spout) open(f *file) error {
 		return s.refuse(f, cause)
 	}
 	f.RefusedAs = ""
-	f.shownName = bytes.ToValidUTF8([]byte(relative(s.pattern.folder(), f.path)), []byte("\uFFFD"))
+	f.shownName = bytes.ToValidUTF8([]byte(s.pattern.shortName(f.path)), []byte("\uFFFD"))
 	s.reading = r
 	return nil
 }
@@ -80,7 +82,14 @@ func (s *spout) readEnd(out *tuple.Builder, rest []byte) error {
 	r := s.reading
 	defer func() { s.reading = nil }()
 	defer r.close()
-	changed, _ := r.look(s.task.Now()) // If it is gone, what was read was all of it.
+	changed, err := false, r.err
+	if !isUnavailable(err) {
+		changed, err = s.look(r.file) // If it is gone, what was read was all of it.
+	}
+	if isUnavailable(err) {
+		r.sum()
+		return s.stumble(r.file, err)
+	}
 	unended := len(rest) > 0 && !r.Skipping
 	ended := errors.Is(r.err, io.EOF)
 	if unended && ended && !changed && s.settled(r.file) {
@@ -95,7 +104,7 @@ func (s *spout) readEnd(out *tuple.Builder, rest []byte) error {
 	case !changed && !ended:
 		return s.stumble(r.file, r.err)
 	case !changed && !unended:
-		return s.complete(r.file, false)
+		return s.complete(r.file, "")
 	}
 	return r.save(s.task.State())
 }
@@ -144,32 +153,51 @@ func (s *spout) refuse(f *file, cause string) error {
 		s.reject(f, 1, nil, cause)
 	}
 	f.RefusedAs = s.encoding.name
-	return s.complete(f, true)
+	return s.complete(f, cause)
 }
 
-// complete records that f has nothing more to give until it changes.
-func (s *spout) complete(f *file, damaged bool) error {
-	f.Finished, f.Damaged, f.unreadable = f.seen, damaged, false
+// giveUp makes a dead letter of the rest of a file.
+func (s *spout) giveUp(f *file, cause string) error {
+	s.reject(f, f.Lines+1, nil, cause)
+	return s.complete(f, cause)
+}
+
+// complete records that f has nothing more to give until it changes, and any damage that is why.
+func (s *spout) complete(f *file, damage string) error {
+	f.Finished, f.Damaged, f.Reason, f.unreadable = f.seen, damage != "", f.explain(damage), false
 	s.finish(f)
 	return f.save(s.task.State())
+}
+
+// explain puts the place of the first unread line before a cause, if there is one.
+func (f *file) explain(cause string) string {
+	if cause == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d: %s", f.source.File, f.Lines+1, cause)
 }
 
 // stumble deals with a file that could not be read to its end. The other files go on.
 func (s *spout) stumble(f *file, cause error) error {
 	switch {
+	case isUnavailable(cause):
+		return cmp.Or(f.save(s.task.State()), cause)
 	case errors.Is(cause, fs.ErrNotExist):
 		s.forget(f)
+	case errors.Is(cause, errors.ErrUnsupported):
+		return s.giveUp(f, "cannot read the file: "+cause.Error())
 	case errors.As(cause, new(*fs.PathError)): // The disk's fault, so it is tried again.
+		text := "cannot read the file: " + cause.Error()
 		if !f.unreadable {
-			s.reject(f, f.Lines+1, nil, "cannot read the file: "+cause.Error())
+			s.reject(f, f.Lines+1, nil, text)
 		}
-		f.unreadable = true
+		if f.unreadable = true; s.badFolder != "" && (errors.Is(cause, fs.ErrPermission) || errors.Is(cause, filesystem.ErrCorrupt)) {
+			s.moveAway(f, s.badFolder, f.explain(text))
+		}
 	case errors.Is(cause, zstd.ErrWindowSizeExceeded) && s.settled(f):
-		s.reject(f, f.Lines+1, nil, fmt.Sprintf("the archive needs a window of more than %d MiB; pack it again without --long", maxWindowBytes>>20))
-		return s.complete(f, true)
+		return s.giveUp(f, fmt.Sprintf("the archive needs a window of more than %d MiB; pack it again without --long", maxWindowBytes>>20))
 	case s.settled(f): // Until then, an archive that ends early may still be being copied.
-		s.reject(f, f.Lines+1, nil, "the archive is damaged or cut short, and the rest of it cannot be read: "+cause.Error())
-		return s.complete(f, true)
+		return s.giveUp(f, "the archive is damaged or cut short, and the rest of it cannot be read: "+cause.Error())
 	}
 	return f.save(s.task.State())
 }

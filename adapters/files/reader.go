@@ -2,9 +2,9 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -12,6 +12,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/topohost/topohost/adapters/internal/filesystem"
 )
 
 const (
@@ -55,7 +57,7 @@ type reader struct {
 	*file
 	encoding textEncoding
 
-	disk    *os.File
+	disk    guardedFile
 	raw     *io.SectionReader
 	content io.ReadCloser
 
@@ -65,13 +67,29 @@ type reader struct {
 	err                     error // What ended the content.
 }
 
+// A guardedFile keeps its first failure, which a decompressor could pass off as damage.
+type guardedFile struct {
+	filesystem.File
+	failure error
+}
+
+func (g *guardedFile) ReadAt(b []byte, offset int64) (n int, err error) {
+	if g.failure != nil {
+		return 0, g.failure
+	}
+	if n, err = g.File.ReadAt(b, offset); err != io.EOF { //nolint:errorlint // A server's broken connection wraps it too.
+		g.failure = err
+	}
+	return n, err
+}
+
 // openReader returns a reader at f's position, after checking that the file is the one that was read.
-func openReader(f *file, fallback textEncoding, buffer []byte, now time.Time) (_ *reader, err error) {
+func openReader(disk filesystem.FS, f *file, fallback textEncoding, buffer []byte, now time.Time) (_ *reader, err error) {
 	r := &reader{file: f, buffer: buffer[:0]}
-	if r.disk, err = os.Open(f.path); err != nil {
+	if r.disk.File, err = disk.Open(f.path); err != nil {
 		return nil, err
 	}
-	r.raw = io.NewSectionReader(r.disk, 0, f.seen.Size)
+	r.raw = io.NewSectionReader(&r.disk, 0, f.seen.Size)
 	r.content = io.NopCloser(r.raw)
 	if decompress := compressionOf(f.path); decompress != nil && f.seen.Size > 0 {
 		var content io.ReadCloser
@@ -79,25 +97,26 @@ func openReader(f *file, fallback textEncoding, buffer []byte, now time.Time) (_
 			r.content = content
 		}
 	}
-	if err == nil && !r.resumeByTail(now) {
+	// Only a local file can be changed in the middle.
+	if err == nil && !r.resumeByTail(disk == filesystem.Local && now.Sub(r.verified) >= checkEvery) {
 		err = r.resumeBySum(now)
 	}
-	if err != nil {
-		r.close()
-		return nil, err
-	}
-	f.readAt = f.seen
-	if f.Offset == 0 {
+	if err == nil && f.Offset == 0 {
 		r.fill()
 		f.Layout = layoutOf(r.buffer)
 	}
+	if err != nil || isUnavailable(r.disk.failure) {
+		r.close()
+		return nil, cmp.Or(r.disk.failure, err)
+	}
+	f.readAt = f.seen
 	r.encoding = fallback.under(f.Layout)
 	return r, nil
 }
 
-func (r *reader) resumeByTail(now time.Time) bool {
+func (r *reader) resumeByTail(checkIsDue bool) bool {
 	grown := r.digest != nil && r.seen.Inode == r.readAt.Inode && r.seen.Size >= r.readAt.Size && r.seen.Size > r.Offset
-	if !grown || compressionOf(r.path) != nil || r.Offset <= largestChecked && now.Sub(r.verified) >= checkEvery || r.Offset <= readBytes {
+	if !grown || compressionOf(r.path) != nil || r.Offset <= largestChecked && checkIsDue || r.Offset <= readBytes {
 		return false
 	}
 	tail := make([]byte, len(r.tail))
@@ -196,6 +215,9 @@ func (r *reader) fill() {
 		var n int
 		n, r.err = r.content.Read(r.buffer[len(r.buffer):cap(r.buffer)])
 		r.buffer = r.buffer[:len(r.buffer)+n]
+	}
+	if r.err != nil {
+		r.err = cmp.Or(r.disk.failure, r.err)
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/topohost/topohost/adapters/internal/filesystem"
 )
 
 // However reading is cut into sittings, the lines are the file's, and the position is valid for it and for no other.
@@ -22,7 +24,8 @@ func FuzzReadingResumes(f *testing.F) {
 			if err := os.WriteFile(path, content, 0o600); err != nil {
 				t.Fatal(err)
 			}
-			return openReader(&file{path: path, position: at, seen: stamp{Size: int64(len(content))}}, utf8, make([]byte, 16), time.Time{})
+			return openReader(filesystem.Local, &file{path: path, position: at, seen: filesystem.Stamp{Size: int64(len(content))}},
+				utf8, make([]byte, 16), time.Time{})
 		}
 		var got []byte
 		for status := whole; status != atEnd; {

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
@@ -27,6 +27,7 @@ type writeDefinition struct {
 	isStream bool // Standard output, a pipe or a device: what is written cannot be looked at again.
 	plain    bool
 	inputs   []component.Input
+	first    atomic.Pointer[writer] // Its task says whether the run is stopping.
 }
 
 // A descriptor may lead to a file, but one that is the shell's: --fresh must not empty it.
@@ -43,20 +44,42 @@ func (d *writeDefinition) Plan(plan *component.Plan) {
 	if d.planFormat(plan); d.path == nil {
 		return
 	}
-	if checkLocal(plan, d.path); compressionOf(d.path.Text) != nil {
+	if compressionOf(d.path.Text) != nil {
 		plan.Problem(d.path, "Leave out the ending.", "this version does not compress what it writes")
 	}
-	info, err := os.Stat(d.path.Path())
+	file, ok := planPlace(plan, d.path)
+	if !ok {
+		return
+	}
+	d.disk = file.connect(d.stopping)
+	var info fs.FileInfo
+	if file.isLocal() {
+		info, _ = os.Stat(file.path) // What is wrong with it is reported at the start.
+	}
 	switch {
 	case slices.Contains([]string{"-", "/dev/stdout", "/dev/fd/1"}, d.path.Text):
 		d.isStream, plan.Prints, plan.Caveat = true, true, "may print a line again after a crash of the host"
-	case err == nil && info.IsDir() || strings.HasSuffix(d.path.Text, "/"):
+	case info != nil && info.IsDir() || file.path == "/" || strings.HasSuffix(d.path.Text, "/"):
 		plan.Problem(d.path, "Name a file inside it.", "%s is a folder", d.path)
-	case err == nil && !info.Mode().IsRegular() || descriptorPattern.MatchString(d.path.Path()):
-		d.isStream, d.file, plan.Caveat = true, d.path.Path(), "may write a line again after a crash of the host"
+	case info != nil && !info.Mode().IsRegular() || descriptorPattern.MatchString(file.String()):
+		d.isStream, d.file, plan.Caveat = true, file, "may write a line again after a crash of the host"
 	default:
-		d.file, plan.Writes, plan.Accumulates = d.path.Path(), d.path, true
+		spelledOut := *d.path // So that two spellings of one file compare equal.
+		spelledOut.Text = file.String()
+		d.file, plan.Writes, plan.Accumulates = file, &spelledOut, true
 	}
+}
+
+func (d *writeDefinition) stopping() bool {
+	w := d.first.Load()
+	return w != nil && w.task.Stopping()
+}
+
+func (d *writeDefinition) Close() error {
+	if d.disk != nil {
+		d.disk.Close()
+	}
+	return nil
 }
 
 func (d *writeDefinition) planFormat(plan *component.Plan) {
@@ -85,7 +108,7 @@ func (d *writeDefinition) Reset(context.Context) error {
 	if d.isStream {
 		return nil
 	}
-	if err := os.Truncate(d.file, 0); !errors.Is(err, fs.ErrNotExist) {
+	if err := d.disk.Truncate(d.file.path, 0); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
@@ -96,7 +119,7 @@ func (d *writeDefinition) OpenBolt(_ context.Context, task component.Task) (comp
 	for _, input := range d.inputs {
 		w.keys = append(w.keys, jsonKeys(input.Fields))
 	}
-	switch d.file {
+	switch d.file.String() {
 	case "":
 		w.stream = os.Stdout
 		return w, nil
@@ -105,18 +128,15 @@ func (d *writeDefinition) OpenBolt(_ context.Context, task component.Task) (comp
 		return w, nil
 	}
 	// Opening now reports a wrong path before any input is taken.
-	if err := os.MkdirAll(filepath.Dir(d.file), 0o777); err != nil {
-		return nil, err
-	}
-	file, err := os.OpenFile(d.file, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return nil, err
-	}
 	if d.isStream {
-		w.stream = file
+		var err error
+		w.stream, err = os.OpenFile(d.file.path, os.O_WRONLY|os.O_APPEND, 0)
+		return w, err
+	} else if !d.first.CompareAndSwap(nil, w) {
 		return w, nil
 	}
-	return w, file.Close()
+	_, err := d.disk.Claim(d.file.path, false)
+	return w, atStart(err)
 }
 
 // jsonKeys returns the text that goes before each field's value.

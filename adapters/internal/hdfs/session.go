@@ -27,7 +27,7 @@ const (
 type session struct {
 	*hdfs.Client
 	stopping func() bool
-	ctx      context.Context //nolint:containedctx // It is the life of the sockets.
+	ctx      context.Context // The life of the sockets.
 	cancel   context.CancelFunc
 }
 
@@ -97,7 +97,7 @@ func (s *session) dialer(role string, patience time.Duration) func(context.Conte
 			dialer.Timeout = stoppingPatience
 		}
 		var err error
-		if c.Conn, err = dialer.DialContext(s.ctx, network, address); err != nil { //nolint:contextcheck // The library passes none.
+		if c.Conn, err = dialer.DialContext(s.ctx, network, address); err != nil {
 			return nil, &serverError{c.server, err}
 		}
 		c.release = context.AfterFunc(s.ctx, func() { _ = c.Conn.Close() })

@@ -132,7 +132,7 @@ func (f *fileSystem) Append(name string, data []byte) error {
 
 func writeDurably(writer *hdfs.FileWriter, before fs.FileInfo, data []byte) error {
 	// A sync covers only the block that is being written, so each gets its own.
-	blockSize := int64(statusOf(before).GetBlocksize()) //nolint:gosec // It is a Java long.
+	blockSize := int64(statusOf(before).GetBlocksize())
 	for room := blockSize - before.Size()%blockSize; len(data) > 0; room = blockSize {
 		n, err := writer.Write(data[:min(room, int64(len(data)))])
 		if err == nil {
@@ -176,7 +176,7 @@ func (f *fileSystem) Move(from, to string) error {
 		tag := beyondRealSizes + checksumBytes*statusOf(source).GetFileId()
 		there, err := s.Stat(to)
 		if errors.Is(err, fs.ErrNotExist) {
-			err = s.keepPlace(to, int64(tag)) //nolint:gosec // File IDs count up from 16385.
+			err = s.keepPlace(to, int64(tag))
 		} else if err == nil && (there.Size() > 0 || statusOf(there).GetBlocksize() != tag) {
 			err = fs.ErrExist
 		}
