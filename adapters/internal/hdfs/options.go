@@ -1,7 +1,6 @@
 package hdfs
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/user"
@@ -15,7 +14,7 @@ import (
 func (c *Cluster) options() (hdfs.ClientOptions, error) {
 	options := hdfs.ClientOptionsFromConf(c.settings)
 	if options.KerberosClient != nil {
-		return options, errors.New("hadoop.security.authentication asks for Kerberos, which this version does not speak")
+		return options, c.checkSecurity(&options)
 	}
 	if options.User = os.Getenv("HADOOP_USER_NAME"); options.User == "" {
 		me, err := user.Current()

@@ -1,6 +1,7 @@
 package hdfs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,12 +43,14 @@ func (c *Cluster) connect(stopping func() bool) (*session, error) {
 		sessions[i] = &session{stopping: stopping}
 		sessions[i].ctx, sessions[i].cancel = context.WithCancel(context.Background())
 	}
+	denials := make([]error, len(sessions))
 	var active *session
 	var first sync.Once
 	var all sync.WaitGroup
 	for i, s := range sessions {
 		all.Go(func() {
-			if err := s.open(options, c.nameNodes[i]); err != nil {
+			if err := s.open(c, options, c.nameNodes[i]); err != nil {
+				denials[i] = c.whyNoLogin(s, c.nameNodes[i], err)
 				failures[i] = c.nameNodes[i] + " " + c.whyNoNameNode(err)
 				return
 			}
@@ -67,16 +70,22 @@ func (c *Cluster) connect(stopping func() bool) (*session, error) {
 			s.close()
 		}
 	}
-	if active == nil {
+	if denial := cmp.Or(denials...); active == nil && denial != nil {
+		return nil, c.denied(denial)
+	} else if active == nil {
 		return nil, component.Unavailable{Cause: fmt.Errorf("%w %s: %s", ErrUnreachable, c.URL, strings.Join(failures, "; "))}
 	}
+	c.admitted.Store(true)
 	return active, nil
 }
 
-func (s *session) open(options hdfs.ClientOptions, address string) (err error) {
+func (s *session) open(c *Cluster, options hdfs.ClientOptions, address string) (err error) {
 	options.Addresses = []string{address}
 	options.NamenodeDialFunc = s.dialer("NameNode", nameNodePatience)
 	options.DatanodeDialFunc = s.dialer("DataNode", dataNodePatience)
+	if err := c.logIn(s.ctx, &options); err != nil {
+		return err
+	}
 	if s.Client, err = hdfs.NewClient(options); err == nil {
 		_, err = s.Stat("/") // Only an active NameNode answers this.
 	}

@@ -9,6 +9,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
 )
@@ -21,7 +22,8 @@ type Cluster struct {
 	URL       string
 	nameNodes []string
 	settings  hadoopconf.HadoopConf
-	guessed   bool // The URL's host has no port, so it may have been meant as a name service.
+	guessed   bool        // The URL's host has no port, so it may have been meant as a name service.
+	admitted  atomic.Bool // A NameNode has let this process in.
 }
 
 // IsURL reports whether text is meant as a place in HDFS.

@@ -56,11 +56,11 @@ func (l *Login) Client(ctx context.Context, service string) (*client.Client, err
 	return l.settings.clientWith(l.user, l.granting, l.tickets[service])
 }
 
-// Forget drops the ticket that a service has turned down, as it does once its key has changed.
-func (l *Login) Forget(service string) {
+// Forget drops the tickets for services. Call it when one is turned down, as it is once a service has a new key.
+func (l *Login) Forget() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	delete(l.tickets, service)
+	clear(l.tickets)
 }
 
 func (l *Login) refresh(ctx context.Context, service string) error {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"log"
 	"maps"
+	"os/exec"
 	"time"
 
 	"github.com/colinmarc/hdfs/v2"
@@ -51,8 +52,13 @@ func (c *Cluster) securedHDFSClient() (*hdfs.Client, error) {
 
 // SecuredHBase is HBase in a secured cluster. gohbase cannot log in, so it answers once ZooKeeper says where it is.
 var SecuredHBase = Server{
-	Name:    HBase.Name,
-	Command: HBase.Command,
+	Name: HBase.Name,
+	Command: func(c *Cluster) (*exec.Cmd, error) {
+		// Hadoop's login code does not read hbase-site.xml.
+		_, err := c.WriteSettings("hbase", "core-site.xml", map[string]string{})
+		cmd, javaErr := HBase.Command(c)
+		return cmd, errors.Join(err, javaErr)
+	},
 	Answers: func(ctx context.Context, c *Cluster) error {
 		if err := Listens("zookeeper")(ctx, c); err != nil {
 			return err

@@ -91,7 +91,7 @@ func (g *gateway) call(ctx context.Context, method, path string, body any) (*rep
 		case r.status != http.StatusUnauthorized && !r.is(http.StatusForbidden, "GSSException"):
 			return r, nil
 		case withTicket:
-			kerberos.Default.Forget(g.service)
+			kerberos.Default.Forget()
 			if rejections++; rejections == 2 {
 				return nil, refused("the REST gateway turns down the Kerberos ticket for %s (%s); check the clocks, and name its principal with ?service= if that is another",
 					g.service, r.summary())
