@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path/filepath"
 
+	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/convert"
 	"github.com/topohost/topohost/host/internal/count"
@@ -90,13 +91,12 @@ func summarize(t *topology.Topology) Summary {
 	return summary
 }
 
-// Scan writes the rows of a local table whose keys start with prefix, as JSON
-// Lines in key order. A limit of 0 means all. A host may be running meanwhile.
-func Scan(ctx context.Context, stateDir, table, prefix string, limit int, to io.Writer) error {
-	if table == "" {
+// Scan writes rows of a local table, as JSON Lines in key order. A host may be running meanwhile.
+func Scan(ctx context.Context, stateDir string, q cell.Query, to io.Writer) error {
+	if q.Table == "" {
 		return &store.NoTableError{}
 	}
-	return inspect.Print(ctx, statedir.Dir(stateDir), inspect.Query{Table: table, Prefix: []byte(prefix), Limit: limit}, to)
+	return inspect.Print(ctx, statedir.Dir(stateDir), inspect.Query(q), to)
 }
 
 // DeadLetters writes the dead letters as JSON Lines, oldest first. A host may be running meanwhile.

@@ -2,9 +2,6 @@ package multilang
 
 import (
 	"bytes"
-	"fmt"
-	"strconv"
-	"strings"
 
 	"github.com/topohost/topohost/host/timestamp"
 	"github.com/topohost/topohost/host/tuple"
@@ -22,11 +19,6 @@ const (
 	pathType  valueType = "path"
 )
 
-var truths = map[string]bool{
-	"true": true, "t": true, "yes": true, "y": true, "on": true, "1": true,
-	"false": false, "f": false, "no": false, "n": false, "off": false, "0": false,
-}
-
 // convert returns v as the type, in buffer if it has to change. Apart from times,
 // only text is converted. If the parameter is optional, empty text is null.
 func (t valueType) convert(buffer []byte, v tuple.Value, optional bool) ([]byte, error) {
@@ -43,24 +35,11 @@ func (t valueType) convert(buffer []byte, v tuple.Value, optional bool) ([]byte,
 	}
 	switch t {
 	case intType:
-		if n, err := strconv.ParseInt(string(content), 10, 64); err == nil {
-			return tuple.AppendInt(buffer, n), nil
-		}
-		if n, err := strconv.ParseUint(string(content), 10, 64); err == nil {
-			return tuple.AppendUint(buffer, n), nil
-		}
-		return nil, fmt.Errorf("%s is not a whole number of up to 64 bits", v)
+		return tuple.AppendParsed(buffer, v, tuple.Int)
 	case floatType:
-		// ParseFloat also takes Go's own spellings, 1_000 and 0x1p4.
-		if f, err := strconv.ParseFloat(string(content), 64); err == nil && !bytes.ContainsAny(content, "_xX") {
-			return tuple.AppendFloat(buffer, f), nil
-		}
-		return nil, fmt.Errorf("%s is not a number such as 1234.5", v)
+		return tuple.AppendParsed(buffer, v, tuple.Float)
 	case boolType:
-		if truth, known := truths[strings.ToLower(string(content))]; known {
-			return tuple.AppendBool(buffer, truth), nil
-		}
-		return nil, fmt.Errorf("%s is not true or false", v)
+		return tuple.AppendParsed(buffer, v, tuple.Bool)
 	case timeType:
 		moment, err := timestamp.Parser{}.Parse(v)
 		var text [40]byte

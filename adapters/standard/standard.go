@@ -14,7 +14,7 @@ import (
 func Catalog() component.Catalog {
 	return component.Catalog{
 		Builtins: map[string]func() component.Definition{
-			"files": files.NewSpout, "write": files.NewWriter, "table": table.New,
+			"files": files.NewSpout, "write": files.NewWriter, "table": table.New, "lookup": table.NewLookup,
 		},
 		Runtimes: map[string]func() component.Definition{
 			"python":  multilang.Python(),

@@ -1,129 +1,151 @@
-// Package table is the built-in that writes rows to a table with HBase's data model.
+// Package table has the built-ins that write and read tables with HBase's data model.
 //
-// Local tables are part of the checkpoint, so they are exactly-once.
+// Both kinds of store are exactly-once. A local table is part of the checkpoint. Rows
+// for HBase are stored in the checkpoint and written afterwards, until they have all arrived.
 package table
 
 import (
+	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
+	"strconv"
 
+	"github.com/topohost/topohost/adapters/internal/hbase"
+	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
-	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/timestamp"
 )
-
-// maxRowKeyBytes is HBase's limit, so that a local table can move there.
-const maxRowKeyBytes = 32767
 
 // New returns the definition of a table bolt.
 func New() component.Definition { return new(definition) }
 
-type definition struct {
-	store, table, row, columns *option.Value
+// durabilities are in the order of hbase.Durability.
+var durabilities = []string{"default", "skip", "async", "sync", "fsync"}
 
-	template    template
-	columnNames []string
-	rowAt       [][]int // By input, the positions of the template's fields.
-	cellsAt     [][]int
+type definition struct {
+	target
+	row                                template
+	columnsGiven, countersGiven, types *option.Value
+	time, timeFormat, zone             *option.Value
+	durability                         string
+	create                             bool
+	batchRows                          int
+	columnsUnsound                     bool
+
+	columns, counters []column
+	parser            timestamp.Parser
+	// Positions of fields, by input. A counter that adds a constant has -1.
+	columnsAt, countersAt, timeAt [][]int
+	constants                     [][]byte // By counter.
 }
 
 func (d *definition) Declare(spec *option.Spec) {
-	spec.Name(&d.store, "store", "Where the table is.").Default("local").OneOf("local").Tolerate(nil)
-	spec.Name(&d.table, "table", "The table's name.").Required().Tolerate(nil)
-	spec.Name(&d.row, "row", `The row key, with fields in braces, such as "{user}:{day}".`).Required().Tolerate(nil)
-	spec.Object(&d.columns, "columns", `The fields to store in each family, such as {"INFO": ["name", "age"]}.`).Required().Tolerate(nil)
+	d.target.declare(spec)
+	d.row.declare(spec)
+	spec.Object(&d.columnsGiven, "columns", `The fields to store in each family, such as {"INFO": ["name", "age"]}.`).Tolerate(&d.columnsUnsound)
+	spec.Object(&d.countersGiven, "counters", `The fields or numbers to add to counters, such as {"N": {"hits": 1}}.`).Tolerate(&d.columnsUnsound)
+	spec.Object(&d.types, "types", `The types of fields that are not stored as text, such as {"age": "int"}.`).Tolerate(nil)
+	spec.Name(&d.time, "timestamp", "The field with the time of the cells.").Tolerate(nil)
+	spec.Name(&d.timeFormat, "format", "How that time is written, if not as ISO 8601 or epoch time.").Tolerate(nil)
+	spec.Name(&d.zone, "zone", "The zone of times that name none.").Tolerate(nil)
+	spec.String(&d.durability, "durability", "How HBase logs a write.").OneOf(durabilities...).Default("sync").Tolerate(nil)
+	spec.Bool(&d.create, "create", "Whether to make the table in HBase if it is missing.").Tolerate(nil)
+	spec.Int(&d.batchRows, 1, 1_000_000, "batch", "The most rows that are on their way to HBase at once.").Default("100000").Tolerate(nil)
 }
 
 func (d *definition) Plan(plan *component.Plan) {
-	if d.row != nil {
-		d.planRow(plan)
+	d.target.plan(plan)
+	d.row.plan(plan)
+	plan.Keyed, plan.Key = d.row.text != nil, d.row.fields
+	d.planColumns(plan)
+	d.planCounters(plan)
+	d.planTime(plan)
+	if d.store != nil && (d.durability == "skip" || d.durability == "async") {
+		plan.Caveat = fmt.Sprintf("loses rows if HBase crashes, because its durability is %q", d.durability)
 	}
-	if d.columns != nil {
-		d.planColumns(plan)
-	}
-}
-
-func (d *definition) planRow(plan *component.Plan) {
-	var err error
-	if d.template, err = parseTemplate(d.row.Text); err != nil {
-		plan.Problem(d.row, `Write fields as {name}, and a brace itself as "{{" or "}}".`, "%v", err)
-	}
-	var rowFields []*option.Value
-	for _, field := range d.template.fields {
-		rowFields = append(rowFields, d.row.Part(field))
-	}
-	if len(rowFields) == 0 && err == nil {
-		plan.Warn(d.row, fmt.Sprintf(`To use a field, put it in braces: "{%s}".`, d.row.Text), "every tuple goes to the one row %s", d.row)
-	}
-	d.rowAt = plan.Positions("its row key has", rowFields...)
-	plan.Keyed, plan.Key = true, d.template.fields
 }
 
 func (d *definition) planColumns(plan *component.Plan) {
-	var cellFields []*option.Value
-	for _, family := range d.columns.Members {
-		fields, err := family.Value.Names()
-		if err != nil {
-			plan.Problem(family.Value, "", "family %s %v", family.Key, err)
-		}
-		if name := family.Key.Text; name == "" || strings.Contains(name, ":") {
-			plan.Problem(family.Key, `Write {"FAMILY": ["field", …]}.`, "a family's name cannot be empty or have a colon")
-		}
-		for _, field := range fields {
-			cellFields, d.columnNames = append(cellFields, field), append(d.columnNames, family.Key.Text+":"+field.Text)
+	if namesNoColumn(d.columnsGiven) && namesNoColumn(d.countersGiven) && !d.columnsUnsound {
+		plan.Problem(cmp.Or(d.columnsGiven, d.countersGiven, plan.At), `Write "columns": {"FAMILY": ["field", …]}.`, "there are no columns")
+	}
+	d.columns, d.counters = parseColumns(plan, d.columnsGiven, false), parseColumns(plan, d.countersGiven, true)
+	all := slices.Concat(d.columns, d.counters)
+	for i, c := range all {
+		if c.Whole {
+			plan.Problem(c.field, columnsHint, `only a lookup can take a whole family with "*"`)
+			d.columns, d.counters = nil, nil
+		} else if slices.Index(namesOf(all), c.name()) < i {
+			plan.Problem(c.field, "", "the column %s is written twice", c.name())
 		}
 	}
-	if !slices.ContainsFunc(d.columns.Members, func(m option.Member) bool { return m.Value.Kind != option.List || len(m.Value.Items) > 0 }) {
-		plan.Problem(d.columns, `Write {"FAMILY": ["field", …]}.`, "there are no columns")
+	if !d.columnsUnsound {
+		applyTypes(plan, d.types, d.columns)
 	}
-	d.cellsAt = plan.Positions("it stores", cellFields...)
+	d.columnsAt = plan.Positions("it stores", fieldsOf(d.columns)...)
 }
 
-func (d *definition) OpenBolt(_ context.Context, task component.Task) (component.Bolt, error) {
-	table, err := task.Table(d.table.Text, d.columnNames)
-	return &bolt{definition: d, task: task, rows: table, cells: make([][]byte, len(d.columnNames))}, err
-}
-
-type bolt struct {
-	*definition
-	task component.Task
-	rows component.Table
-
-	key, texts []byte
-	cells      [][]byte
-}
-
-func (b *bolt) Process(_ context.Context, in tuple.Batch) error {
-	component.Steps(b.task, &in, func(row int) error { return b.put(&in, row) })
-	return nil
-}
-
-func (b *bolt) put(in *tuple.Batch, row int) (err error) {
-	if b.key, err = b.template.fill(b.key[:0], in, row, b.rowAt[in.Input]); err != nil {
-		return fmt.Errorf("the row key cannot be made: %w", err)
-	} else if len(b.key) == 0 {
-		return errors.New("the row key is empty")
-	} else if len(b.key) > maxRowKeyBytes {
-		return fmt.Errorf("the row key has %d bytes, over the limit of %d", len(b.key), maxRowKeyBytes)
-	}
-	b.texts = b.texts[:0]
-	for i, field := range b.cellsAt[in.Input] {
-		switch v := in.Value(row, field); v.Kind() {
-		case tuple.Text, tuple.Bytes:
-			b.cells[i] = v.Content()
-		case tuple.Null:
-			b.cells[i] = nil
-		default:
-			start := len(b.texts)
-			if b.texts, err = tuple.AppendPlain(b.texts, v); err != nil {
-				return fmt.Errorf("column %s: %w", b.columnNames[i], err)
+func (d *definition) planCounters(plan *component.Plan) {
+	d.countersAt, d.constants = make([][]int, len(plan.Inputs)), make([][]byte, len(d.counters))
+	for i, c := range d.counters {
+		if d.name != nil {
+			plan.Claims = append(plan.Claims, fmt.Sprintf("the counter %s of table %q", c.name(), d.table()))
+		}
+		if c.field.Kind == option.Number {
+			n, err := strconv.ParseInt(c.field.Text, 10, 64)
+			if err != nil {
+				plan.Problem(c.field, "", "a counter adds whole numbers, not %s", c.field)
 			}
-			b.cells[i] = b.texts[start:]
+			d.constants[i] = binary.BigEndian.AppendUint64(nil, uint64(n))
 		}
+		for input := range plan.Inputs {
+			at := -1
+			if d.constants[i] == nil {
+				at = plan.Inputs[input].Positions(plan.Reporter, "it adds", []*option.Value{c.field})[0]
+			}
+			d.countersAt[input] = append(d.countersAt[input], at)
+		}
+		d.counters[i].kind, plan.Accumulates = cell.Long, true
 	}
-	b.rows.Put(b.key, b.cells)
-	return nil
+}
+
+func (d *definition) planTime(plan *component.Plan) {
+	if d.time == nil {
+		if given := cmp.Or(d.timeFormat, d.zone); given != nil {
+			plan.Problem(given, `Name the field with "timestamp".`, `this has no effect without "timestamp"`)
+		}
+		return
+	}
+	d.timeAt = plan.Positions("its timestamp is", d.time)
+	d.parser = timestamp.Configured(plan.Reporter, d.timeFormat, d.zone)
+}
+
+func (d *definition) OpenBolt(ctx context.Context, task component.Task) (component.Bolt, error) {
+	b := &bolt{definition: d, task: task, cells: make([][]byte, len(d.columns)), amounts: make([][]byte, len(d.counters))}
+	if d.store != nil {
+		b.sink = newPoster(d, task)
+		return b, d.probe(ctx, d.need())
+	}
+	var sink localSink
+	var err error
+	if sink.cells, err = task.Table(d.table(), namesOf(d.columns)); err == nil {
+		sink.counters, err = task.Table(d.table(), namesOf(d.counters))
+	}
+	if _, full := sink.cells.(component.FullTable); err == nil && !full && (d.time != nil || len(d.counters) > 0) {
+		err = errors.New("counters and timestamps need the host's own process")
+	}
+	b.sink = sink
+	return b, err
+}
+
+func (d *definition) need() need {
+	return need{written: familiesOf(slices.Concat(d.columns, d.counters)), read: familiesOf(d.counters), create: d.create}
+}
+
+func (d *definition) logging() hbase.Durability {
+	return hbase.Durability(slices.Index(durabilities, d.durability))
 }

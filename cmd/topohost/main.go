@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/topohost/topohost/adapters/table"
 	"github.com/topohost/topohost/host"
 	"github.com/topohost/topohost/multilang"
 )
@@ -54,7 +55,7 @@ Exit status: 0 done, 1 failed while running, 2 wrong usage or topology,
 	case !wellFormed || errors.Is(err, multilang.ErrBadCheck):
 		fmt.Fprintf(os.Stderr, "topohost: %v\nUsage: %s\nSee %s --help.\n", err, command.UseLine(), command.CommandPath())
 		return exitMistake
-	case host.IsMistake(err), errors.As(err, new(usageError)):
+	case host.IsMistake(err) || errors.Is(err, table.ErrMistake), errors.As(err, new(usageError)):
 		fmt.Fprintln(os.Stderr, printable(err.Error()))
 		return exitMistake
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -15,11 +14,7 @@ import (
 // newCluster returns a cluster with no server running. Its servers die with the tests.
 func newCluster(t *testing.T, dir string) *services.Cluster {
 	t.Helper()
-	for _, program := range []string{"java", "mvn", "ps"} {
-		if _, err := exec.LookPath(program); err != nil {
-			skipWithout(t, program)
-		}
-	}
+	needPrograms(t, "java", "mvn", "ps")
 	c, err := services.Open(dir, fromRoot(t, ".build/jars"))
 	must(t, err)
 	c.JavaFlags = []string{"-XX:TieredStopAtLevel=1"} // It starts in half the time.

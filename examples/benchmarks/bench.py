@@ -85,9 +85,14 @@ class Bench:
             sys.exit("the alerts differ from the plain script's")
 
     def check_saved_rows(self) -> None:
-        ours = ("|".join([r["row"], *r["cells"].values()]) for r in self.scan("t_mobilenet_log"))
+        # scan sorts cells by name, so only their values are compared.
+        ours = (
+            "|".join([row["row"], *sorted(row["cells"].values())])
+            for row in self.scan("t_mobilenet_log")
+        )
         with closing(sqlite3.connect(self.database)) as database:
-            theirs = map("|".join, database.execute("select * from log"))
+            rows = database.execute("select * from log")
+            theirs = ("|".join([key, *sorted(cells)]) for key, *cells in rows)
             if fingerprint(ours) != fingerprint(theirs):
                 sys.exit("the saved rows differ from the plain script's")
 

@@ -93,6 +93,8 @@ type Plan struct {
 	// Writes is the file that the component appends to, as a path or a URL; Reads says whether it would read one.
 	Writes *option.Value
 	Reads  func(path string) bool
+	// Claims names things outside that no other component of the topology may claim, such as `the counter F:n of table "t"`.
+	Claims []string
 	// Prints says that the component writes to standard output.
 	Prints bool
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/acker"
+	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/tuple"
 )
 
@@ -102,4 +103,19 @@ type State interface {
 type Table interface {
 	// Put copies one cell for each of the table's columns. A nil cell is not written.
 	Put(row []byte, cells [][]byte)
+}
+
+// A FullTable is the Table of a component in the host's own process.
+type FullTable interface {
+	Table
+	// PutAt is Put for cells that replace only those of no later time. One from Put counts as later than any.
+	PutAt(row []byte, cells [][]byte, milliseconds int64)
+	// Add adds amounts to cells. Both are of the type cell.Long.
+	Add(row []byte, amounts [][]byte)
+}
+
+// A TableReader is the Task of a component in the host's own process.
+type TableReader interface {
+	// Rows returns all the columns of a local table, and the cells under each key as of the last checkpoint.
+	Rows(table string, keys [][]byte) (columns []string, rows [][]cell.Cell, err error)
 }

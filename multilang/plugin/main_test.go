@@ -27,7 +27,11 @@ import (
 
 // components can each be compiled in, or served by this test binary, which spares the tests a build.
 var components = map[string]func() component.Definition{
-	"files": files.NewSpout, "table": table.New, "write": files.NewWriter,
+	"files": files.NewSpout, "write": files.NewWriter,
+	// A local table needs no Outbox, which a plugin cannot be.
+	"table": func() component.Definition {
+		return struct{ component.BoltDefinition }{table.New().(component.BoltDefinition)}
+	},
 }
 
 func TestMain(m *testing.M) {

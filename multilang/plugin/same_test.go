@@ -16,6 +16,7 @@ import (
 
 	"github.com/topohost/topohost/host"
 	"github.com/topohost/topohost/host/acker"
+	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/tuple"
@@ -100,7 +101,7 @@ func TestBuiltinsRunAsPlugins(t *testing.T) {
 		p.await("the archive", func() bool { return p.read("done/a")+p.read("done/b")+p.read("done/c") == "fig\nplumsloe\npear\n" })
 		stop()
 		var got, want strings.Builder
-		p.must(host.Scan(p.Context(), p.state(), "t", "", 0, &got))
+		p.must(host.Scan(p.Context(), p.state(), cell.Query{Table: "t"}, &got))
 		for _, row := range [][]any{{"fig", "a"}, {"pear", "c"}, {"plum", "a"}, {"sloe", "b"}} {
 			fmt.Fprintf(&want, `{"row":%q,"cells":{"F:file":%q}}`+"\n", row...)
 		}

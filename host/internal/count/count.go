@@ -70,20 +70,10 @@ func (d *definition) planTime(plan *component.Plan) {
 	if d.time != nil {
 		d.timeAt = plan.Positions("it takes times from", d.time)
 	}
-	if d.format != nil {
-		d.parser.Format = d.format.Text
-		if d.time == nil && !d.unsound.time {
-			plan.Problem(d.format, `Name the field with "time".`, `this has no effect without "time"`)
-		} else if err := timestamp.CheckFormat(d.format.Text); err != nil {
-			plan.Problem(d.format, "", "%v", err)
-		}
+	if d.format != nil && d.time == nil && !d.unsound.time {
+		plan.Problem(d.format, `Name the field with "time".`, `this has no effect without "time"`)
 	}
-	if d.zone != nil {
-		var err error
-		if d.parser.Zone, err = timestamp.LoadZone(d.zone.Text); err != nil {
-			plan.Problem(d.zone, "", "%v", err)
-		}
-	}
+	d.parser = timestamp.Configured(plan.Reporter, d.format, d.zone)
 }
 
 func (d *definition) OpenBolt(_ context.Context, task component.Task) (component.Bolt, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/topohost/topohost/host/acker"
+	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/tuple"
@@ -117,6 +118,10 @@ func (t *task) Undo() {
 
 func (t *task) Table(name string, columns []string) (component.Table, error) {
 	return t.writer.Table(name, columns)
+}
+
+func (t *task) Rows(table string, keys [][]byte) ([]string, [][]cell.Cell, error) {
+	return t.engine.store.Rows(table, keys)
 }
 
 func (t *task) AfterCommit(action func()) {

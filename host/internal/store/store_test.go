@@ -11,6 +11,8 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"pgregory.net/rapid"
+
+	"github.com/topohost/topohost/host/cell"
 )
 
 func check(t rapid.TB, err error) {
@@ -99,7 +101,7 @@ func (m *machine) LosePower(t *rapid.T) {
 func (m *machine) Check(t *rapid.T) {
 	got, want := map[string]string{}, maps.Clone(m.committed)
 	maps.DeleteFunc(want, func(key, _ string) bool { return key[0] != 't' })
-	check(t, m.store.Scan("table", nil, func(row []byte, cells []Cell) (bool, error) {
+	check(t, m.store.Scan("table", nil, func(row []byte, cells []cell.Cell) (bool, error) {
 		for _, cell := range cells {
 			got["t"+string(row)+"/"+cell.Column] = string(cell.Value)
 		}

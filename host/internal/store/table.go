@@ -1,16 +1,16 @@
 package store
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
-	"io"
+	"maps"
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
 
+	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/internal/bytemap"
 	"github.com/topohost/topohost/host/option"
 )
@@ -18,7 +18,7 @@ import (
 // A Table gathers one task's puts.
 //
 // A row is one key. Its value is its cells in order of column ID, each as the ID
-// and the length, both varints, and then the bytes. Puts are Pebble merges, so
+// with its kind and the length, both varints, and then the bytes. Puts are Pebble merges, so
 // changing some cells of a row never has to read the others.
 type Table struct {
 	prefix  []byte
@@ -46,11 +46,23 @@ func (w *Writer) Table(name string, columns []string) (*Table, error) {
 }
 
 // Put writes the cells that are not nil.
-func (t *Table) Put(row []byte, cells [][]byte) {
+func (t *Table) Put(row []byte, cells [][]byte) { t.write(row, cells, plainCell, nil) }
+
+// PutAt is Put for cells that replace only those of no later time.
+func (t *Table) PutAt(row []byte, cells [][]byte, milliseconds int64) {
+	var stamp [wordBytes]byte
+	t.write(row, cells, stampedCell, binary.BigEndian.AppendUint64(stamp[:0], uint64(milliseconds)))
+}
+
+// Add adds 8-byte amounts to cells.
+func (t *Table) Add(row []byte, amounts [][]byte) { t.write(row, amounts, addedCell, nil) }
+
+func (t *Table) write(row []byte, cells [][]byte, kind int, stamp []byte) {
 	encoded := t.encoded[:0]
 	for _, c := range t.columns {
-		if cell := cells[c.position]; cell != nil {
-			encoded = appendSized(binary.AppendUvarint(encoded, uint64(c.id)), cell)
+		if content := cells[c.position]; content != nil {
+			encoded = binary.AppendUvarint(binary.AppendUvarint(encoded, uint64(c.id|kind)), uint64(len(stamp)+len(content)))
+			encoded = append(append(encoded, stamp...), content...)
 		}
 	}
 	if t.encoded = encoded; len(encoded) == 0 {
@@ -61,47 +73,6 @@ func (t *Table) Put(row []byte, cells [][]byte) {
 		t.rows.Replace(i, t.merged)
 	}
 }
-
-func cutCell(cells []byte) (id int, content, rest []byte) {
-	number, n := binary.Uvarint(cells)
-	content, rest = cutSized(cells[n:])
-	return int(number), content, rest
-}
-
-// mergeCells appends the cells of newer, and those of older that newer does not have.
-func mergeCells(dst, older, newer []byte) []byte {
-	for len(older) > 0 && len(newer) > 0 {
-		olderID, _, olderRest := cutCell(older)
-		newerID, _, newerRest := cutCell(newer)
-		if olderID < newerID {
-			dst = append(dst, older[:len(older)-len(olderRest)]...)
-		} else {
-			dst, newer = append(dst, newer[:len(newer)-len(newerRest)]...), newerRest
-		}
-		if olderID <= newerID {
-			older = olderRest
-		}
-	}
-	return append(append(dst, older...), newer...)
-}
-
-type cellMerger struct{ cells []byte }
-
-func newCellMerger(_, value []byte) (pebble.ValueMerger, error) {
-	return &cellMerger{bytes.Clone(value)}, nil
-}
-
-func (m *cellMerger) MergeNewer(value []byte) error {
-	m.cells = mergeCells(nil, m.cells, value)
-	return nil
-}
-
-func (m *cellMerger) MergeOlder(value []byte) error {
-	m.cells = mergeCells(nil, value, m.cells)
-	return nil
-}
-
-func (m *cellMerger) Finish(bool) ([]byte, io.Closer, error) { return m.cells, nil, nil }
 
 // addColumns returns all the columns of a table, after giving IDs to the new ones among columns.
 func (s *Store) addColumns(table string, columns []string) ([]string, error) {
@@ -135,12 +106,6 @@ func columnsByTable(r pebble.Reader) (map[string][]string, error) {
 	})
 }
 
-// A Cell is a column's value in one row.
-type Cell struct {
-	Column string
-	Value  []byte
-}
-
 // A NoTableError says that no bolt has ever written to a table of this name.
 type NoTableError struct {
 	Name  string
@@ -153,29 +118,51 @@ func (e *NoTableError) Error() string {
 
 // Scan visits the rows whose keys start with prefix, in order and as of one
 // checkpoint, until visit returns false. Its arguments are valid only during the call.
-func (s *Store) Scan(table string, prefix []byte, visit func(row []byte, cells []Cell) (bool, error)) error {
+func (s *Store) Scan(table string, prefix []byte, visit func(row []byte, cells []cell.Cell) (bool, error)) error {
 	snapshot := s.db.NewSnapshot()
 	defer snapshot.Close()
-	tables, err := columnsByTable(snapshot)
+	columns, err := columnsOf(snapshot, table)
 	if err != nil {
 		return err
 	}
-	columns, exists := tables[table]
-	if !exists {
-		missing := &NoTableError{Name: table}
-		for name := range tables {
-			missing.Known = append(missing.Known, name)
-		}
-		slices.Sort(missing.Known)
-		return missing
-	}
 	start := named(spaceRows, table)
-	var cells []Cell
+	var cells []cell.Cell
 	return each(snapshot, slices.Concat(start, prefix), func(key, value []byte) (bool, error) {
-		for cells = cells[:0]; len(value) > 0; {
-			id, content, rest := cutCell(value)
-			cells, value = append(cells, Cell{columns[id], content}), rest
-		}
+		cells = appendCells(cells[:0], value, columns)
 		return visit(key[len(start):], cells)
 	})
+}
+
+// Rows returns a table's columns, and the cells of some of its rows as of one checkpoint.
+func (s *Store) Rows(table string, keys [][]byte) (columns []string, rows [][]cell.Cell, err error) {
+	snapshot := s.db.NewSnapshot()
+	defer snapshot.Close()
+	if columns, err = columnsOf(snapshot, table); err != nil {
+		return nil, nil, err
+	}
+	rows, start := make([][]cell.Cell, len(keys)), named(spaceRows, table)
+	for i, key := range keys {
+		value, err := get(snapshot, slices.Concat(start, key))
+		if err != nil {
+			return nil, nil, err
+		}
+		rows[i] = appendCells(nil, value, columns)
+	}
+	return columns, rows, nil
+}
+
+func columnsOf(r pebble.Reader, table string) ([]string, error) {
+	tables, err := columnsByTable(r)
+	if err == nil && tables[table] == nil {
+		err = &NoTableError{Name: table, Known: slices.Sorted(maps.Keys(tables))}
+	}
+	return tables[table], err
+}
+
+func appendCells(cells []cell.Cell, row []byte, columns []string) []cell.Cell {
+	for len(row) > 0 {
+		c, rest := cutCell(row)
+		cells, row = append(cells, cell.Cell{Column: columns[c.id], Value: c.value()}), rest
+	}
+	return cells
 }

@@ -69,6 +69,7 @@ func Load(ctx context.Context, source *Source, o Options) (*Topology, error) {
 		l.prepare(ctx, o.ToRun)
 		l.wire()
 		l.checkFiles()
+		l.checkClaims()
 		l.findGuarantees()
 	}
 	if err := errors.Join(ctx.Err(), l.finish()); err != nil {
@@ -219,6 +220,18 @@ func (l *loader) checkFiles() {
 				n.Problem(n.Writes, "Write to a file that the spout's path does not match.",
 					"spout %q would read this output back as input", reader.Name)
 			}
+		}
+	}
+}
+
+func (l *loader) checkClaims() {
+	owners := map[string]string{}
+	for _, n := range l.Nodes {
+		for _, claim := range n.Claims {
+			if other, taken := owners[claim]; taken {
+				n.Problem(n.At, "Give one bolt both inputs.", "bolt %q writes %s too", other, claim)
+			}
+			owners[claim] = n.Name
 		}
 	}
 }

@@ -1,0 +1,73 @@
+package hbase
+
+import (
+	"bytes"
+	"context"
+	"errors"
+
+	"github.com/tsuna/gohbase/pb"
+	"google.golang.org/protobuf/proto"
+)
+
+func (c *client) Scan(ctx context.Context, table string, prefix []byte, visit func(Row) (bool, error)) error {
+	from, until := prefix, afterPrefix(prefix)
+	var visitErr error
+	for done := false; !done; {
+		err := c.withPlaces(ctx, table, func(all places) error {
+			p := all.of(from)
+			err := c.scanRegion(ctx, p, from, until, func(row Row) (more bool, _ error) {
+				more, visitErr = visit(row)
+				from, done = append(bytes.Clone(row.Key), 0), !more || visitErr != nil
+				return !done, nil
+			})
+			if err == nil {
+				from, done = p.end, done || len(p.end) == 0 || len(until) > 0 && bytes.Compare(p.end, until) >= 0
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return visitErr
+}
+
+// afterPrefix returns the least key above all that start with prefix, or nothing if there is none.
+func afterPrefix(prefix []byte) []byte {
+	for end := len(prefix); end > 0; end-- {
+		if prefix[end-1] != 0xff {
+			return append(bytes.Clone(prefix[:end-1]), prefix[end-1]+1)
+		}
+	}
+	return nil
+}
+
+// scanRegion reads in pages, and closes the scanner of each at once, so that a slow visitor cannot outlast a lease.
+func (c *client) scanRegion(ctx context.Context, p *place, from, until []byte, visit func(Row) (bool, error)) error {
+	for rows := uint32(100); ; rows = min(4*rows, 5000) {
+		var reply pb.ScanResponse
+		r := &request{method: "Scan", reply: &reply, message: &pb.ScanRequest{
+			Region: p.specifier(), NumberOfRows: &rows, CloseScanner: proto.Bool(true),
+			Scan: &pb.Scan{StartRow: from, StopRow: until, MaxResultSize: proto.Uint64(4 << 20)},
+		}}
+		if err := c.call(ctx, p.endpoint(), r); err != nil {
+			return err
+		}
+		cells := cellReader{rest: r.replyCells}
+		for _, n := range reply.CellsPerResult {
+			row, err := cells.row(int(n))
+			if err != nil {
+				return err
+			}
+			if more, err := visit(row); !more || err != nil {
+				return err
+			}
+			from = append(bytes.Clone(row.Key), 0)
+		}
+		if !reply.GetMoreResultsInRegion() {
+			return nil
+		} else if len(reply.CellsPerResult) == 0 {
+			return errors.New("the server has more rows, but sent none")
+		}
+	}
+}
