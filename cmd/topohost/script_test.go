@@ -27,8 +27,12 @@ func TestPython(t *testing.T) {
 }
 
 func runScripts(t *testing.T, dir, codec string, more ...string) {
+	testscript.Run(t, scriptParams(t, dir, codec, more...))
+}
+
+func scriptParams(t *testing.T, dir, codec string, more ...string) testscript.Params {
 	variables := append(environment(t, codec), more...)
-	testscript.Run(t, testscript.Params{
+	return testscript.Params{
 		Dir: dir, RequireExplicitExec: true, RequireUniqueNames: true,
 		UpdateScripts: os.Getenv("UPDATE_SCRIPTS") != "",
 		Setup:         func(env *testscript.Env) error { env.Vars = append(env.Vars, variables...); return nil },
@@ -37,7 +41,7 @@ func runScripts(t *testing.T, dir, codec string, more ...string) {
 			"status": statusCommand, "await": awaitCommand, "put": putCommand, "append": appendCommand,
 			"numbers": numbersCommand, "compress": compressCommand, "sort": sortCommand, "truncate": truncateCommand,
 		},
-	})
+	}
 }
 
 // status N COMMAND… runs a command that must end with that exit status.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
+	"path"
 	"slices"
 	"strings"
 	"syscall"
@@ -111,7 +112,7 @@ func (r refusal) Error() string { return r.text }
 func (r refusal) Unwrap() error { return r.kind }
 
 // lasting returns the cause of an error that trying again would repeat, or nil.
-func lasting(err error, user string) error {
+func lasting(err error) error {
 	var ours refusal
 	switch exception := exceptionOf(err); {
 	case errors.As(err, new(*serverError)):
@@ -121,7 +122,7 @@ func lasting(err error, user string) error {
 	case errors.Is(err, fs.ErrNotExist) || exception == "FileNotFoundException":
 		return fs.ErrNotExist
 	case errors.Is(err, fs.ErrPermission) || exception == "AccessControlException":
-		return refusal{fs.ErrPermission, fmt.Sprintf("permission denied to HDFS user %q", user)}
+		return fs.ErrPermission
 	case errors.Is(err, fs.ErrExist):
 		return fs.ErrExist
 	case errors.Is(err, fs.ErrInvalid):
@@ -130,6 +131,23 @@ func lasting(err error, user string) error {
 		return errors.New(describe(err))
 	}
 	return nil
+}
+
+// whyDenied describes the nearest thing to name that can be seen, because the library drops the NameNode's own account.
+func (s *session) whyDenied(name string) error {
+	text := fmt.Sprintf("permission denied to HDFS user %q", s.User())
+	for at := name; ; at = path.Dir(at) {
+		info, err := s.Stat(at)
+		switch {
+		case err == nil && at != name && !info.IsDir():
+			return errors.New(at + " is not a directory")
+		case err == nil:
+			text += fmt.Sprintf(" (%s is %s %s:%s)", at, info.Mode(), statusOf(info).GetOwner(), statusOf(info).GetGroup())
+			return refusal{fs.ErrPermission, text}
+		case at == "/" || lasting(err) == nil:
+			return refusal{fs.ErrPermission, text}
+		}
+	}
 }
 
 // checkReplicated refuses an erasure-coded file, which the library would take for a damaged one.

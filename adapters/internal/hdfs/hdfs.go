@@ -6,6 +6,7 @@
 package hdfs
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"time"
@@ -60,7 +61,10 @@ func (f *fileSystem) explain(s *session, op, path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if cause := lasting(err, s.User()); cause != nil {
+	if cause := lasting(err); cause != nil {
+		if errors.Is(cause, fs.ErrPermission) {
+			cause = s.whyDenied(path)
+		}
 		return &fs.PathError{Op: op, Path: f.cluster.URL + path, Err: cause}
 	}
 	if s == f.session {

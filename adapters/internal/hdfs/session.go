@@ -124,7 +124,7 @@ type socket struct {
 }
 
 func (c *socket) Read(b []byte) (n int, err error) {
-	err = c.persist(c.Conn.SetReadDeadline, func() (err error) {
+	err = c.persist(c.SetReadDeadline, func() (err error) {
 		n, err = c.Conn.Read(b)
 		return err
 	})
@@ -132,7 +132,7 @@ func (c *socket) Read(b []byte) (n int, err error) {
 }
 
 func (c *socket) Write(b []byte) (n int, err error) {
-	err = c.persist(c.Conn.SetWriteDeadline, func() error {
+	err = c.persist(c.SetWriteDeadline, func() error {
 		more, err := c.Conn.Write(b[n:])
 		n += more
 		return err

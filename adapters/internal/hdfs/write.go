@@ -106,41 +106,39 @@ func hasWriter(err error) bool {
 }
 
 // Append closes the file again, so that its length is right for every reader and no lease outlasts the call.
+// It does that for each block: a sync covers only the last one, and if the one before is not yet
+// complete when the file is closed, the library's further tries to close it never succeed.
 func (f *fileSystem) Append(name string, data []byte) error {
-	if len(data) == 0 {
-		return nil
-	}
 	return f.do("write", name, func(s *session) error {
-		info, err := s.Stat(name)
-		if err != nil {
-			return err
-		}
-		writer, err := s.Append(name)
-		if err != nil {
-			return err
-		}
-		if err := writeDurably(writer, info, data); err != nil {
-			// This only stops the writer's goroutines. With the sockets closed it cannot complete the file.
-			s.cancel()
-			f.Close()
-			_ = writer.Close()
-			return err
+		for len(data) > 0 {
+			info, err := s.Stat(name)
+			if err != nil {
+				return err
+			}
+			writer, err := s.Append(name)
+			if err != nil {
+				return err
+			}
+			blockSize := int64(statusOf(info).GetBlocksize())
+			part := data[:min(blockSize-info.Size()%blockSize, int64(len(data)))]
+			if err := writeAndClose(writer, part); err != nil {
+				// This only stops the writer's goroutines. With the sockets closed it cannot complete the file.
+				f.Close()
+				_ = writer.Close()
+				return err
+			}
+			data = data[len(part):]
 		}
 		return nil
 	})
 }
 
-func writeDurably(writer *hdfs.FileWriter, before fs.FileInfo, data []byte) error {
-	// A sync covers only the block that is being written, so each gets its own.
-	blockSize := int64(statusOf(before).GetBlocksize())
-	for room := blockSize - before.Size()%blockSize; len(data) > 0; room = blockSize {
-		n, err := writer.Write(data[:min(room, int64(len(data)))])
-		if err == nil {
-			err = writer.Hsync()
-		}
-		if data = data[n:]; err != nil {
-			return err
-		}
+func writeAndClose(writer *hdfs.FileWriter, data []byte) error {
+	if _, err := writer.Write(data); err != nil {
+		return err
+	}
+	if err := writer.Hsync(); err != nil {
+		return err
 	}
 	// The NameNode completes a file only when the DataNodes have told it of the last block.
 	err := writer.Close()
@@ -167,7 +165,7 @@ func (f *fileSystem) Truncate(name string, size int64) error {
 // That file's block size, the one number that is set as it is made, says whose place it keeps:
 // so the same move can go on after a crash, and no other takes it for its own.
 func (f *fileSystem) Move(from, to string) error {
-	return f.do("move", from, func(s *session) error {
+	return f.do("move a file to", to, func(s *session) error {
 		source, err := s.Stat(from)
 		if err != nil {
 			return err
@@ -183,7 +181,7 @@ func (f *fileSystem) Move(from, to string) error {
 		if err != nil {
 			return err
 		}
-		if err = s.Rename(from, to); err != nil && lasting(err, "") != nil {
+		if err = s.Rename(from, to); err != nil && lasting(err) != nil {
 			_ = s.Remove(to) // At worst an empty file stays.
 		}
 		return err

@@ -3,7 +3,6 @@ package services
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -47,12 +46,8 @@ var NameNode = Server{
 	Command: func(c *Cluster) (*exec.Cmd, error) {
 		const class = "hdfs.server.namenode.NameNode"
 		if _, err := os.Stat(c.Path("hdfs-data", "dfs", "name")); err != nil {
-			format, err := c.Hadoop(class, "-format", "-nonInteractive")
-			if err != nil {
+			if err := finish(c.Hadoop(class, "-format", "-nonInteractive")); err != nil {
 				return nil, err
-			}
-			if output, err := format.CombinedOutput(); err != nil {
-				return nil, fmt.Errorf("%w\n%s", err, output)
 			}
 		}
 		return c.Hadoop(class)
@@ -90,7 +85,7 @@ func (c *Cluster) HDFSClient() (*hdfs.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return hdfs.NewClient(hdfs.ClientOptions{Addresses: []string{c.Address("namenode")}, User: me.Username})
+	return hdfs.NewClient(hdfs.ClientOptions{Addresses: c.nameNodeAddresses(), User: me.Username})
 }
 
 // Listens returns a check that something accepts connections on one of the cluster's ports.
