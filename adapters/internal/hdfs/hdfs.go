@@ -47,8 +47,8 @@ func (f *fileSystem) do(op, path string, call func(*session) error) (err error) 
 	if f.session == nil {
 		f.session, err = f.cluster.connect(f.stopping)
 	}
-	if err == nil {
-		err = f.explain(f.session, op, path, call(f.session))
+	if s := f.session; err == nil { // The call may drop it.
+		err = f.explain(s, op, path, call(s))
 	}
 	if err != nil && f.session == nil && time.Since(began) >= stoppingPatience {
 		f.failure, f.failedAt = err, time.Now()
