@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	neturl "net/url"
 	"regexp"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/topohost/topohost/adapters/internal/hbase"
+	"github.com/topohost/topohost/adapters/internal/hbase/rest"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 )
@@ -22,8 +24,14 @@ func openStore(url string) (hbase.Store, error) {
 	switch scheme, location, _ := strings.Cut(url, "://"); strings.ToLower(scheme) {
 	case "hbase":
 		return hbase.Open(location)
+	case "hbase+http", "hbase+https":
+		gateway, err := neturl.Parse(url)
+		if err != nil {
+			return nil, errors.Unwrap(err) // Without the URL, which could hold a password.
+		}
+		return rest.Open(gateway)
 	}
-	return nil, errors.New(`it is neither "local" nor a URL such as hbase://zookeeper:2181`)
+	return nil, errors.New(`it is neither "local" nor a URL such as hbase://zookeeper:2181 or hbase+https://gateway:8080`)
 }
 
 // A target is the table that a component reads or writes.
@@ -59,6 +67,8 @@ func (t *target) plan(plan *component.Plan) {
 		}
 	}
 }
+
+func (t *target) isGateway() bool { return strings.HasPrefix(strings.ToLower(t.url.Text), "hbase+") }
 
 // table returns the table's name as HBase spells it.
 func (t *target) table() string { return canonical(t.name.Text) }

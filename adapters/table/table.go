@@ -31,7 +31,7 @@ type definition struct {
 	row                                template
 	columnsGiven, countersGiven, types *option.Value
 	time, timeFormat, zone             *option.Value
-	durability                         string
+	durability                         *option.Value
 	create                             bool
 	batchRows                          int
 	columnsUnsound                     bool
@@ -52,7 +52,7 @@ func (d *definition) Declare(spec *option.Spec) {
 	spec.Name(&d.time, "timestamp", "The field with the time of the cells.").Tolerate(nil)
 	spec.Name(&d.timeFormat, "format", "How that time is written, if not as ISO 8601 or epoch time.").Tolerate(nil)
 	spec.Name(&d.zone, "zone", "The zone of times that name none.").Tolerate(nil)
-	spec.String(&d.durability, "durability", "How HBase logs a write.").OneOf(durabilities...).Default("sync").Tolerate(nil)
+	spec.Name(&d.durability, "durability", "How HBase logs a write: by default, sync.").OneOf(durabilities...).Tolerate(nil)
 	spec.Bool(&d.create, "create", "Whether to make the table in HBase if it is missing.").Tolerate(nil)
 	spec.Int(&d.batchRows, 1, 1_000_000, "batch", "The most rows that are on their way to HBase at once.").Default("100000").Tolerate(nil)
 }
@@ -64,8 +64,11 @@ func (d *definition) Plan(plan *component.Plan) {
 	d.planColumns(plan)
 	d.planCounters(plan)
 	d.planTime(plan)
-	if d.store != nil && (d.durability == "skip" || d.durability == "async") {
-		plan.Caveat = fmt.Sprintf("loses rows if HBase crashes, because its durability is %q", d.durability)
+	switch logging := d.logging(); {
+	case d.isGateway() && logging != hbase.TableDefault:
+		plan.Problem(d.durability, "Leave it out, and set DURABILITY on the table.", "the REST gateway cannot set the durability of a write")
+	case d.store != nil && (logging == hbase.SkipLog || logging == hbase.AsyncLog):
+		plan.Caveat = fmt.Sprintf("loses rows if HBase crashes, because its durability is %q", d.durability.Text)
 	}
 }
 
@@ -147,5 +150,10 @@ func (d *definition) need() need {
 }
 
 func (d *definition) logging() hbase.Durability {
-	return hbase.Durability(slices.Index(durabilities, d.durability))
+	if d.durability != nil {
+		return hbase.Durability(slices.Index(durabilities, d.durability.Text))
+	} else if d.isGateway() {
+		return hbase.TableDefault
+	}
+	return hbase.SyncLog
 }

@@ -127,6 +127,8 @@ func lasting(err error) error {
 		return fs.ErrExist
 	case errors.Is(err, fs.ErrInvalid):
 		return fs.ErrInvalid
+	case strings.Contains(err.Error(), "invalid qop"):
+		return errWeakTransfer
 	case slices.Contains(lastingExceptions, exception) || strings.Contains(describe(err), "encryption zone"):
 		return errors.New(describe(err))
 	}

@@ -25,6 +25,9 @@ const (
 // protections are in order of strength.
 var protections = []string{hdfs.DataTransferProtectionAuthentication, hdfs.DataTransferProtectionIntegrity, hdfs.DataTransferProtectionPrivacy}
 
+// The library takes the first protection that a DataNode lists.
+var errWeakTransfer = errors.New("the DataNode's first choice of protection is weaker than dfs.data.transfer.protection demands")
+
 // checkSecurity completes the options of a secured cluster.
 func (c *Cluster) checkSecurity(options *hdfs.ClientOptions) error {
 	if c.settings[principalKey] == "" {

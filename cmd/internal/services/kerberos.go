@@ -15,7 +15,7 @@ const (
 )
 
 // KerberosPrograms are those that a secured cluster needs, from Debian's krb5-kdc, krb5-admin-server and krb5-user.
-var KerberosPrograms = []string{"krb5kdc", "kdb5_util", "kadmin.local", "kinit"}
+var KerberosPrograms = []string{"krb5kdc", "kdb5_util", "kadmin.local", "kinit", "klist", "ktutil"}
 
 // KerberosConfig returns the path of the cluster's krb5.conf.
 func (c *Cluster) KerberosConfig() string { return c.Path("kdc", "krb5.conf") }

@@ -24,7 +24,7 @@ func (c *Cluster) Secure() {
 		"hadoop.security.auth_to_local":  "RULE:[1:$1] RULE:[2:$1]",
 		"hbase.security.authentication":  "kerberos",
 		"dfs.block.access.token.enable":  "true",
-		"dfs.data.transfer.protection":   "authentication,integrity,privacy",
+		"dfs.data.transfer.protection":   "privacy",
 		// A DataNode would otherwise insist on HTTPS for its web pages, or on a privileged port.
 		"ignore.secure.ports.for.testing": "true",
 	})

@@ -1,0 +1,253 @@
+package main
+
+import (
+	"crypto/rand"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/topohost/topohost/cmd/internal/services"
+)
+
+// securedHDFS returns the secured cluster, in which anyone may write.
+func securedHDFS(t *testing.T) *services.Cluster {
+	c := securedCluster(t, services.NameNode, services.DataNode)
+	client, err := c.HDFSClient()
+	must(t, err)
+	defer client.Close()
+	must(t, client.Chmod("/", 0o777))
+	return c
+}
+
+// clientSettings returns a folder for HADOOP_CONF_DIR.
+func clientSettings(t *testing.T, changes map[string]string) string {
+	settings := map[string]string{
+		"hadoop.security.authentication":  "kerberos",
+		"dfs.namenode.kerberos.principal": "hdfs/_HOST@" + services.Realm,
+		"dfs.data.transfer.protection":    "privacy",
+	}
+	maps.Copy(settings, changes)
+	folder, err := (&services.Cluster{Dir: t.TempDir()}).WriteSettings("hadoop", "core-site.xml", settings)
+	must(t, err)
+	return folder
+}
+
+func TestSecuredHDFS(t *testing.T) {
+	c := securedHDFS(t)
+	runScripts(t, "testdata/secured-hdfs", "json", append(kerberosEnvironment(c), "HDFS="+c.HDFS(),
+		"HADOOP_CONF_DIR="+clientSettings(t, nil),
+		"UNKNOWN_PRINCIPAL="+clientSettings(t, map[string]string{"dfs.namenode.kerberos.principal": "nn/_HOST"}),
+		"WRONG_PRINCIPAL="+clientSettings(t, map[string]string{"dfs.namenode.kerberos.principal": "HTTP/_HOST"}),
+		"NO_PRINCIPAL="+clientSettings(t, map[string]string{"dfs.namenode.kerberos.principal": ""}),
+		"MISSPELT="+clientSettings(t, map[string]string{"dfs.data.transfer.protection": "private"}))...)
+}
+
+// A relay passes connections on to a server. It can break them, and keeps what clients have sent.
+type relay struct {
+	sync.Mutex
+	address string
+	conns   []net.Conn
+	heard   strings.Builder
+}
+
+func startRelay(t *testing.T, server string) *relay {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	r := &relay{address: listener.Addr().String()}
+	t.Cleanup(func() { listener.Close(); r.cut() })
+	go func() {
+		for {
+			near, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			far, err := net.Dial("tcp", server)
+			if err != nil {
+				near.Close()
+				continue
+			}
+			r.Lock()
+			r.conns = append(r.conns, near, far)
+			r.Unlock()
+			go func() { _, _ = io.Copy(far, io.TeeReader(near, r)); far.Close() }()
+			go func() { _, _ = io.Copy(near, far); near.Close() }()
+		}
+	}()
+	return r
+}
+
+func (r *relay) Write(b []byte) (int, error) {
+	r.Lock()
+	defer r.Unlock()
+	return r.heard.Write(b)
+}
+
+func (r *relay) cut() {
+	r.Lock()
+	defer r.Unlock()
+	for _, conn := range r.conns {
+		conn.Close()
+	}
+}
+
+// A longRun copies lines from local files to the secured HDFS through a relay, as a user whose tickets last seconds.
+type longRun struct {
+	project
+	cluster *services.Cluster
+	relay   *relay
+	output  string
+	sent    string
+}
+
+func newLongRun(t *testing.T, c *services.Cluster) *longRun {
+	r := &longRun{project: newProject(t, "json"), cluster: c, relay: startRelay(t, c.Address("namenode"))}
+	r.output = "/" + rand.Text() + "/out.txt"
+	r.env = append(append(r.env, kerberosEnvironment(c)...), "HADOOP_CONF_DIR="+clientSettings(t, nil))
+	r.write("topology.json", fmt.Sprintf(`{"name": "long", "spouts": {"in": {"use": "files", "with": {"path": "*.txt"}}},
+		"bolts": {"out": {"use": "write", "inputs": ["in"], "with": {"path": "hdfs://%s%s", "format": "lines"}}}}`, r.relay.address, r.output))
+	return r
+}
+
+func (r *longRun) kerberos(program string, args ...string) error {
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Env = r.dir, r.env
+	return cmd.Run()
+}
+
+func (r *longRun) kinit(options ...string) {
+	must(r.T, r.kerberos("kinit", append(options, "-k", "-t", r.cluster.Keytab("brief"), "brief")...))
+}
+
+// start returns once a first line has been copied. The run must later stop cleanly.
+func (r *longRun) start() {
+	log, err := os.Create(filepath.Join(r.dir, "log"))
+	must(r.T, err)
+	defer log.Close()
+	cmd := r.command("run", "topology.json")
+	cmd.Stderr = log
+	must(r.T, cmd.Start())
+	r.Cleanup(func() {
+		if r.Failed() {
+			_ = cmd.Process.Kill()
+		}
+		_ = cmd.Process.Signal(syscall.SIGTERM) // Wait says if it has ended already.
+		if err := cmd.Wait(); err != nil {
+			r.Errorf("%v\n%s", err, r.read("log"))
+		}
+	})
+	r.send("first")
+	r.awaitCopy()
+}
+
+func (r *longRun) send(word string) {
+	r.write(word+".txt", word+"\n")
+	r.sent += word + "\n"
+}
+
+func (r *longRun) await(what string, condition func() bool) {
+	r.Helper()
+	if !eventually(condition) {
+		r.Fatalf("waited in vain for %s", what)
+	}
+}
+
+func (r *longRun) awaitCopy() {
+	r.Helper()
+	client, err := r.cluster.HDFSClient()
+	must(r.T, err)
+	defer client.Close()
+	r.await("the copy", func() bool { copied, _ := client.ReadFile(r.output); return string(copied) == r.sent })
+}
+
+// outliveTicket waits until the ticket in the cache has expired, and then makes the run connect again.
+func (r *longRun) outliveTicket() {
+	r.await("the ticket to expire", func() bool { time.Sleep(200 * time.Millisecond); return r.kerberos("klist", "-s") != nil })
+	r.relay.cut()
+	r.send("second")
+}
+
+func TestARunOutlivesItsTicket(t *testing.T) {
+	c := securedHDFS(t)
+	t.Run("by keytab", func(t *testing.T) {
+		t.Parallel()
+		r := newLongRun(t, c)
+		r.env = append(r.env, "KRB5KEYTAB="+c.Keytab("brief"))
+		r.start()
+		r.kinit() // This ticket only tells the time: it ends after the run's first.
+		r.outliveTicket()
+		r.awaitCopy()
+	})
+	t.Run("by renewal", func(t *testing.T) {
+		t.Parallel()
+		r := newLongRun(t, c)
+		r.kinit("-r", "1h")
+		r.start()
+		r.outliveTicket()
+		r.awaitCopy()
+	})
+	t.Run("by a later kinit", func(t *testing.T) {
+		t.Parallel()
+		r := newLongRun(t, c)
+		r.kinit("-l", "8s")
+		r.start()
+		r.outliveTicket()
+		r.await("word of the expiry", func() bool {
+			return strings.Contains(r.read("log"), "ticket of brief@CLUSTER.TEST in FILE:ticket expired at")
+		})
+		r.kinit("-r", "1h")
+		r.awaitCopy()
+	})
+}
+
+func checkPrivacyCanBeDemanded(t *testing.T, c *services.Cluster) {
+	for _, key := range []string{"hadoop.rpc.protection", "dfs.data.transfer.protection"} {
+		r := newLongRun(t, c)
+		r.send("secret")
+		cmd := r.command("run", "topology.json", "--once")
+		cmd.Env = append(r.env, "KRB5_CLIENT_KTNAME="+c.Keytab("ada"), "HADOOP_CONF_DIR="+clientSettings(t, map[string]string{key: "privacy"}))
+		if said, err := cmd.CombinedOutput(); exitStatus(err) != 1 || !strings.Contains(string(said), "than "+key+" demands") {
+			t.Errorf("%s: %v\n%s", key, err, said)
+		}
+	}
+}
+
+func TestRequestsToTheNameNodeAreProtected(t *testing.T) {
+	c := securedCluster(t)
+	// protect stops the servers if their settings change.
+	protect := func(protection string) {
+		if c.Settings["hadoop.rpc.protection"] != protection {
+			c.Settings["hadoop.rpc.protection"], c.Settings["dfs.data.transfer.protection"] = protection, protection
+			c.Kill(services.NameNode)
+			c.Kill(services.DataNode)
+		}
+	}
+	defer protect("privacy")
+	for _, protection := range []string{"privacy", "integrity", "authentication"} {
+		t.Run(protection, func(t *testing.T) {
+			protect(protection)
+			r := newLongRun(t, securedHDFS(t))
+			r.env = append(r.env, "KRB5_CLIENT_KTNAME="+c.Keytab("ada"))
+			if protection != "privacy" {
+				checkPrivacyCanBeDemanded(t, c)
+			}
+			r.env = append(r.env, "HADOOP_CONF_DIR="+clientSettings(t, map[string]string{"dfs.data.transfer.protection": "privacy, " + protection}))
+			r.start()
+			r.relay.Lock()
+			defer r.relay.Unlock()
+			const signedToken = "\x05\x04\x00\xff\x00\x0c\x00\x00\x00\x00\x00\x00\x00\x00\x00\x02"
+			heard := r.relay.heard.String()
+			if readable, signed := strings.Contains(heard, r.output), strings.Contains(heard, signedToken); readable == (protection == "privacy") || signed != (protection == "integrity") {
+				t.Errorf("the path can be read: %v; requests are signed: %v", readable, signed)
+			}
+		})
+	}
+}
