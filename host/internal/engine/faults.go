@@ -104,6 +104,7 @@ func (d *doubt) declines(b *barrier, now time.Time) bool {
 // A wait is a task being held up by something outside.
 type wait struct {
 	since, logged, stopSeen time.Time
+	said                    string // The cause that was logged last.
 }
 
 // afterStop is how long a stop waits for something outside.
@@ -119,7 +120,7 @@ func (t *task) Waiting(cause error) error {
 
 // note is Task.Waiting. It uses only what is safe of t from another goroutine.
 func (w *wait) note(t *task, cause error) error {
-	const repeatEvery = 30 * time.Second
+	const repeatEvery, newCauseEvery = 30 * time.Second, 5 * time.Second
 	if cause == nil && w.since.IsZero() {
 		return nil
 	}
@@ -128,7 +129,7 @@ func (w *wait) note(t *task, cause error) error {
 		if !w.logged.Before(w.since) {
 			t.log.Info(fmt.Sprintf("going on after waiting %s", now.Sub(w.since).Round(10*time.Millisecond)))
 		}
-		*w = wait{logged: w.logged}
+		*w = wait{logged: w.logged, said: w.said}
 		t.waitingFor.Store("")
 		return nil
 	}
@@ -144,8 +145,8 @@ func (w *wait) note(t *task, cause error) error {
 		return fmt.Errorf("gave up after waiting %s: %w\nThe next run resumes from the last checkpoint",
 			waited.Round(100*time.Millisecond), cause)
 	}
-	if now.Sub(w.logged) >= repeatEvery {
-		w.logged = now
+	if quiet := now.Sub(w.logged); quiet >= repeatEvery || quiet >= newCauseEvery && cause.Error() != w.said {
+		w.logged, w.said = now, cause.Error()
 		t.log.Warn("waiting: " + cause.Error())
 	}
 	return nil
