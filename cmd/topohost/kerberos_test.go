@@ -9,6 +9,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -51,6 +52,7 @@ func securedCluster(t *testing.T, servers ...services.Server) *services.Cluster 
 		}
 		must(t, errors.Join(
 			c.AddPrincipal("brief", "-maxlife", "8 seconds", "-maxrenewlife", "1 hour"),
+			c.AddPrincipal("briefer", "-maxlife", "3 seconds"),
 			c.AddPrincipal("locked", "-allow_tix"),
 			c.Kadmin(services.Realm, "cpw", "-randkey", "rekeyed")))
 		secured.cluster = c
@@ -134,18 +136,45 @@ func TestGateway(t *testing.T) {
 		}
 	})
 	plain := storeURL(securedGateway(t, c, gateway))
-	runScripts(t, "testdata/gateway", "json", append(kerberosEnvironment(c), "KRB5_CLIENT_KTNAME="+c.Keytab("ada"),
+	runScripts(t, "testdata/gateway", "msgpack", append(kerberosEnvironment(c), "KRB5_CLIENT_KTNAME="+c.Keytab("ada"),
 		"STORE="+plain, "PORT="+plain[strings.LastIndex(plain, ":")+1:], "OPEN_STORE="+storeURL(open),
 		"TLS_PORT="+encrypted.URL[strings.LastIndex(encrypted.URL, ":")+1:], "AUTHORITY="+authority, "NO_PORT="+c.Port("nothing"))...)
+}
+
+func TestGatewayIsWaitedForWhileTheKDCIsDown(t *testing.T) {
+	c := securedCluster(t)
+	store := storeURL(securedGateway(t, c, fruitGateway()))
+	p := tableProject(t, store)
+	p.env = append(append(p.env, kerberosEnvironment(c)...), "KRB5_CLIENT_KTNAME="+c.Keytab("briefer"))
+	run := p.watch("topology.json")
+	run.await("a first row", func() bool { return len(p.scan("fruit", "--store", store)) == 2 })
+
+	c.Kill(services.KDC)
+	var added int
+	run.await("the ticket to expire", func() bool {
+		added++
+		p.write(fmt.Sprint(added, ".txt"), fmt.Sprintln(added))
+		time.Sleep(200 * time.Millisecond)
+		return strings.Contains(run.log(), "no KDC answers for the realm CLUSTER.TEST")
+	})
+	securedCluster(t, services.KDC)
+	run.await("all rows", func() bool { return len(p.scan("fruit", "--store", store)) == 2+added })
+	run.ends(0, os.Interrupt)
+}
+
+// tableProject writes the lines of its text files to the table "fruit".
+func tableProject(t *testing.T, store string) project {
+	p := newProject(t, "json")
+	p.write("in.txt", "plum\n")
+	p.write("topology.json", `{"name": "secured", "spouts": {"in": {"use": "files", "with": {"path": "*.txt"}}},
+		"bolts": {"save": {"use": "table", "inputs": ["in"], "with": {"store": "`+store+`", "table": "fruit", "row": "{line}", "columns": {"F": ["line"]}}}}}`)
+	return p
 }
 
 func TestNativeClientNamesTheGatewayOfASecuredHBase(t *testing.T) {
 	c := securedCluster(t, services.SecuredHBase)
 	defer c.Kill(services.SecuredHBase)
-	p := newProject(t, "json")
-	p.write("in.txt", "fig\n")
-	p.write("topology.json", `{"name": "secured", "spouts": {"in": {"use": "files", "with": {"path": "in.txt"}}},
-		"bolts": {"save": {"use": "table", "inputs": ["in"], "with": {"store": "`+c.HBase()+`", "table": "t", "row": "{line}", "columns": {"F": ["line"]}}}}}`)
+	p := tableProject(t, c.HBase())
 	for _, args := range [][]string{{"run", "topology.json"}, {"scan", "t", "--store", c.HBase()}} {
 		ctx, cancel := context.WithTimeout(t.Context(), 15*time.Second)
 		cmd := exec.CommandContext(ctx, "topohost", args...)

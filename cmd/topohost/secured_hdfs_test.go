@@ -8,10 +8,8 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -51,18 +49,18 @@ func TestSecuredHDFS(t *testing.T) {
 		"MISSPELT="+clientSettings(t, map[string]string{"dfs.data.transfer.protection": "private"}))...)
 }
 
-// A relay passes connections on to a server. It can break them, and keeps what clients have sent.
-type relay struct {
+// A tap passes connections on to a server. It can break them, and keeps what clients have sent.
+type tap struct {
 	sync.Mutex
 	address string
 	conns   []net.Conn
 	heard   strings.Builder
 }
 
-func startRelay(t *testing.T, server string) *relay {
+func startTap(t *testing.T, server string) *tap {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	r := &relay{address: listener.Addr().String()}
+	r := &tap{address: listener.Addr().String()}
 	t.Cleanup(func() { listener.Close(); r.cut() })
 	go func() {
 		for {
@@ -85,13 +83,13 @@ func startRelay(t *testing.T, server string) *relay {
 	return r
 }
 
-func (r *relay) Write(b []byte) (int, error) {
+func (r *tap) Write(b []byte) (int, error) {
 	r.Lock()
 	defer r.Unlock()
 	return r.heard.Write(b)
 }
 
-func (r *relay) cut() {
+func (r *tap) cut() {
 	r.Lock()
 	defer r.Unlock()
 	for _, conn := range r.conns {
@@ -99,21 +97,22 @@ func (r *relay) cut() {
 	}
 }
 
-// A longRun copies lines from local files to the secured HDFS through a relay, as a user whose tickets last seconds.
+// A longRun copies lines from local files to the secured HDFS through a tap, as a user whose tickets last seconds.
 type longRun struct {
 	project
 	cluster *services.Cluster
-	relay   *relay
+	tap     *tap
+	host    *watchedRun
 	output  string
 	sent    string
 }
 
 func newLongRun(t *testing.T, c *services.Cluster) *longRun {
-	r := &longRun{project: newProject(t, "json"), cluster: c, relay: startRelay(t, c.Address("namenode"))}
+	r := &longRun{project: newProject(t, "json"), cluster: c, tap: startTap(t, c.Address("namenode"))}
 	r.output = "/" + rand.Text() + "/out.txt"
 	r.env = append(append(r.env, kerberosEnvironment(c)...), "HADOOP_CONF_DIR="+clientSettings(t, nil))
 	r.write("topology.json", fmt.Sprintf(`{"name": "long", "spouts": {"in": {"use": "files", "with": {"path": "*.txt"}}},
-		"bolts": {"out": {"use": "write", "inputs": ["in"], "with": {"path": "hdfs://%s%s", "format": "lines"}}}}`, r.relay.address, r.output))
+		"bolts": {"out": {"use": "write", "inputs": ["in"], "with": {"path": "hdfs://%s%s", "format": "lines"}}}}`, r.tap.address, r.output))
 	return r
 }
 
@@ -127,23 +126,9 @@ func (r *longRun) kinit(options ...string) {
 	must(r.T, r.kerberos("kinit", append(options, "-k", "-t", r.cluster.Keytab("brief"), "brief")...))
 }
 
-// start returns once a first line has been copied. The run must later stop cleanly.
+// start returns once a first line has been copied.
 func (r *longRun) start() {
-	log, err := os.Create(filepath.Join(r.dir, "log"))
-	must(r.T, err)
-	defer log.Close()
-	cmd := r.command("run", "topology.json")
-	cmd.Stderr = log
-	must(r.T, cmd.Start())
-	r.Cleanup(func() {
-		if r.Failed() {
-			_ = cmd.Process.Kill()
-		}
-		_ = cmd.Process.Signal(syscall.SIGTERM) // Wait says if it has ended already.
-		if err := cmd.Wait(); err != nil {
-			r.Errorf("%v\n%s", err, r.read("log"))
-		}
-	})
+	r.host = r.watch("topology.json")
 	r.send("first")
 	r.awaitCopy()
 }
@@ -153,25 +138,23 @@ func (r *longRun) send(word string) {
 	r.sent += word + "\n"
 }
 
-func (r *longRun) await(what string, condition func() bool) {
-	r.Helper()
-	if !eventually(condition) {
-		r.Fatalf("waited in vain for %s", what)
-	}
-}
-
 func (r *longRun) awaitCopy() {
 	r.Helper()
 	client, err := r.cluster.HDFSClient()
 	must(r.T, err)
 	defer client.Close()
-	r.await("the copy", func() bool { copied, _ := client.ReadFile(r.output); return string(copied) == r.sent })
+	r.host.await("the copy", func() bool { copied, _ := client.ReadFile(r.output); return string(copied) == r.sent })
+}
+
+func (r *longRun) finish() {
+	r.awaitCopy()
+	r.host.ends(0, os.Interrupt)
 }
 
 // outliveTicket waits until the ticket in the cache has expired, and then makes the run connect again.
 func (r *longRun) outliveTicket() {
-	r.await("the ticket to expire", func() bool { time.Sleep(200 * time.Millisecond); return r.kerberos("klist", "-s") != nil })
-	r.relay.cut()
+	r.host.await("the ticket to expire", func() bool { time.Sleep(200 * time.Millisecond); return r.kerberos("klist", "-s") != nil })
+	r.tap.cut()
 	r.send("second")
 }
 
@@ -184,7 +167,7 @@ func TestARunOutlivesItsTicket(t *testing.T) {
 		r.start()
 		r.kinit() // This ticket only tells the time: it ends after the run's first.
 		r.outliveTicket()
-		r.awaitCopy()
+		r.finish()
 	})
 	t.Run("by renewal", func(t *testing.T) {
 		t.Parallel()
@@ -192,7 +175,7 @@ func TestARunOutlivesItsTicket(t *testing.T) {
 		r.kinit("-r", "1h")
 		r.start()
 		r.outliveTicket()
-		r.awaitCopy()
+		r.finish()
 	})
 	t.Run("by a later kinit", func(t *testing.T) {
 		t.Parallel()
@@ -200,11 +183,9 @@ func TestARunOutlivesItsTicket(t *testing.T) {
 		r.kinit("-l", "8s")
 		r.start()
 		r.outliveTicket()
-		r.await("word of the expiry", func() bool {
-			return strings.Contains(r.read("log"), "ticket of brief@CLUSTER.TEST in FILE:ticket expired at")
-		})
+		r.host.says("ticket of brief@CLUSTER.TEST in FILE:ticket expired at")
 		r.kinit("-r", "1h")
-		r.awaitCopy()
+		r.finish()
 	})
 }
 
@@ -241,10 +222,11 @@ func TestRequestsToTheNameNodeAreProtected(t *testing.T) {
 			}
 			r.env = append(r.env, "HADOOP_CONF_DIR="+clientSettings(t, map[string]string{"dfs.data.transfer.protection": "privacy, " + protection}))
 			r.start()
-			r.relay.Lock()
-			defer r.relay.Unlock()
+			r.finish()
+			r.tap.Lock()
+			defer r.tap.Unlock()
 			const signedToken = "\x05\x04\x00\xff\x00\x0c\x00\x00\x00\x00\x00\x00\x00\x00\x00\x02"
-			heard := r.relay.heard.String()
+			heard := r.tap.heard.String()
 			if readable, signed := strings.Contains(heard, r.output), strings.Contains(heard, signedToken); readable == (protection == "privacy") || signed != (protection == "integrity") {
 				t.Errorf("the path can be read: %v; requests are signed: %v", readable, signed)
 			}

@@ -65,8 +65,8 @@ func (c *Cluster) logIn(ctx context.Context, options *hdfs.ClientOptions) (err e
 		return nil
 	}
 	service := c.settings[principalKey]
-	if strings.Contains(service, "/_HOST") {
-		service = strings.Replace(service, "/_HOST", "/"+hostName(ctx, options.Addresses[0]), 1)
+	if before, after, found := strings.Cut(service, "/_HOST"); found {
+		service = before + "/" + hostName(ctx, options.Addresses[0]) + after
 	}
 	if options.KerberosClient, err = kerberos.Default.Client(ctx, service); err != nil {
 		return loginError{err}

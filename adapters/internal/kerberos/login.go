@@ -64,7 +64,11 @@ func (l *Login) Forget() {
 }
 
 func (l *Login) refresh(ctx context.Context, service string) error {
-	if last := l.failures[service]; time.Since(last.at) < time.Second {
+	pause := time.Second
+	if l.tickets[service].valid() {
+		pause = time.Minute // There is no hurry, and each try may hold up the caller.
+	}
+	if last := l.failures[service]; time.Since(last.at) < pause {
 		return last.err
 	}
 	err := l.logIn(ctx)

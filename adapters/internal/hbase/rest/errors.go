@@ -85,7 +85,7 @@ func (r *reply) failure() error {
 	case r.readOnly():
 		return errReadOnly
 	case r.status == http.StatusForbidden:
-		return refused("permission denied: %s", r.summary())
+		return refused("permission is denied: %s", r.summary())
 	case r.is(http.StatusBadRequest, "HTTPS"):
 		return refused("the REST gateway speaks only TLS; use hbase+https://")
 	case r.is(http.StatusBadRequest, "Bad request"):

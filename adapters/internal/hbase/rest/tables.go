@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/topohost/topohost/adapters/internal/hbase"
+	"github.com/topohost/topohost/host/option"
 )
 
 // tablePath always has the namespace, so that a table called "version" or "namespaces" is not taken for those pages.
@@ -89,7 +90,7 @@ func (g *gateway) checkSchema(ctx context.Context, table string, columns []hbase
 	}
 	for _, column := range columns {
 		if !slices.Contains(names, column.Family) {
-			return refused("the table has no column family %q; it has %s", column.Family, strings.Join(names, ", "))
+			return refused("it has no family %q. %s", column.Family, option.Suggest(column.Family, "Its families are", names))
 		}
 	}
 	return nil
