@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -35,6 +36,10 @@ func sharedCluster(t *testing.T, servers ...services.Server) *services.Cluster {
 	if shared.cluster == nil {
 		folder, _, _ := strings.Cut(os.Getenv("PATH"), ":") // testscript made it, and removes it at the end.
 		shared.cluster = newCluster(t, filepath.Join(folder, "cluster"))
+		const permissions = "org.apache.hadoop.hbase.security.access.AccessController" // The user who starts HBase may do anything.
+		maps.Copy(shared.cluster.Settings, map[string]string{
+			"hbase.security.authorization": "true", "hbase.coprocessor.master.classes": permissions, "hbase.coprocessor.region.classes": permissions,
+		})
 	}
 	must(t, shared.cluster.Start(context.Background(), servers...))
 	return shared.cluster

@@ -21,12 +21,14 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import hbase_baseline
 import languages
 from measure import Cost, cpu_seconds_of_tree, fingerprint, seconds_to_first_line, timed
 
 HERE = Path(__file__).resolve().parent
 JOB = HERE.parent / "mobilelog"
-PARTS = ("alerts", "full", "scale", "latency", "start", "idle", "pystorm", "awk", "ruby", "acker")
+PARTS = ("alerts", "full", "scale", "latency", "start", "idle")
+PARTS_OF_OTHERS = ("pystorm", "awk", "ruby", "acker", "hbase")
 
 
 class Bench:
@@ -235,6 +237,21 @@ class Bench:
 
         self.race("acker on, against off", count, lambda: run("none"), lambda: run("at-least-once"))
 
+    def hbase(self) -> None:
+        count = self.records // 2
+        logs = self.logs(count)
+        with hbase_baseline.Server(self.work, logs) as server:
+
+            def hosted() -> float:
+                flags = ["--once", "--set", f"LOGS={logs}", "--set", f"STORE={server.url}"]
+                server.empty_table()
+                seconds = timed(self.command(server.topology, *flags), self.output).seconds
+                server.check(count)
+                return seconds
+
+            server.load()  # The server is slow until its code has been compiled.
+            self.race("HBase, against BufferedMutator", count, server.load, hosted)
+
 
 def spread(values: list[float], digits: int = 2) -> str:
     return f"{median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
@@ -253,7 +270,8 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="a folder for logs and state; it needs about 6 GB")
     parser.add_argument("--records", type=int, default=1_000_000)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parts = PARTS + PARTS_OF_OTHERS
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {args.records:,} records")

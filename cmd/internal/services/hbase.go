@@ -1,10 +1,15 @@
 package services
 
 import (
+	"bytes"
 	"context"
+	_ "embed"
 	"errors"
+	"fmt"
 	"io"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -63,4 +68,28 @@ var HBase = Server{
 		}
 		return err
 	},
+}
+
+//go:embed Client.java
+var clientSource []byte
+
+// HBaseClient runs commands of Client.java, and returns what they print.
+func (c *Cluster) HBaseClient(commands ...string) (string, error) {
+	folder, err := os.MkdirTemp(c.Dir, "client")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(folder)
+	source := filepath.Join(folder, "Client.java")
+	cmd, err := c.HBaseJava(append([]string{source}, commands...)...)
+	if err := errors.Join(err, os.WriteFile(source, clientSource, 0o666)); err != nil {
+		return "", err
+	}
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("HBase's client: %w\n%s", err, &stderr)
+	}
+	return string(output), nil
 }

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"net"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/topohost/topohost/cmd/internal/services"
+)
+
+func java(t *testing.T, c *services.Cluster, commands ...string) string {
+	t.Helper()
+	output, err := c.HBaseClient(commands...)
+	must(t, err)
+	return output
+}
+
+// fails returns the log of a command that must end with status 1.
+func (p project) fails(args ...string) string {
+	p.Helper()
+	var stderr bytes.Buffer
+	cmd := p.command(args...)
+	if cmd.Stderr = &stderr; exitStatus(cmd.Run()) != exitFailed {
+		p.Fatalf("topohost %q did not fail\n%s", args, &stderr)
+	}
+	return stderr.String()
+}
+
+// tableTopology writes the lines of in.txt, by way of the function in parts.py, to a table with the given options.
+func tableTopology(outputs, options string) string {
+	return `{"name": "t", "config": {"topohost.checkpoint.secs": 0.05}, "spouts": {"in": {"use": "files", "with": {"path": "in.txt"}}},
+	 "bolts": {"f": {"python": "parts.py:f", "outputs": [` + outputs + `], "inputs": ["in"]},
+	           "save": {"use": "table", "inputs": ["f"], "with": {"store": "${STORE}", ` + options + `}}}}`
+}
+
+func TestHBasesOwnClientReadsEveryType(t *testing.T) {
+	c, p := sharedCluster(t, services.HBase), newProject(t, "msgpack")
+	t.Parallel()
+	fields := `"boolean", "short", "int", "long", "float", "double", "decimal", "decimal_2", "stamped", "text"`
+	p.write("topology.json", tableTopology(fields, `"create": true, "table": "java", "row": "k{short:short}", "timestamp": "stamped",
+	 "durability": "fsync", "columns": {"F": [`+fields+`]}, "types": {"boolean": "boolean", "short": "short", "int": "int", "long": "long",
+	 "float": "float", "double": "double", "decimal": "decimal", "decimal_2": "decimal"}`))
+	p.write("in.txt", "go\n")
+	p.write("parts.py", `def f(line): return True, -2, 2**31 - 1, -2**63, 0.1, -1e300, "-1.28", 12800000000000000000, "2024-01-01T00:00:00.123Z", "é"`)
+	p.run(0, "run", "--once", "--set", "STORE="+c.HBase())
+	want := strings.ReplaceAll(`K boolean true
+K decimal -1.28
+K decimal_2 12800000000000000000
+K double -1.0E300
+K float 0.1
+K int 2147483647
+K long -9223372036854775808
+K short -2
+K stamped 1704067200123
+K text \xC3\xA9
+`, "K", `k\xFF\xFE`)
+	if got := java(t, c, "show java"); got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestCountersKeepOthersIncrementsAndFollowRegions(t *testing.T) {
+	c, p := sharedCluster(t, services.HBase), newProject(t, "msgpack")
+	t.Parallel()
+	p.write("topology.json", tableTopology(`"key"`, `"table": "split", "row": "{key}", "counters": {"F": {"long": 1}}`))
+	p.write("parts.py", `def f(line): yield from "abcdef"`)
+	p.write("in.txt", "1\n")
+	java(t, c, "create split F c e", "increment split a F long 100")
+	r := p.start("run", "--set", "STORE="+c.HBase())
+	counts := func(want string) {
+		t.Helper()
+		var got string
+		if !eventually(func() bool {
+			got = fmt.Sprint(p.scan("split", "--store", c.HBase(), "--type", "F:long=long"))
+			return strings.Join(regexp.MustCompile(`\d+`).FindAllString(got, -1), " ") == want
+		}) {
+			t.Fatalf("got %s, want %s\n%s", got, want, r.log())
+		}
+	}
+	counts("101 1 1 1 1 1")
+	java(t, c, "increment split a F long 10", "split split d")
+	p.write("in.txt", "1\n2\n")
+	counts("112 2 2 2 2 2")
+
+	java(t, c, "put split f F long text")
+	p.write("in.txt", "1\n2\n3\n")
+	if status := exitStatus(r.cmd.Wait()); status != exitFailed || !strings.Contains(r.log(), `F:long of row "f" holds "text", which is not a counter`) {
+		t.Errorf("exit status %d\n%s", status, r.log())
+	}
+}
+
+func TestWhatIsWrongWithHBaseIsSaidAtTheStart(t *testing.T) {
+	c := sharedCluster(t, services.HBase)
+	t.Parallel()
+	java(t, c, "create present F", "create off F", "disable off")
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(func() { _ = silent.Close() })
+	zookeeper := strings.TrimPrefix(c.HBase(), "hbase://")
+	for name, f := range map[string]struct{ store, options, want string }{
+		"nothing listens": {"hbase://" + c.Address("unused"), `"table": "present"`, `cannot reach ZooKeeper at .*connection refused`},
+		"not ZooKeeper":   {"hbase://" + silent.Addr().String(), `"table": "present"`, `does not answer as ZooKeeper does`},
+		"wrong znode":     {c.HBase() + "/hbase-unsecure", `"table": "present"`, `ZooKeeper has no /hbase-unsecure, only .*"hbase"`},
+		"no table":        {c.HBase(), `"table": "pres"`, `table "pres" at .*: there is no such table. Make it, or add "create": true`},
+		"no family":       {c.HBase(), `"table": "present", "counters": {"f": {"n": 1}}`, `it has no family "f". Its families are: F`},
+		"disabled":        {c.HBase(), `"table": "off"`, `it is disabled`},
+		"may not write":   {"hbase://guest@" + zookeeper, `"table": "present"`, `permission is denied.*guest`},
+		"may not create":  {"hbase://guest@" + c.Address("unused") + "," + zookeeper, `"table": "new", "create": true`, `permission is denied.*CREATE`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, "json")
+			p.write("topology.json", tableTopology(`"key"`, f.options+`, "row": "{key}", "columns": {"F": ["key"]}`))
+			p.write("parts.py", `def f(line): return line`)
+			if log := p.fails("run", "--set", "STORE="+f.store); !regexp.MustCompile(f.want).MatchString(log) {
+				t.Errorf("want %s in\n%s", f.want, log)
+			}
+		})
+	}
+}
