@@ -1,11 +1,12 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"net"
+	"os"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/topohost/topohost/cmd/internal/services"
@@ -16,17 +17,6 @@ func java(t *testing.T, c *services.Cluster, commands ...string) string {
 	output, err := c.HBaseClient(commands...)
 	must(t, err)
 	return output
-}
-
-// fails returns the log of a command that must end with status 1.
-func (p project) fails(args ...string) string {
-	p.Helper()
-	var stderr bytes.Buffer
-	cmd := p.command(args...)
-	if cmd.Stderr = &stderr; exitStatus(cmd.Run()) != exitFailed {
-		p.Fatalf("topohost %q did not fail\n%s", args, &stderr)
-	}
-	return stderr.String()
 }
 
 // tableTopology writes the lines of in.txt, by way of the function in parts.py, to a table with the given options.
@@ -69,7 +59,7 @@ func TestCountersKeepOthersIncrementsAndFollowRegions(t *testing.T) {
 	p.write("parts.py", `def f(line): yield from "abcdef"`)
 	p.write("in.txt", "1\n")
 	java(t, c, "create split F c e", "increment split a F long 100")
-	r := p.start("run", "--set", "STORE="+c.HBase())
+	r := p.watch("--set", "STORE="+c.HBase())
 	counts := func(want string) {
 		t.Helper()
 		var got string
@@ -87,9 +77,7 @@ func TestCountersKeepOthersIncrementsAndFollowRegions(t *testing.T) {
 
 	java(t, c, "put split f F long text")
 	p.write("in.txt", "1\n2\n3\n")
-	if status := exitStatus(r.cmd.Wait()); status != exitFailed || !strings.Contains(r.log(), `F:long of row "f" holds "text", which is not a counter`) {
-		t.Errorf("exit status %d\n%s", status, r.log())
-	}
+	r.ends(exitFailed).says(`F:long of row "f" holds "text", which is not a counter`)
 }
 
 func TestWhatIsWrongWithHBaseIsSaidAtTheStart(t *testing.T) {
@@ -115,9 +103,34 @@ func TestWhatIsWrongWithHBaseIsSaidAtTheStart(t *testing.T) {
 			p := newProject(t, "json")
 			p.write("topology.json", tableTopology(`"key"`, f.options+`, "row": "{key}", "columns": {"F": ["key"]}`))
 			p.write("parts.py", `def f(line): return line`)
-			if log := p.fails("run", "--set", "STORE="+f.store); !regexp.MustCompile(f.want).MatchString(log) {
-				t.Errorf("want %s in\n%s", f.want, log)
-			}
+			p.watch("--set", "STORE="+f.store).ends(exitFailed).says(f.want)
 		})
+	}
+}
+
+func TestAStopLeavesRowsForTheNextRunWhileHBaseIsSilent(t *testing.T) {
+	c, p := sharedCluster(t, services.HBase), newProject(t, "json")
+	p.write("topology.json", tableTopology(`"key"`, `"create": true, "table": "frozen", "row": "{key}", "columns": {"F": ["key"]}`))
+	p.write("parts.py", `def f(line): print("saw", line, flush=True); return line`)
+	p.write("in.txt", "fig\n")
+	r := p.watch("--set", "STORE="+c.HBase())
+	saved := func(rows int) func() bool {
+		return func() bool {
+			output, _ := p.command("scan", "frozen", "--store", c.HBase()).Output()
+			return strings.Count(string(output), "\n") == rows
+		}
+	}
+	r.await("the first row", saved(1))
+	c.Signal(services.HBase, syscall.SIGSTOP)
+	p.write("in.txt", "fig\nplum\n")
+	r.says("saw plum")
+	r.ends(exitFailed, os.Interrupt).says(`gave up after waiting.*hbase://.*(?s:.*)the next run writes this output first`)
+	c.Kill(services.HBase) // So that it forgets the request.
+	must(t, c.Start(t.Context(), services.HBase))
+
+	p.write("parts.py", `def f(line): raise SystemExit("nothing should be processed again")`)
+	p.run(0, "run", "--once", "--set", "STORE="+c.HBase())
+	if !saved(2)() {
+		t.Error("the row was not written")
 	}
 }

@@ -2,69 +2,28 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 
-	"github.com/colinmarc/hdfs/v2"
-
 	"github.com/topohost/topohost/cmd/internal/services"
 )
 
-// A running is a command in the background, whose log can be read meanwhile.
-type running struct {
-	project
-	cmd     *exec.Cmd
-	logName string
-	seen    int // How much of the log has been awaited.
-}
-
-func (p project) start(args ...string) *running {
-	log, err := os.CreateTemp(p.dir, "log")
-	must(p.T, err)
-	defer log.Close()
-	r := &running{project: p, cmd: p.command(args...), logName: filepath.Base(log.Name())}
-	r.cmd.Stderr = log
-	must(p.T, r.cmd.Start())
-	p.Cleanup(func() { _ = r.cmd.Process.Kill() })
-	return r
-}
-
-func (r *running) log() string { return r.read(r.logName) }
-
-// awaitLog waits for a line that is later than the last one awaited.
-func (r *running) awaitLog(pattern string) {
-	r.Helper()
-	var at []int
-	if !eventually(func() bool { at = regexp.MustCompile(pattern).FindStringIndex(r.log()[r.seen:]); return at != nil }) {
-		r.Fatalf("the log never had %s\n%s", pattern, r.log())
-	}
-	r.seen += at[1]
-}
-
-// upload copies the logs in a folder to HDFS, and returns their names.
-func upload(p project, c *services.Cluster, from, to string) (names []string) {
-	client, err := c.HDFSClient()
-	must(p.T, err)
-	defer client.Close()
-	must(p.T, client.MkdirAll(to, 0o777))
+// putLogs copies the logs in one of a project's folders to HDFS, and returns their names.
+func (h *hdfsSite) putLogs(p project, from, to string) (names []string) {
 	paths, _ := filepath.Glob(filepath.Join(p.dir, from, "*.TXT"))
 	for _, path := range paths {
-		names = append(names, filepath.Base(path))
-		file, err := client.Create(to + "/" + filepath.Base(path))
-		must(p.T, err)
-		_, err = file.Write([]byte(p.read(filepath.Join(from, filepath.Base(path)))))
-		must(p.T, err)
-		eventually(func() bool { err = file.Close(); return !hdfs.IsErrReplicating(err) })
-		must(p.T, err)
+		name := filepath.Base(path)
+		must(h.t, h.MkdirAll(h.path(to), 0o777))
+		writer, err := h.Create(h.path(to + "/" + name))
+		must(h.t, err)
+		must(h.t, finishFile(writer, p.read(from+"/"+name)))
+		names = append(names, name)
 	}
 	return names
 }
@@ -75,9 +34,10 @@ func TestMobilelogGoesFromHDFSToHBase(t *testing.T) {
 	p.python(reference, "make", "made", "200000")
 	var totals map[string]int
 	must(t, json.Unmarshal(p.python(reference, "expect", "made"), &totals))
-	upload(p, c, "made", "/storm/mobilelog")
+	h := newHDFSSite(t, c)
+	h.putLogs(p, "made", "mobilelog")
 	p.run(0, "run", fromRoot(t, "examples/mobilelog/topology.json"), "--once", "--state", "state",
-		"--set", "LOGS="+c.HDFS()+"/storm/mobilelog", "--set", "STORE="+c.HBase())
+		"--set", "LOGS="+h.url("mobilelog"), "--set", "STORE="+c.HBase())
 	rows, alerts := totals["log_rows"], totals["threshold_rows"]
 	want := fmt.Sprintf("%d %d 0\n%d %d %d\n", rows, 15*rows, alerts, alerts, totals["threshold_count_sum"])
 	if got := java(t, c, "totals t_mobilenet_log", "totals t_mobilenet_threshold", "drop t_mobilenet_log"); got != want {
@@ -114,11 +74,12 @@ func TestOutagesChangeNothing(t *testing.T) {
 	for part := range parts {
 		p.write(fmt.Sprintf("parts/%d.TXT", part), strings.Join(lines[part*perPart:(part+1)*perPart], ""))
 	}
-	staged := upload(p, c, "parts", "/outage/staged")
+	h := newHDFSSite(t, c)
+	staged := h.putLogs(p, "parts", "staged")
+	must(t, h.MkdirAll(h.path("logs"), 0o777))
 	release := func() {
-		client, err := c.HDFSClient()
-		must(t, err)
-		must(t, errors.Join(client.MkdirAll("/outage/logs", 0o777), client.Rename("/outage/staged/"+staged[0], "/outage/logs/"+staged[0]), client.Close()))
+		h.reconnect()
+		must(t, h.Rename(h.path("staged/"+staged[0]), h.path("logs/"+staged[0])))
 		staged = staged[1:]
 	}
 	saved := func() int {
@@ -126,36 +87,32 @@ func TestOutagesChangeNothing(t *testing.T) {
 		return strings.Count(string(output), "\n")
 	}
 	// progress lets a file in, and returns when some of it has arrived.
-	progress := func(r *running) {
+	progress := func(r *watchedRun) {
 		before := saved()
-		if release(); !eventually(func() bool { return saved() > before }) {
-			t.Fatalf("the run makes no progress\n%s", r.log())
-		}
+		release()
+		r.await("more rows", func() bool { return saved() > before })
 	}
-	run := []string{"run", "--set", "LOGS=" + c.HDFS() + "/outage/logs", "--set", "STORE=" + c.HBase()}
+	run := []string{"run", "--set", "LOGS=" + h.url("logs"), "--set", "STORE=" + c.HBase()}
 
 	release()
-	r := p.start(run...)
-	eventually(func() bool { return saved() > 0 })
+	r := p.watch(run[1:]...)
+	r.await("the first rows", func() bool { return saved() > 0 })
 	for _, outage := range []struct {
 		server services.Server
 		cause  string
 	}{{services.DataNode, `spout "logs": waiting`}, {services.HBase, `bolt .*hbase://.*(ZooKeeper|server)`}} {
 		c.Kill(outage.server)
 		release()
-		r.awaitLog(`warning: ` + outage.cause)
+		r.says(`warning: ` + outage.cause)
 		must(t, c.Start(t.Context(), outage.server))
-		r.awaitLog(`going on after waiting`)
+		r.says(`going on after waiting`)
 	}
 	progress(r)
 	c.Kill(services.NameNode)
-	r.awaitLog(`spout "logs": (waiting|.*NameNode)`)
+	r.says(`spout "logs": (waiting|.*NameNode)`)
 	must(t, c.Start(t.Context(), services.NameNode, services.DataNode))
 	progress(r)
-	must(t, r.cmd.Process.Signal(syscall.SIGKILL))
-	if _ = r.cmd.Wait(); strings.Contains(r.log(), "DATA RACE") {
-		t.Fatal(r.log())
-	}
+	r.ends(-1, syscall.SIGKILL)
 	release()
 	p.run(0, append(run, "--once")...)
 

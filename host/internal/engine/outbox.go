@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,12 +47,17 @@ func (e *Engine) deliver(ctx context.Context, deliveries map[string]store.Delive
 func (e *Engine) persist(ctx context.Context, n *node, call func(context.Context) error) error {
 	var w wait
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		began := e.Clock.Now()
 		err := call(ctx)
 		if !errors.As(err, new(component.Unavailable)) || ctx.Err() != nil {
 			if err == nil {
 				return w.note(n.tasks[0], nil)
 			}
 			return err
+		}
+		// The time that a silent server has taken counts as waiting, so a stop does not wait for it twice.
+		if w.since = cmp.Or(w.since, began); e.stopping.Load() {
+			w.stopSeen = cmp.Or(w.stopSeen, began)
 		}
 		if err := w.note(n.tasks[0], err); err != nil {
 			return err
