@@ -233,3 +233,10 @@ func TestRequestsToTheNameNodeAreProtected(t *testing.T) {
 		})
 	}
 }
+
+func TestKerberosDoesNotFallBackOnAnOpenHDFS(t *testing.T) {
+	c, open := securedCluster(t), sharedHDFS(t)
+	p := copyProject(t, open.url("*.txt"), "out.txt")
+	p.env = append(append(p.env, kerberosEnvironment(c)...), "KRB5_CLIENT_KTNAME="+c.Keytab("ada"), "HADOOP_CONF_DIR="+clientSettings(t, nil))
+	p.watch("--once").ends(1).says("it does not use Kerberos, but hadoop.security.authentication is kerberos")
+}
