@@ -87,6 +87,8 @@ func (b *bolt) Advance(ctx context.Context) (backlog component.Backlog, err erro
 	now := b.task.Now()
 	if b.conn != nil {
 		b.feed(now)
+		const plenty = 200 // Tuples that keep any adapter busy for longer than the host lingers.
+		b.conn.Linger.Store(b.lastID-b.readID >= plenty && !b.wantsTaskIDs)
 	}
 	if err := b.keepHouse(now); err != nil {
 		return backlog, err

@@ -35,7 +35,8 @@ type child struct {
 
 	schedule     process.Schedule
 	failedStarts int
-	badEmits     int // In a row.
+	wantsTaskIDs bool // It may wait for the host after an emit.
+	badEmits     int  // In a row.
 }
 
 func newChild(d *Definition, task component.Task) child {

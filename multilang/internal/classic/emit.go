@@ -20,6 +20,7 @@ func (c *child) emit(ctx context.Context, m *wire.Message, origin tuple.Origin, 
 	}
 	answered := receiver == 0 && !m.NoTaskIDs
 	if answered {
+		c.wantsTaskIDs = true
 		// The answer must not include the receivers of earlier tuples.
 		if _, err := c.task.Send(ctx); err != nil {
 			return err

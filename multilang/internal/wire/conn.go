@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/topohost/topohost/multilang/internal/process"
@@ -14,6 +15,8 @@ const readBuffer = 256 << 10
 // A Conn is a subprocess and its pipes. A goroutine serves each pipe, so its owner never blocks on one.
 type Conn struct {
 	Process *process.Process
+	// Linger lets messages gather between reads. Adapters flush each one, and waking for each costs more than handling it.
+	Linger atomic.Bool
 
 	notify   func()
 	incoming chan []Message // Closed, after readErr is set, when no more can be read.
@@ -78,7 +81,9 @@ func (c *Conn) read(s Serializer) {
 	}
 	// Whole messages are handed over before each read, which may wait.
 	d.from = bufio.NewReaderSize(readerFunc(func(buffer []byte) (int, error) {
-		handOver()
+		if handOver(); c.Linger.Load() {
+			time.Sleep(time.Millisecond)
+		}
 		return c.Process.Stdout.Read(buffer)
 	}), readBuffer)
 	c.readErr = d.run(s)
