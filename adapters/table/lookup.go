@@ -33,7 +33,7 @@ type lookup struct {
 }
 
 func (l *lookup) Declare(spec *option.Spec) {
-	l.target.declare(spec)
+	l.declareTarget(spec)
 	l.row.declare(spec)
 	spec.Object(&l.columnsGiven, "columns", `The columns to add from each family, such as {"INFO": ["name"]}.`).Required().Tolerate(nil)
 	spec.Object(&l.types, "types", `The types of fields that are not stored as text, such as {"age": "int"}.`).Tolerate(nil)
@@ -44,7 +44,7 @@ func (l *lookup) Declare(spec *option.Spec) {
 }
 
 func (l *lookup) Plan(plan *component.Plan) {
-	l.target.plan(plan)
+	l.planTarget(plan)
 	l.row.plan(plan)
 	known := slices.IndexFunc(plan.Inputs, func(in component.Input) bool { return !in.Unknown })
 	if plan.OutputsUnknown = l.columnsGiven == nil || known < 0; l.columnsGiven == nil {

@@ -51,12 +51,12 @@ var (
 
 const maxFamilyBytes = 127
 
-func (t *target) declare(spec *option.Spec) {
+func (t *target) declareTarget(spec *option.Spec) {
 	spec.Name(&t.url, "store", "Where the table is: local, or the URL of an HBase.").Default(local).Tolerate(nil)
 	spec.Name(&t.name, "table", "The table's name, with or without a namespace and a colon.").Required().Tolerate(nil)
 }
 
-func (t *target) plan(plan *component.Plan) {
+func (t *target) planTarget(plan *component.Plan) {
 	if t.name != nil && !tableName.MatchString(t.name.Text) {
 		plan.Problem(t.name, `Use letters, digits, "_", "-" and ".", after a namespace and a colon if there is one.`, "%s cannot be the name of a table", t.name)
 	}

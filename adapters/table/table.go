@@ -44,7 +44,7 @@ type definition struct {
 }
 
 func (d *definition) Declare(spec *option.Spec) {
-	d.target.declare(spec)
+	d.declareTarget(spec)
 	d.row.declare(spec)
 	spec.Object(&d.columnsGiven, "columns", `The fields to store in each family, such as {"INFO": ["name", "age"]}.`).Tolerate(&d.columnsUnsound)
 	spec.Object(&d.countersGiven, "counters", `The fields or numbers to add to counters, such as {"N": {"hits": 1}}.`).Tolerate(&d.columnsUnsound)
@@ -58,7 +58,7 @@ func (d *definition) Declare(spec *option.Spec) {
 }
 
 func (d *definition) Plan(plan *component.Plan) {
-	d.target.plan(plan)
+	d.planTarget(plan)
 	d.row.plan(plan)
 	plan.Keyed, plan.Key = d.row.text != nil, d.row.fields
 	d.planColumns(plan)
