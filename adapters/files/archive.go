@@ -20,7 +20,23 @@ const reasonExtension = ".reason"
 type mover struct {
 	disk     filesystem.FS
 	log      *slog.Logger
-	warnedAt time.Time
+	stopping func() bool
+
+	warnedAt, stopSeen time.Time
+	gaveUp             bool
+}
+
+// outOfTime keeps thousands of moves from holding up a stop.
+func (m *mover) outOfTime() bool {
+	const afterStop = 2 * time.Second
+	if m.stopSeen.IsZero() && m.stopping() {
+		m.stopSeen = time.Now()
+	}
+	if !m.gaveUp && !m.stopSeen.IsZero() && time.Since(m.stopSeen) > afterStop {
+		m.gaveUp = true
+		m.log.Info("the next run moves the rest of the finished files")
+	}
+	return m.gaveUp
 }
 
 // prepare makes a folder, and checks that files can be put in it.
@@ -40,6 +56,9 @@ func (s *spout) moveAway(f *file, folder, reason string) {
 	f.movedAt = f.seen
 	m, read, target := s.mover, f.seen, filepath.Join(folder, s.pattern.shortName(f.path))
 	s.task.AfterCommit(func() {
+		if m.outOfTime() {
+			return
+		}
 		const warnEvery = 30 * time.Second
 		switch err := m.move(f.path, read, target, reason); {
 		case isUnavailable(err):

@@ -12,7 +12,9 @@ import (
 )
 
 func (d *definition) OpenSpout(_ context.Context, task component.Task) (component.Spout, error) {
-	d.makeMover.Do(func() { d.mover = &mover{disk: d.source.connect(task.Stopping), log: task.Log()} })
+	d.makeMover.Do(func() {
+		d.mover = &mover{disk: d.source.connect(task.Stopping), log: task.Log(), stopping: task.Stopping}
+	})
 	s := &spout{
 		definition: d, task: task, disk: d.source.connect(task.Stopping), pattern: d.planned,
 		files: map[string]*file{}, unsettled: map[*file]time.Time{}, followed: map[*file]bool{},

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/colinmarc/hdfs/v2"
 )
 
 func TestHDFSFeedsTheMainJob(t *testing.T) {
@@ -164,6 +166,21 @@ func TestHDFSOutputWaitsForAnotherWriter(t *testing.T) {
 	must(t, finishFile(writer, "theirs too"))
 	if run.ends(0); h.read("out.txt") != "theirs\ntheirs too\nours\n" {
 		t.Errorf("got %q", h.read("out.txt"))
+	}
+}
+
+func TestHDFSMoveThatWasCutShortIsFinished(t *testing.T) {
+	t.Parallel()
+	h := sharedHDFS(t)
+	h.put("in/a.txt", "fig\n")
+	h.put("done/a.txt", "") // This is someone's file, and the next is what keeps the place of ours.
+	source, err := h.Stat(h.path("in/a.txt"))
+	must(t, err)
+	_, err = h.CreateFile(h.path("done/a-1.txt"), 1, int64(1<<40+512*source.Sys().(*hdfs.FileStatus).GetFileId()), 0o644)
+	must(t, err)
+	copyProject(t, h.url("in"), "out.txt", "archive", h.url("done")).watch("--once").ends(0)
+	if names := h.names("done"); len(names) != 2 || h.read("done/a-1.txt") != "fig\n" {
+		t.Errorf("the archive holds %q", names)
 	}
 }
 
