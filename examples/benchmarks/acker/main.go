@@ -26,6 +26,11 @@ type stage struct{ task component.Task }
 func (*stage) Declare(*option.Spec)      {}
 func (*stage) Plan(plan *component.Plan) { plan.Emit("n") }
 
+var (
+	_ component.SpoutDefinition = (*numbers)(nil)
+	_ component.BoltDefinition  = (*adder)(nil)
+)
+
 type numbers struct {
 	stage
 	last, upTo int64
