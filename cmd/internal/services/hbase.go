@@ -86,7 +86,7 @@ func (c *Cluster) HBaseClient(commands ...string) (string, error) {
 		return "", err
 	}
 	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
+	cmd.Dir, cmd.Stderr = c.Dir, &stderr
 	output, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("HBase's client: %w\n%s", err, &stderr)

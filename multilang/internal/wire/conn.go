@@ -35,9 +35,14 @@ func Start(command process.Command, s Serializer, notify func()) (*Conn, error) 
 	if err != nil {
 		return nil, &process.Death{How: "could not be run: " + err.Error(), Command: command}
 	}
+	stdout, err := p.Stdout.Gather()
+	if err != nil {
+		p.End(0)
+		return nil, err
+	}
 	c := &Conn{Process: p, notify: notify, incoming: make(chan []Message, 4), written: make(chan struct{}, 1)}
 	go c.write()
-	go c.read(s)
+	go c.read(stdout, s)
 	return c, nil
 }
 
@@ -70,8 +75,8 @@ type readerFunc func([]byte) (int, error)
 
 func (f readerFunc) Read(buffer []byte) (int, error) { return f(buffer) }
 
-func (c *Conn) read(s Serializer) {
-	defer c.Process.Stdout.Close()
+func (c *Conn) read(stdout *process.Gatherer, s Serializer) {
+	defer stdout.Close()
 	d := &decoder{limit: MaxMessageBytes}
 	handOver := func() {
 		if len(d.messages) > 0 {
@@ -82,9 +87,9 @@ func (c *Conn) read(s Serializer) {
 	// Whole messages are handed over before each read, which may wait.
 	d.from = bufio.NewReaderSize(readerFunc(func(buffer []byte) (int, error) {
 		if handOver(); c.Linger.Load() {
-			time.Sleep(time.Millisecond)
+			return stdout.ReadAfter(time.Millisecond, buffer)
 		}
-		return c.Process.Stdout.Read(buffer)
+		return stdout.Read(buffer)
 	}), readBuffer)
 	c.readErr = d.run(s)
 	handOver()
