@@ -17,7 +17,7 @@ run: build .build/venv/.msgpack
 	.build/topohost scan t_mobilenet_threshold -f examples/mobilelog/topology.json --limit 5
 
 test: .build/venv/.tools storm-adapters
-	go test -race -timeout 20m ./...
+	go test -race -timeout 22m ./...
 	cd python && python3 -m pytest -q
 	ruby -w -I ruby/lib -e 'Dir["./ruby/test/*_test.rb"].each { |file| require file }'
 

@@ -267,7 +267,7 @@ def describe(costs: list[Cost], records: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("topohost", type=Path, help="the binary")
-    parser.add_argument("work", type=Path, help="a folder for logs and state; it needs about 6 GB")
+    parser.add_argument("work", type=Path, help="a folder for logs and state, of about 10 GB")
     parser.add_argument("--records", type=int, default=1_000_000)
     parser.add_argument("--rounds", type=int, default=5)
     parts = PARTS + PARTS_OF_OTHERS
