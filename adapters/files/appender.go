@@ -41,8 +41,8 @@ func (a *appender) Mark(context.Context, []byte) ([]byte, error) {
 
 func (a *appender) Deliver(_ context.Context, encodedMark, data []byte) error {
 	var mark appendMark
-	if err := msgpack.Unmarshal(encodedMark, &mark); err != nil {
-		return err
+	if err := msgpack.Unmarshal(encodedMark, &mark); err != nil || mark.Path == "" {
+		return errors.New("an earlier run left output of another kind of bolt with this name. Undo the edit, or rename this bolt")
 	}
 	if mark.Path == a.file.String() {
 		return deliver(a.disk, a.file.path, mark, data)

@@ -3,6 +3,7 @@ package files
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
@@ -29,6 +30,13 @@ func TestADeliveryIsFinishedWhereverItWasCutShort(t *testing.T) {
 		if got, _ := os.ReadFile(path); string(got) != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
+	}
+}
+
+func TestAnotherKindOfBoltsOutputIsNotAppended(t *testing.T) {
+	a := appender{place{path: filepath.Join(t.TempDir(), "out")}, filesystem.Local}
+	if err := a.Deliver(t.Context(), []byte("\x81\xa5table\xa1t"), []byte("rows")); err == nil || !strings.Contains(err.Error(), "another kind of bolt") {
+		t.Errorf("got %v", err)
 	}
 }
 

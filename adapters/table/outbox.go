@@ -1,28 +1,45 @@
 package table
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/vmihailenco/msgpack/v5"
+
 	"github.com/topohost/topohost/adapters/internal/hbase"
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/option"
 )
 
-// Mark reads the counters that data adds to. An increment that is sent again counts twice,
-// so Deliver puts these values plus the amounts instead, which can be repeated.
-func (d *definition) Mark(ctx context.Context, data []byte) (mark []byte, err error) {
-	if len(d.counters) == 0 {
-		return nil, nil
+// A rowsMark says where rows are to go, since the topology may be edited before they are delivered.
+type rowsMark struct {
+	Store      string           `msgpack:"store"`
+	Table      string           `msgpack:"table"`
+	Durability hbase.Durability `msgpack:"durability"`
+	// Counters are the values that the rows add to. An increment that is sent again
+	// counts twice, so Deliver puts these plus the amounts instead, which can be repeated.
+	Counters []byte `msgpack:"counters"`
+}
+
+func (d *definition) Mark(ctx context.Context, data []byte) (_ []byte, err error) {
+	mark := rowsMark{Store: d.url.Text, Table: d.table(), Durability: d.logging()}
+	if len(d.counters) > 0 {
+		_, additions := parseRows(data)
+		if mark.Counters, err = d.readCounters(ctx, additions); err != nil {
+			return nil, err
+		}
 	}
-	_, additions := parseRows(data)
-	columns := make([]hbase.Column, len(d.counters))
-	for i, c := range d.counters {
-		columns[i] = c.Column
-	}
-	for some := range slices.Chunk(additions, d.batchRows) {
+	return msgpack.Marshal(mark)
+}
+
+// readCounters returns the present value of each cell of rows.
+func (d *definition) readCounters(ctx context.Context, rows []hbase.Row) (values []byte, err error) {
+	columns := columnsIn(rows)
+	for some := range slices.Chunk(rows, d.batchRows) {
 		keys := make([][]byte, len(some))
 		for i, row := range some {
 			keys[i] = row.Key
@@ -41,11 +58,22 @@ func (d *definition) Mark(ctx context.Context, data []byte) (mark []byte, err er
 					return nil, d.explain(fmt.Errorf("%s:%s of row %q holds %.40q, which is not a counter of 8 bytes",
 						counter.Column.Family, counter.Column.Qualifier, row.Key, present))
 				}
-				mark = append(mark, present...)
+				values = append(values, present...)
 			}
 		}
 	}
-	return mark, nil
+	return values, nil
+}
+
+func columnsIn(rows []hbase.Row) (columns []hbase.Column) {
+	for _, row := range rows {
+		for _, c := range row.Cells {
+			if !slices.Contains(columns, *c.Column) {
+				columns = append(columns, *c.Column)
+			}
+		}
+	}
+	return columns
 }
 
 const counterBytes = 8
@@ -55,22 +83,69 @@ func sum(a, b []byte) []byte {
 }
 
 // Deliver writes each row once, with its latest cells, so the order of requests does not matter.
-func (d *definition) Deliver(ctx context.Context, mark, data []byte) error {
-	if d.store == nil {
-		return errors.New("an earlier run left rows for HBase, but the store is now local. Run it once more with HBase, or use --fresh")
+func (d *definition) Deliver(ctx context.Context, encodedMark, data []byte) error {
+	var mark rowsMark
+	if err := msgpack.Unmarshal(encodedMark, &mark); err != nil || mark.Table == "" {
+		return errors.New("an earlier run left output of another kind of bolt with this name. Undo the edit, or rename this bolt")
 	}
+	rows, counters := parseRows(data)
+	before := mark.Counters
+	for _, row := range counters {
+		for i := range row.Cells {
+			row.Cells[i].Value, before = sum(row.Cells[i].Value, before), before[counterBytes:]
+		}
+	}
+	rows = append(rows, counters...)
+	if mark.Store != d.url.Text || mark.Table != d.table() {
+		return d.deliverAfterEdit(ctx, mark, rows, counters)
+	} else if err := d.probe(ctx, d.need()); err != nil {
+		return err
+	}
+	return d.put(ctx, &d.target, rows, d.logging())
+}
+
+// deliverAfterEdit writes rows, which include counters, to the table that they were meant for.
+func (d *definition) deliverAfterEdit(ctx context.Context, mark rowsMark, rows, counters []hbase.Row) (err error) {
+	earlier := &target{url: &option.Value{Text: mark.Store}, name: &option.Value{Text: mark.Table}}
+	if earlier.store, err = openStore(mark.Store); err != nil {
+		return earlier.explain(err)
+	}
+	defer earlier.Close()
+	var families []string
+	for _, c := range columnsIn(rows) {
+		families = append(families, c.Family)
+	}
+	slices.Sort(families)
+	if err = earlier.awaitTable(ctx, need{written: slices.Compact(families)}); err == nil {
+		return d.put(ctx, earlier, rows, mark.Durability)
+	}
+	gone := fmt.Errorf("an earlier run left rows for %w. Bring that table back, or start over with --fresh", earlier.explain(err))
+	if d.store == nil || mark.Table != d.table() {
+		return gone
+	}
+	// The cluster may have a new address. Its counters are then as they were marked, or as they are to be.
 	if err := d.probe(ctx, d.need()); err != nil {
 		return err
 	}
-	rows, additions := parseRows(data)
-	for _, row := range additions {
-		for i := range row.Cells {
-			row.Cells[i].Value, mark = sum(row.Cells[i].Value, mark), mark[counterBytes:]
+	present, err := d.readCounters(ctx, counters)
+	if err != nil {
+		return err
+	}
+	for before, i := mark.Counters, 0; i < len(counters); i++ {
+		for _, after := range counters[i].Cells {
+			if !bytes.HasPrefix(present, before[:counterBytes]) && !bytes.HasPrefix(present, after.Value) {
+				return gone
+			}
+			present, before = present[counterBytes:], before[counterBytes:]
 		}
 	}
-	for some := range slices.Chunk(append(rows, additions...), d.batchRows) {
-		if err := d.store.Put(ctx, d.table(), some, d.logging()); err != nil {
-			return component.Unavailable{Cause: d.explain(err)}
+	return d.put(ctx, &d.target, rows, d.logging())
+}
+
+func (d *definition) put(ctx context.Context, to *target, rows []hbase.Row, durability hbase.Durability) error {
+	for some := range slices.Chunk(rows, d.batchRows) {
+		if err := to.store.Put(ctx, to.table(), some, durability); err != nil {
+			return component.Unavailable{Cause: to.explain(err)}
 		}
 	}
 	return nil

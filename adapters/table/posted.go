@@ -21,14 +21,17 @@ type poster struct {
 }
 
 func newPoster(d *definition, task component.Task) *poster {
-	p := &poster{task: task.(component.TrackingTask)}
+	return &poster{task: task.(component.TrackingTask), heading: headingOf(d)}
+}
+
+func headingOf(d *definition) (heading []byte) {
 	for _, columns := range [][]column{d.columns, d.counters} {
-		p.heading = tuple.AppendListHeader(p.heading, 2*len(columns))
+		heading = tuple.AppendListHeader(heading, 2*len(columns))
 		for _, c := range columns {
-			p.heading = tuple.AppendText(tuple.AppendText(p.heading, c.Family), c.Qualifier)
+			heading = tuple.AppendText(tuple.AppendText(heading, c.Family), c.Qualifier)
 		}
 	}
-	return p
+	return heading
 }
 
 func (p *poster) write(key []byte, cells, amounts [][]byte, timestamp int64) {
