@@ -19,15 +19,20 @@ import (
 	"github.com/topohost/topohost/host/tuple"
 )
 
-// maxCacheBytes bounds a task's cache when rows are large.
-const maxCacheBytes = 256 << 20
+// These bound a task's memory when rows are large.
+const (
+	maxCacheBytes = 256 << 20
+	partBytes     = 8 << 20 // About how much is read, or emitted, at once.
+	firstPartRows = 16
+)
 
-// A finder is one task of a lookup. It reads all the rows of a batch at once.
+// A finder is one task of a lookup. It reads all the rows of a batch at once, when it has seen that they are small.
 type finder struct {
 	*lookup
 	task       component.Task
 	cache      *simplelru.LRU[string, *answer] // May be nil.
 	cacheBytes int
+	partRows   int
 }
 
 // An answer is what a row adds to a tuple.
@@ -41,20 +46,48 @@ type answer struct {
 func (a *answer) size(key string) int { return 100 + len(key) + len(a.values) }
 
 func newFinder(l *lookup, task component.Task) (f *finder, err error) {
-	if f = (&finder{lookup: l, task: task}); l.cacheRows > 0 {
+	if f = (&finder{lookup: l, task: task, partRows: firstPartRows}); l.cacheRows > 0 {
 		f.cache, err = simplelru.NewLRU(l.cacheRows, func(key string, a *answer) { f.cacheBytes -= a.size(key) })
 	}
 	return f, err
 }
 
 func (f *finder) Process(ctx context.Context, in tuple.Batch) error {
-	answers, err := f.answer(ctx, &in)
-	if err != nil {
-		return err
+	for in.Len() > 0 {
+		part := cut(&in, f.partRows)
+		answers, err := f.answer(ctx, &part)
+		if err != nil {
+			return err
+		}
+		total, largest := 1, 1
+		for key, a := range answers {
+			total, largest = total+a.size(key), max(largest, a.size(key))
+		}
+		f.partRows = min(max(f.partRows, 4*part.Len()), 1+partBytes*max(len(answers), 1)/total)
+		for part.Len() > 0 {
+			some := cut(&part, 1+partBytes/largest)
+			f.emit(&some, answers)
+			if sender, can := f.task.(component.TrackingTask); can && part.Len()+in.Len() > 0 {
+				if _, err := sender.Send(ctx); err != nil {
+					return err
+				}
+			}
+		}
 	}
+	return nil
+}
+
+// cut takes up to rows tuples off the front of in.
+func cut(in *tuple.Batch, rows int) (front tuple.Batch) {
+	rows = min(rows, in.Len())
+	front, *in = in.Slice(0, rows), in.Slice(rows, in.Len())
+	return front
+}
+
+func (f *finder) emit(in *tuple.Batch, answers map[string]*answer) {
 	var key []byte
-	component.Steps(f.task, &in, func(row int) (err error) {
-		if key, err = f.row.fill(key, &in, row); err != nil {
+	component.Steps(f.task, in, func(row int) (err error) {
+		if key, err = f.row.fill(key, in, row); err != nil {
 			return err
 		}
 		a := answers[string(key)]
@@ -76,7 +109,6 @@ func (f *finder) Process(ctx context.Context, in tuple.Batch) error {
 		out.End(in.Origin(row))
 		return nil
 	})
-	return nil
 }
 
 // answer returns one for the key of each tuple that has a key.

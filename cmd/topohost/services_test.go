@@ -39,6 +39,7 @@ func sharedCluster(t *testing.T, servers ...services.Server) *services.Cluster {
 		const permissions = "org.apache.hadoop.hbase.security.access.AccessController" // The user who starts HBase may do anything.
 		maps.Copy(shared.cluster.Settings, map[string]string{
 			"hbase.security.authorization": "true", "hbase.coprocessor.master.classes": permissions, "hbase.coprocessor.region.classes": permissions,
+			"hbase.server.scanner.max.result.size": "2097152", // So that a few megabytes reach the limit of a reply.
 		})
 	}
 	must(t, shared.cluster.Start(context.Background(), servers...))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/tsuna/gohbase/pb"
@@ -31,7 +32,8 @@ type job struct {
 // run does a job in requests to each region, and repeats only the rows that a moving region turned away.
 func (c *client) run(ctx context.Context, table string, j job) error {
 	done := make([]bool, j.rows)
-	return c.withPlaces(ctx, table, func(all places) (failure error) {
+	return c.withPlaces(ctx, table, func(all places) (advanced bool, failure error) {
+		before := slices.Clone(done)
 		var requests errgroup.Group
 		var mu sync.Mutex
 		requests.SetLimit(requestsAtOnce)
@@ -68,7 +70,7 @@ func (c *client) run(ctx context.Context, table string, j job) error {
 			send(p, part)
 		}
 		_ = requests.Wait()
-		return failure
+		return !slices.Equal(before, done), failure
 	})
 }
 

@@ -33,13 +33,17 @@ func (all places) of(key []byte) *place {
 }
 
 // withPlaces calls attempt until it has no more reason to fail than that regions have moved.
-func (c *client) withPlaces(ctx context.Context, table string, attempt func(places) error) error {
-	const patience = 5 * time.Second
+// An attempt that gets some of its work done earns all the patience anew.
+func (c *client) withPlaces(ctx context.Context, table string, attempt func(places) (advanced bool, err error)) error {
+	const patience, firstPause = 5 * time.Second, 10 * time.Millisecond
 	var began time.Time
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
+	for pause := firstPause; ; pause = min(2*pause, 500*time.Millisecond) {
 		all, err := c.locate(ctx, table)
 		if err == nil {
-			err = attempt(all)
+			var advanced bool
+			if advanced, err = attempt(all); advanced {
+				began, pause = time.Time{}, firstPause
+			}
 		}
 		if err == nil {
 			return nil

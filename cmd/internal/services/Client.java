@@ -1,6 +1,7 @@
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.TableName;
@@ -48,6 +49,7 @@ public class Client {
           connection.getRegionLocator(name).getRegionLocation(bytes(args, 0), true).getRegion().getRegionName(), bytes(args, 0)).get();
       case "increment" -> table.incrementColumnValue(bytes(args, 0), bytes(args, 1), bytes(args, 2), Long.parseLong(args.get(3)));
       case "put" -> table.put(new Put(bytes(args, 0)).addColumn(bytes(args, 1), bytes(args, 2), bytes(args, 3)));
+      case "bury" -> bury(table, bytes(args, 0), args.get(1));
       case "show" -> show(table);
       case "totals" -> totals(table);
       case "load" -> load(name, Path.of(args.get(0)), args.subList(1, args.size()));
@@ -57,6 +59,16 @@ public class Client {
 
   static byte[] bytes(List<String> args, int index) {
     return Bytes.toBytes(args.get(index));
+  }
+
+  /** Leaves 8 MiB of deleted rows on disk, whose keys start with prefix. */
+  static void bury(Table table, byte[] family, String prefix) throws Exception {
+    List<byte[]> keys = IntStream.range(0, 64).mapToObj(i -> Bytes.toBytes(prefix + i)).toList();
+    table.put(keys.stream().map(key -> new Put(key).addColumn(family, family, new byte[128 << 10])).toList());
+    admin.flush(table.getName());
+    for (byte[] key : keys) {
+      table.delete(new Delete(key));
+    }
   }
 
   /** Prints each cell as the type that its qualifier starts with. */
