@@ -1,6 +1,7 @@
 package component
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -69,6 +70,16 @@ func (s *Settings) TreeDeadline(now time.Time) time.Time {
 		return time.Time{}
 	}
 	return now.Add(s.MessageTimeout)
+}
+
+// TimedOut says why a tree that was unfinished at its deadline failed.
+func (s *Settings) TimedOut() string {
+	return fmt.Sprintf("it, or a tuple anchored to it, was not acked within %s (%s)", s.MessageTimeout, MessageTimeoutKey)
+}
+
+// StopGrace returns how long a stop waits for unfinished trees, and for tuples that bolts hold.
+func (s *Settings) StopGrace() time.Duration {
+	return min(max(5*time.Second, 3*s.Tick), s.MessageTimeout)
 }
 
 // DefaultSettings apply where "config" is silent.

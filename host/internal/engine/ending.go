@@ -7,11 +7,7 @@ import (
 	"github.com/topohost/topohost/host/component"
 )
 
-const (
-	endingPoll = 20 * time.Millisecond
-	// stopGrace, or three of a bolt's ticks, is how long a stop waits for tuples that bolts hold.
-	stopGrace = 5 * time.Second
-)
+const endingPoll = 20 * time.Millisecond
 
 // end takes checkpoints until one finds that no task has anything left to do. A
 // barrier goes the way of the tuples, so nothing can be behind it by then.
@@ -71,5 +67,5 @@ func (l *boltLoop) outOfTime() bool {
 	if l.stopSeen.IsZero() {
 		l.stopSeen = l.Now()
 	}
-	return l.Now().Sub(l.stopSeen) >= min(max(stopGrace, 3*l.node.Settings.Tick), l.node.Settings.MessageTimeout)
+	return l.Now().Sub(l.stopSeen) >= l.node.Settings.StopGrace()
 }

@@ -30,8 +30,7 @@ func (r *replayer) giveUpOn(one tuple.Batch, cause error, othersSucceeded bool) 
 	letter.Cause, letter.Detail, _ = strings.Cut(cause.Error(), "\n")
 	timedOut := errors.Is(cause, acker.ErrTimedOut)
 	if timedOut {
-		letter.Cause = fmt.Sprintf("it, or a tuple anchored to it, was not acked within %s (%s)",
-			r.node.Settings.MessageTimeout, component.MessageTimeoutKey)
+		letter.Cause = r.node.Settings.TimedOut()
 	}
 	if othersSucceeded {
 		r.Reject(letter)

@@ -22,8 +22,6 @@ const (
 	muteAfter = time.Second
 	// secondSync is how long to wait after an error and a sync, since pystorm may or may not send another.
 	secondSync = 50 * time.Millisecond
-	// stopGrace is how long a stop waits for the spout's trees.
-	stopGrace = 5 * time.Second
 )
 
 // A spout gives a subprocess one command at a time. The process's turn lasts until its sync.
@@ -187,7 +185,7 @@ func (s *spout) finished(now time.Time) bool {
 		if s.stopSeen.IsZero() {
 			s.stopSeen = now
 		}
-		deadline := s.stopSeen.Add(min(max(stopGrace, 3*s.settings.Tick), s.settings.MessageTimeout))
+		deadline := s.stopSeen.Add(s.settings.StopGrace())
 		s.task.WakeAt(deadline)
 		return s.state != activate && s.turn == "" && s.trees.pending == 0 || !now.Before(deadline)
 	}

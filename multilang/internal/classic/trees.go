@@ -3,12 +3,10 @@ package classic
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"sync/atomic"
 	"time"
 
 	"github.com/topohost/topohost/host/acker"
-	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
 	"github.com/topohost/topohost/multilang/internal/wire"
 )
@@ -59,7 +57,7 @@ func (t *trees) collect(now time.Time) {
 			continue
 		}
 		if errors.Is(cause, acker.ErrTimedOut) {
-			cause = fmt.Errorf("it, or a tuple anchored to it, was not acked within %s (%s)", t.settings.MessageTimeout, component.MessageTimeoutKey)
+			cause = errors.New(t.settings.TimedOut())
 		}
 		t.notices.warn("the spout is told that its tuple %s failed: %s", id, firstLine(cause))
 		t.verdicts = append(t.verdicts, verdict{wire.Fail, id})
