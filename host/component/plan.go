@@ -24,9 +24,13 @@ type Input struct {
 	// Unknown says that the fields could not be worked out, for a reason already reported.
 	Unknown bool
 
-	// These are filled in after every Plan.
+	// Revises says that the producer may emit a newer value for a key that it has emitted before.
+	Revises bool
+
+	// Grouping is as the file spells it during Plan, so it may be empty, and complete afterwards.
 	Grouping Grouping
-	Streams  []Stream // All that the producer has.
+	// Streams are all that the producer has. They are filled in after every Plan.
+	Streams []Stream
 }
 
 // A Grouping is how a stream's tuples are shared among a bolt's tasks.
@@ -75,8 +79,16 @@ type Plan struct {
 	// Keyed says that all tuples with equal values in Key must reach the same task.
 	Keyed bool
 	Key   []string
+	// KeyByInput takes the place of Key where the inputs name its fields differently.
+	KeyByInput [][]string
+	// Timing is set for a Timed bolt.
+	Timing *Timing
+	// Revises says that a later tuple may replace the value that an earlier one gave for its key.
+	Revises bool
 	// StateShape describes the options that give stored state its meaning. State of another shape is refused.
 	StateShape string
+	// StateLayout says how "topohost state" can show the state.
+	StateLayout StateLayout
 	// Accumulates says that a tuple delivered twice would change the results.
 	Accumulates bool
 	// Replays says why the component may deliver a tuple twice, if it may.
@@ -97,6 +109,14 @@ type Plan struct {
 	Claims []string
 	// Prints says that the component writes to standard output.
 	Prints bool
+}
+
+// A StateLayout is stored with a component's state, so that it can be shown without the topology.
+type StateLayout struct {
+	// Kind is "msgpack" for values that are one tuple.Value, or the name of a built-in of the host. Others are shown as bytes.
+	Kind   string
+	Key    []string // The names of the values in the tuple.Key that each key starts with.
+	Detail []byte   // Whatever else the Kind needs.
 }
 
 // Emit makes the default stream, with the given fields, the only output. "outputs" may rename them.

@@ -46,6 +46,13 @@ func (o *Option) OneOf(choices ...string) *Option { o.choices = choices; return 
 // required. unsound, unless nil, is set to say so, for keeping quiet about what only follows from that.
 func (o *Option) Tolerate(unsound *bool) *Option { o.tolerated, o.unsound = true, unsound; return o }
 
+// Note also keeps the option as the file gives it, to tell whether it does and to point at it.
+func (o *Option) Note(to **Value) *Option {
+	decode := o.decode
+	o.decode = func(v *Value) error { *to = v; return decode(v) }
+	return o
+}
+
 // Func declares an option that decode reads. Its error should complete "the option …".
 func (s *Spec) Func(name, doc string, decode func(*Value) error) *Option {
 	o := &Option{Name: name, Doc: doc, decode: decode}

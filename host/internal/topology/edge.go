@@ -92,6 +92,9 @@ func (n *Node) findCustom(name *option.Value, custom map[string]func(int) compon
 func (n *Node) resolveInputs() {
 	for _, e := range n.Edges {
 		input := n.resolveInput(e)
+		if input.Grouping.Fields = option.Texts(e.fields); e.grouping != nil {
+			input.Grouping.Name = e.grouping.Text
+		}
 		if !input.Unknown && slices.ContainsFunc(n.Inputs, func(other component.Input) bool { return other.String() == input.String() }) {
 			n.Problem(e.at, "Remove one of them.", "it reads %s twice", input)
 		}
@@ -116,7 +119,7 @@ func (n *Node) resolveInput(e *Edge) component.Input {
 	for i, stream := range streams {
 		if stream.Name == wanted {
 			e.Stream = i
-			return component.Input{From: e.From.Name, Stream: stream}
+			return component.Input{From: e.From.Name, Stream: stream, Revises: e.From.Revises && wanted == component.DefaultStream}
 		}
 		names = append(names, stream.Name)
 	}
@@ -135,7 +138,11 @@ func (n *Node) resolveInput(e *Edge) component.Input {
 func (n *Node) resolveGroupings() {
 	var firstKey []string
 	for i, e := range n.Edges {
-		key := n.resolveGrouping(e, n.Inputs[i])
+		whole := n.Key
+		if n.KeyByInput != nil {
+			whole = n.KeyByInput[i]
+		}
+		key := n.resolveGrouping(e, n.Inputs[i], whole)
 		if i == 0 {
 			firstKey = key
 		}
@@ -143,10 +150,13 @@ func (n *Node) resolveGroupings() {
 			continue
 		}
 		hint := `Leave the grouping out: the default keeps each key in one task.`
-		outside := slices.IndexFunc(key, func(field string) bool { return !slices.Contains(n.Key, field) })
+		outside := slices.IndexFunc(key, func(field string) bool { return !slices.Contains(whole, field) })
 		if e.Grouping != Fields && e.Grouping != Global || outside >= 0 {
 			n.Problem(e.at, hint, "this grouping would split the state of one key (%s) between %d tasks",
-				strings.Join(n.Key, ", "), n.Parallelism)
+				strings.Join(whole, ", "), n.Parallelism)
+		} else if n.Timing != nil || n.KeyByInput != nil {
+			// A stored timer goes to the owner of its whole key, so the key's tuples must go there too.
+			e.groupBy(whole, n.Inputs[i])
 		} else if !slices.Equal(key, firstKey) {
 			n.Problem(e.at, hint, "this input is grouped unlike the first, which would split the state of one key between tasks")
 		}
@@ -154,20 +164,15 @@ func (n *Node) resolveGroupings() {
 }
 
 // resolveGrouping fills in an edge's defaults and returns the fields that it goes by.
-func (n *Node) resolveGrouping(e *Edge, input component.Input) []string {
+func (n *Node) resolveGrouping(e *Edge, input component.Input, key []string) []string {
 	switch {
 	case e.grouping != nil:
 		e.Grouping = Grouping(e.grouping.Text)
 	case len(e.fields) > 0:
 		e.Grouping = Fields
-	case n.Keyed && len(n.Key) == 0:
-		e.Grouping = Global
 	case n.Keyed:
-		e.Grouping = Fields
-		for _, field := range n.Key {
-			e.Key = append(e.Key, slices.Index(input.Fields, field))
-		}
-		return n.Key
+		e.groupBy(key, input)
+		return key
 	default:
 		e.Grouping = Shuffle
 	}
@@ -189,6 +194,16 @@ func (n *Node) resolveGrouping(e *Edge, input component.Input) []string {
 		n.Problem(e.grouping, `Add "fields": ["…"] beside it.`, "a fields grouping needs fields to go by")
 	}
 	return option.Texts(e.fields)
+}
+
+// groupBy sends the tuples of each key to one task, and so all of them if it has no fields.
+func (e *Edge) groupBy(key []string, input component.Input) {
+	if e.Grouping, e.Key = Fields, nil; len(key) == 0 {
+		e.Grouping = Global
+	}
+	for _, field := range key {
+		e.Key = append(e.Key, slices.Index(input.Fields, field))
+	}
 }
 
 // checkDirectStreams makes sure that a stream's tuples are all addressed to tasks, or none are.

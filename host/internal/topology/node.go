@@ -167,7 +167,7 @@ func (n *Node) plan() {
 		return
 	}
 	// A runtime takes "outputs" as it is given; a built-in can only have its fields renamed.
-	if n.body.Get("use") != nil && n.Declared != nil && !slices.EqualFunc(n.Declared, n.Outputs, sameStream) {
+	if n.body.Get("use") != nil && n.Declared != nil && !n.outputsFit() {
 		hint := "It emits nothing."
 		if len(n.Outputs) > 0 {
 			hint = "It emits " + strings.Join(n.Outputs[0].Fields, ", ") + "; give as many names, to rename them."
@@ -185,6 +185,11 @@ func (n *Node) plan() {
 			}
 		}
 	}
+}
+
+// outputsFit lets "outputs" leave out the streams after the first, such as that of late tuples.
+func (n *Node) outputsFit() bool {
+	return slices.EqualFunc(n.Declared, n.Outputs[:min(len(n.Outputs), max(1, len(n.Declared)))], sameStream)
 }
 
 func sameStream(a, b component.Stream) bool {

@@ -97,7 +97,7 @@ func (l *loader) describeEdges() {
 			if input.Unknown || slices.Contains(e.Key, -1) {
 				continue
 			}
-			input.Grouping.Name, input.Streams = string(e.Grouping), e.From.Outputs
+			input.Grouping, input.Streams = component.Grouping{Name: string(e.Grouping)}, e.From.Outputs
 			for _, field := range e.Key {
 				input.Grouping.Fields = append(input.Grouping.Fields, input.Fields[field])
 			}

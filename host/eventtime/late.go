@@ -1,0 +1,57 @@
+package eventtime
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// LateStream is the name of the stream of late tuples.
+const LateStream = "late"
+
+// Late is a bolt's stream of late tuples. It has the fields of all the inputs, with null for those that a tuple lacks.
+type Late struct {
+	plan   *component.Plan
+	stream int
+	at     [][]int // By input.
+}
+
+// PlanLate adds the stream to the plan's outputs, after the others.
+func PlanLate(plan *component.Plan) *Late {
+	late := &Late{plan: plan, stream: len(plan.Outputs), at: make([][]int, len(plan.Inputs))}
+	var fields []string
+	for _, input := range plan.Inputs {
+		for _, field := range input.Fields {
+			if !slices.Contains(fields, field) {
+				fields = append(fields, field)
+			}
+		}
+	}
+	for i, input := range plan.Inputs {
+		for _, field := range fields {
+			late.at[i] = append(late.at[i], slices.Index(input.Fields, field))
+		}
+	}
+	plan.Outputs = append(slices.Clip(plan.Outputs), component.Stream{Name: LateStream, Fields: fields})
+	return late
+}
+
+// Divert emits a tuple whose time is at. If nobody reads the stream it returns the cause for a dead letter instead.
+func (l *Late) Divert(task component.TimedTask, in *tuple.Batch, row int, at int64) error {
+	if !slices.ContainsFunc(l.plan.Readers, func(r component.Reader) bool { return r.Stream == LateStream }) {
+		return fmt.Errorf(`it is late: its time is %s, and the watermark has reached %s. Allow more with "lateness", or read the stream %q`,
+			AppendLabel(nil, at), AppendLabel(nil, task.Time()), LateStream)
+	}
+	out := task.Output(l.stream)
+	for _, field := range l.at[in.Input] {
+		if field < 0 {
+			out.Null()
+		} else {
+			out.Value(in.Value(row, field))
+		}
+	}
+	out.End(in.Origin(row))
+	return nil
+}
