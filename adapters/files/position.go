@@ -43,6 +43,7 @@ type file struct {
 	source    *tuple.Source
 	shownName []byte // The value of the field "file".
 	position
+	lag
 
 	seen       filesystem.Stamp
 	quietSince time.Time

@@ -98,6 +98,9 @@ func (s *spout) readEnd(out *tuple.Builder, rest []byte) error {
 		r.Unended, unended = true, false
 	}
 	r.sum()
+	if ended {
+		s.reachedEnd(r.file, unended)
+	}
 	switch {
 	case changed && (!s.task.Once() || (unended || !ended) && s.settled(r.file)):
 		s.enqueue(r.file)

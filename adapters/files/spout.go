@@ -43,6 +43,7 @@ type spout struct {
 	anyNew      bool
 	reported    bool
 	done, total int64
+	unreadCalls int
 }
 
 func (s *spout) Next(_ context.Context, limit int) (component.Flow, error) {
