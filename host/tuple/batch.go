@@ -99,6 +99,9 @@ func NewBuilder(width int) *Builder {
 // Len returns the number of finished tuples.
 func (b *Builder) Len() int { return b.batch.Len() }
 
+// Origin returns where a finished tuple came from.
+func (b *Builder) Origin(row int) Origin { return b.batch.origins[row] }
+
 // Bytes returns the encoded size of the values appended so far.
 func (b *Builder) Bytes() int { return len(b.batch.data) }
 

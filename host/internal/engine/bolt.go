@@ -3,9 +3,11 @@ package engine
 import (
 	"context"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/watermark"
 )
 
 // A boltLoop feeds one bolt.
@@ -42,7 +44,7 @@ func (t *task) runBolt(ctx context.Context) (err error) {
 	return err
 }
 
-// turn gives the bolt a tick if one is due, and then whatever is next in its
+// turn gives the bolt a tick and timers if they are due, and then whatever is next in its
 // inbox. Taking turns keeps a slow tick from shutting out tuples.
 func (l *boltLoop) turn(ctx context.Context) (ended bool, err error) {
 	if l.ticker != nil && !l.Now().Before(l.nextTick) {
@@ -50,8 +52,11 @@ func (l *boltLoop) turn(ctx context.Context) (ended bool, err error) {
 		l.nextTick = l.nextTick.Add((missed + 1) * l.node.Tick)
 		err = l.tick(ctx)
 	}
-	for l.backlog.Full && err == nil {
-		err = l.await(ctx)
+	if err == nil && l.mayFire() {
+		err = l.fire(ctx)
+	}
+	if err == nil {
+		err = l.awaitRoom(ctx)
 	}
 	if err != nil {
 		return false, err
@@ -70,6 +75,7 @@ func (l *boltLoop) turn(ctx context.Context) (ended bool, err error) {
 		if err := l.flush(ctx); err != nil { // The replayer may have made dead letters.
 			return false, err
 		}
+		l.wakeForTimers()
 		return false, l.await(ctx)
 	case it.barrier != nil:
 		return it.barrier.final, l.reach(ctx, it.barrier, it.unfinished)
@@ -102,6 +108,7 @@ func (l *boltLoop) give(ctx context.Context, steps int, call func() error) error
 	if l.backlog.Steps == 0 {
 		l.busySince = time.Now()
 	}
+	l.readTime()
 	l.backlog.Steps += steps
 	l.receipts.given += int64(steps)
 	if err := call(); err != nil {
@@ -115,6 +122,13 @@ func (l *boltLoop) await(ctx context.Context) error {
 		return err
 	}
 	return l.advance(ctx)
+}
+
+func (l *boltLoop) awaitRoom(ctx context.Context) (err error) {
+	for l.backlog.Full && err == nil {
+		err = l.await(ctx)
+	}
+	return err
 }
 
 // advance sends on what the bolt has finished. Time spent waiting for receivers
@@ -175,7 +189,7 @@ func (l *boltLoop) drain(ctx context.Context) (err error) {
 // reach finishes everything that came before a barrier, and passes it. moreToCome says that a task upstream is unfinished.
 func (l *boltLoop) reach(ctx context.Context, b *barrier, moreToCome bool) (err error) {
 	inputEnded := b.ending && !moreToCome && (b.cyclesQuiet || !l.node.InCycle)
-	if inputEnded {
+	if err = l.fireBeforeBarrier(ctx); err == nil && inputEnded {
 		err = l.conclude(ctx)
 	}
 	if err == nil {
@@ -199,6 +213,16 @@ func (l *boltLoop) reach(ctx context.Context, b *barrier, moreToCome bool) (err 
 	if holds := l.holds(); b.ending {
 		against.unfinished, against.looping = holds || !inputEnded || !l.finished, holds && l.node.InCycle
 	}
-	l.pass(b, against)
+	l.pass(b, against, l.report(inputEnded))
 	return nil
+}
+
+func (l *boltLoop) report(inputEnded bool) progress {
+	p := progress{inputEnded: inputEnded, holding: l.backlog.Holding || l.replayer != nil && len(l.replayer.again) > 0}
+	if l.timers != nil {
+		p.sightings, l.sightings = l.sightings, watermark.Sightings{}
+		p.firedUpTo, p.hasTimers = l.firedUpTo(), l.timers.Earliest() < math.MaxInt64
+		p.holding = p.holding || p.firedUpTo < l.time
+	}
+	return p
 }

@@ -23,7 +23,8 @@ type barrier struct {
 
 // A part is one task's share of a checkpoint.
 type part struct {
-	node        *node
+	task        *task
+	progress    progress
 	changes     store.Changes
 	posted      []byte
 	afterCommit []func()
@@ -83,7 +84,10 @@ func (e *Engine) take(ctx context.Context, b *barrier, pending *checkpoint) (res
 
 // awaitCheckpoint waits until one is due. While nothing happens none is, and no timer runs.
 func (e *Engine) awaitCheckpoint(ctx context.Context) (ending bool, err error) {
-	var interval <-chan time.Time
+	var interval, look <-chan time.Time
+	if !e.lookAt.IsZero() {
+		look = e.Clock.After(e.lookAt.Sub(e.Clock.Now()))
+	}
 	for {
 		if e.spoutsLeft.Load() == 0 && (e.Once || e.stopping.Load()) {
 			return true, nil
@@ -97,6 +101,8 @@ func (e *Engine) awaitCheckpoint(ctx context.Context) (ending bool, err error) {
 		select {
 		case <-e.attention:
 		case <-interval:
+			return false, nil
+		case <-look:
 			return false, nil
 		case <-ctx.Done():
 			return false, context.Cause(ctx)
@@ -120,15 +126,19 @@ func (e *Engine) cut(ctx context.Context, b *barrier, pending *checkpoint) (agai
 		select {
 		case p := <-e.parts:
 			pending.add(p)
+			p.task.progress = p.progress
 			against = reservations{against.declined || p.declined, against.unfinished || p.unfinished, against.looping || p.looping}
 		case <-ctx.Done():
 			return against, context.Cause(ctx)
 		}
 	}
-	for _, t := range e.spouts {
-		t.wake.send() // They may be waiting for the room that the cut has made.
+	err = e.moveTime(&pending.changes, against.declined)
+	for _, t := range e.tasks {
+		if t.node.IsSpout || t.timers != nil {
+			t.wake.send() // They may be waiting for the room that the cut has made, or for the time.
+		}
 	}
-	return against, nil
+	return against, err
 }
 
 func (c *checkpoint) add(p part) {
@@ -141,10 +151,10 @@ func (c *checkpoint) add(p part) {
 		c.posted = map[*node][]byte{}
 	}
 	c.postedBytes += len(p.posted)
-	if earlier := c.posted[p.node]; earlier != nil {
+	if earlier := c.posted[p.task.node]; earlier != nil {
 		p.posted = append(earlier, p.posted...)
 	}
-	c.posted[p.node] = p.posted
+	c.posted[p.task.node] = p.posted
 }
 
 // commit makes a checkpoint durable, and only then lets it change the outside world.

@@ -44,10 +44,13 @@ func (l *boltLoop) conclude(ctx context.Context) (err error) {
 		}
 	}
 	finisher, can := l.bolt.(component.Finisher)
-	if l.finished = l.finished || !can || l.Stopping(); !l.finished {
-		if err := l.drain(ctx); err != nil {
-			return err
-		}
+	if l.finished = l.finished || !can && l.timers == nil || l.Stopping(); l.finished {
+		return nil
+	}
+	if err := l.drain(ctx); err != nil || !l.timeEnded() {
+		return err
+	}
+	if l.finished = true; can {
 		l.finished, err = finisher.Finish(ctx)
 	}
 	return err

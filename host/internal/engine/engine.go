@@ -62,12 +62,16 @@ type Engine struct {
 	parts       chan part
 	checkpoints atomic.Int64
 	letters     atomic.Int64 // Committed in this run.
+	lookAt      time.Time    // When a watermark may move though nothing happens.
 }
 
 // A node is a component and its tasks.
 type node struct {
 	*topology.Node
 	tasks     []*task
+	producers []*node
+	eventTime *eventTime // Nil unless it goes by that.
+	followed  bool       // Another's watermark depends on its progress.
 	letterLog letterLog
 	metrics   metrics
 }
@@ -111,9 +115,15 @@ func New(t *topology.Topology, st *store.Store, o Options) (*Engine, error) {
 	}
 	for _, n := range e.nodes {
 		for input, edge := range n.Edges {
+			n.producers = append(n.producers, byPlan[edge.From])
 			for _, sender := range byPlan[edge.From].tasks {
 				sender.connect(edge, input, n)
 			}
+		}
+	}
+	for _, n := range e.nodes {
+		if err := e.startEventTime(n); err != nil {
+			return nil, err
 		}
 	}
 	e.spoutsLeft.Store(int64(len(e.spouts)))

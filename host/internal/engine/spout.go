@@ -4,43 +4,84 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/tuple"
 )
 
+// heldUp is how long a spout must have waited for its receivers, between two barriers, to count as behind.
+const heldUp = 50 * time.Millisecond
+
+// A spoutLoop asks one spout for tuples.
+type spoutLoop struct {
+	*task
+	spout component.Spout
+	flow  component.Flow
+
+	source  *tuple.Source // Of the latest tuple.
+	sending time.Duration // Since the last barrier.
+}
+
 func (t *task) runSpout(ctx context.Context) (err error) {
-	e := t.engine
 	spout, err := t.node.Definition.(component.SpoutDefinition).OpenSpout(ctx, t)
-	e.opened.Done()
+	t.engine.opened.Done()
 	if err != nil {
 		return err
 	}
 	defer closeInto(&err, spout)
-	e.opened.Wait()
+	t.engine.opened.Wait()
 
-	for flow := component.More; ; {
+	for l := (&spoutLoop{task: t, spout: spout, flow: component.More}); err == nil; {
 		if b := t.asked.Swap(nil); b != nil {
-			if t.pass(b, reservations{}); b.final {
+			if t.pass(b, reservations{}, l.report()); b.final {
 				return nil
 			}
 		}
-		if flow == component.Done || e.overfull() || !t.woken.Swap(false) && flow == component.Idle {
-			if err := t.sleep(ctx); err != nil {
-				return err
-			}
-			continue
-		}
-		if flow, err = spout.Next(ctx, t.appetite()); err != nil {
-			return err
-		}
-		if err := t.flush(ctx); err != nil {
-			return err
-		}
-		if flow == component.Done {
-			e.spoutsLeft.Add(-1)
-			e.attention.send()
+		if l.flow == component.Done || t.engine.overfull() || !t.woken.Swap(false) && l.flow == component.Idle {
+			err = t.sleep(ctx)
+		} else {
+			err = l.next(ctx)
 		}
 	}
+	return err
+}
+
+func (l *spoutLoop) next(ctx context.Context) (err error) {
+	if l.flow, err = l.spout.Next(ctx, l.appetite()); err != nil {
+		return err
+	}
+	for _, out := range l.all {
+		if rows := out.builder.Len(); rows > 0 {
+			l.source = out.builder.Origin(rows - 1).Source
+		}
+	}
+	began := time.Now()
+	err = l.flush(ctx)
+	if l.sending += time.Since(began); l.flow == component.Done {
+		l.engine.spoutsLeft.Add(-1)
+		l.engine.attention.send()
+	}
+	return err
+}
+
+// report says which of the spout's splits are not idle, however silent they are.
+func (l *spoutLoop) report() (p progress) {
+	sending := l.sending
+	if l.sending = 0; !l.node.followed || l.flow == component.Done && !l.Stopping() {
+		return p
+	}
+	own := []*tuple.Source{l.source}
+	waitingFor, _ := l.waitingFor.Load().(string)
+	if splitter, ok := l.spout.(component.Splitter); ok {
+		p.unread = splitter.Unread()
+	} else if p.expected = own; sending > heldUp || l.flow == component.More || l.engine.overfull() {
+		p.behind = own
+	}
+	if waitingFor != "" || l.Stopping() { // There is no telling what it has not read.
+		p.unread = append(p.unread, nil)
+	}
+	return p
 }
 
 // closeInto closes a spout or bolt that can be closed, and adds any error to *err.

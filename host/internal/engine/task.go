@@ -42,6 +42,9 @@ type task struct {
 	acks         []acker.Edge // To follow what has been emitted.
 	failure      error        // From a method that cannot return one.
 
+	timekeeper
+	progress progress // At the last cut. It is the coordinator's.
+
 	doubt doubt
 	wait  wait
 	counters
@@ -59,6 +62,9 @@ func newTask(e *Engine, n *node, index int) (*task, error) {
 	}
 	if t.inbox = newInbox(t.wake); n.StartsTrees {
 		t.replayer = newReplayer(t)
+	}
+	if n.Timing != nil && err == nil {
+		t.timers, t.time = writer.Timers(t.Owns), component.Never
 	}
 	if n.Settings.Debug {
 		t.debug = t.log
@@ -183,10 +189,10 @@ func (t *task) flush(ctx context.Context) error {
 }
 
 // pass hands the task's changes to the coordinator, and the barrier to every receiver.
-func (t *task) pass(b *barrier, against reservations) {
+func (t *task) pass(b *barrier, against reservations, p progress) {
 	t.engine.dirtyBytes.Add(-int64(t.countedBytes))
 	t.engine.parts <- part{
-		node: t.node, changes: t.writer.Cut(b.earlierCommitted),
+		task: t, progress: p, changes: t.writer.Cut(b.earlierCommitted),
 		posted: t.posted, afterCommit: t.afterCommit, reservations: against,
 	}
 	t.posted, t.afterCommit, t.countedBytes = nil, nil, 0

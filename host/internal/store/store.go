@@ -27,14 +27,16 @@ const FormatVersion = 1
 
 // The first byte of a key says what it holds. A name is its length as a varint, then its text.
 const (
-	spaceColumns = 'c' // Table name → its column names as a JSON list; a column's ID is its position.
-	spaceLetters = 'd' // 64-bit sequence number → a dead letter.
-	spaceFormat  = 'f' // → FormatVersion in decimal.
-	spaceShapes  = 'h' // Component name → the shape of its state.
-	spaceOutbox  = 'o' // Component name → a delivery that may be unfinished.
-	spacePending = 'p' // Component name, 16-bit task index → tuples to process again.
-	spaceState   = 's' // Component name, key group, key → value.
-	spaceRows    = 't' // Table name, row key → cells.
+	spaceColumns    = 'c' // Table name → its column names as a JSON list; a column's ID is its position.
+	spaceLetters    = 'd' // 64-bit sequence number → a dead letter.
+	spaceFormat     = 'f' // → FormatVersion in decimal.
+	spaceShapes     = 'h' // Component name → the shape of its state.
+	spaceWatermarks = 'm' // Component name → a watermark.Record.
+	spaceOutbox     = 'o' // Component name → a delivery that may be unfinished.
+	spacePending    = 'p' // Component name, 16-bit task index → tuples to process again.
+	spaceState      = 's' // Component name, key group, key → value.
+	spaceRows       = 't' // Table name, row key → cells.
+	spaceTimers     = 'w' // Component name, time, key group, key → 1.
 )
 
 // A Store is safe for concurrent use, but commits must take turns.

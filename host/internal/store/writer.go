@@ -54,6 +54,7 @@ type Writer struct {
 	component   string
 	pending     map[int][]byte // By task index.
 	state       *State
+	timers      *Timers // Nil unless the component sets any.
 	tables      []*Table
 	letters     [][]byte
 	letterBytes int
@@ -71,6 +72,9 @@ func (w *Writer) State() *State { return w.state }
 // Size returns the bytes of change since the last Cut.
 func (w *Writer) Size() int {
 	size := w.state.dirtyBytes + w.letterBytes
+	if w.timers != nil {
+		size += w.timers.changes.Size()
+	}
 	for _, table := range w.tables {
 		size += table.rows.Size()
 	}
@@ -83,6 +87,9 @@ func (w *Writer) Cut(committed bool) Changes {
 	w.letters, w.letterBytes = nil, 0
 	if entries := w.state.cut(committed); entries != nil {
 		changes.segments = append(changes.segments, segment{w.state.prefix, entries})
+	}
+	if w.timers != nil {
+		changes.segments = append(changes.segments, w.timers.cut(committed)...)
 	}
 	for _, table := range w.tables {
 		if table.rows.Len() > 0 {

@@ -1,0 +1,184 @@
+package engine
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/internal/watermark"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// An eventTime is the watermark of one bolt. The coordinator moves it after each cut.
+type eventTime struct {
+	watermark atomic.Int64
+	final     atomic.Bool // It has moved for the end of the input.
+
+	tracker *watermark.Tracker
+	stored  []byte
+	// Its time comes from the spouts, unless a leader is in the way: a bolt with a horizon for its field.
+	spouts, leaders, between []*node
+
+	heldSince time.Time
+	heldAt    int64 // What was allowed then.
+	warned    bool
+}
+
+// A progress is what one task tells the bolts on event time with each barrier.
+type progress struct {
+	unread, behind, expected []*tuple.Source // A spout's; see watermark.Report.
+
+	sightings  watermark.Sightings
+	firedUpTo  int64
+	hasTimers  bool
+	holding    bool // It may yet emit for tuples from before the barrier.
+	inputEnded bool
+}
+
+func (e *Engine) startEventTime(n *node) error {
+	if n.Timing == nil || n.Timing.Field == "" {
+		return nil
+	}
+	var record watermark.Record
+	stored, err := e.store.Watermark(n.Name)
+	if stored != nil {
+		err = msgpack.Unmarshal(stored, &record)
+	}
+	t := &eventTime{tracker: watermark.NewTracker(*n.Timing, record, e.Clock.Now()), stored: stored}
+	t.watermark.Store(t.tracker.Watermark)
+	seen := map[*node]bool{n: true}
+	for queue := []*node{n}; len(queue) > 0; queue = queue[1:] {
+		for _, from := range queue[0].producers {
+			switch {
+			case seen[from]:
+			case from.IsSpout:
+				t.spouts, from.followed = append(t.spouts, from), true
+			case from.Timing != nil && from.Timing.Horizons[n.Timing.Field] != nil:
+				t.leaders, from.followed = append(t.leaders, from), true
+			default:
+				t.between, queue = append(t.between, from), append(queue, from)
+			}
+			seen[from] = true
+		}
+	}
+	n.eventTime = t
+	return err
+}
+
+// moveTime moves every watermark as far as the last cut allows, and adds them to its changes.
+// A cut that was declined has tuples in doubt, which may be tried again.
+func (e *Engine) moveTime(changes *store.Changes, declined bool) error {
+	e.lookAt = time.Time{}
+	for _, n := range e.nodes {
+		t := n.eventTime
+		if t == nil {
+			continue
+		}
+		ended := e.Once && !e.stopping.Load() && !n.anyTask(func(p *progress) bool { return !p.inputEnded })
+		// Under --once no record is late for another of the same run, so the results do not depend on timing.
+		if allowed := e.allowed(n, ended); allowed > t.tracker.Watermark && (ended || !e.Once) && !declined {
+			t.tracker.Watermark = allowed
+			t.watermark.Store(allowed)
+			if n.followed {
+				e.touch()
+			}
+		}
+		t.final.Store(ended)
+		encoded, err := msgpack.Marshal(&t.tracker.Record)
+		if err != nil {
+			return err
+		} else if !slices.Equal(encoded, t.stored) {
+			t.stored = encoded
+			changes.SetWatermark(n.Name, encoded)
+		}
+	}
+	return nil
+}
+
+func (e *Engine) allowed(n *node, ended bool) int64 {
+	t, now := n.eventTime, e.Clock.Now()
+	allowed := int64(math.MaxInt64)
+	if len(t.spouts) > 0 {
+		allowed = e.followSplits(n, watermark.Report{Now: now, Ended: ended})
+	}
+	for _, leader := range t.leaders {
+		for _, task := range leader.tasks {
+			if task.progress.firedUpTo == component.Never {
+				return component.Never
+			}
+			allowed = min(allowed, leader.Timing.Horizons[n.Timing.Field](task.progress.firedUpTo))
+		}
+		if leader.eventTime == nil && n.anyTask(func(p *progress) bool { return p.hasTimers }) {
+			e.lookAgain(now.Add(e.topology.Settings.CheckpointInterval)) // The leader's time moves by itself.
+		}
+	}
+	if ended {
+		return allowed
+	}
+	return e.holdBack(t, allowed, now)
+}
+
+func (e *Engine) followSplits(n *node, report watermark.Report) int64 {
+	t := n.eventTime
+	for _, task := range n.tasks {
+		report.Sightings, task.progress.sightings = append(report.Sightings, task.progress.sightings), watermark.Sightings{}
+	}
+	for _, spout := range t.spouts {
+		for _, task := range spout.tasks {
+			p := &task.progress
+			report.Unread, report.Behind = append(report.Unread, p.unread...), append(report.Behind, p.behind...)
+			report.Expected = append(report.Expected, p.expected...)
+		}
+	}
+	allowed, again := t.tracker.Follow(report)
+	if e.lookAgain(again); len(report.Unread) > 0 {
+		e.lookAgain(report.Now.Add(e.topology.Settings.CheckpointInterval))
+	}
+	if at := t.tracker.Disbelieved; at != 0 && !t.warned {
+		t.warned = true
+		n.tasks[0].log.Warn(fmt.Sprintf("times have leapt into the future, to %s; those tuples count, but do not move the watermark",
+			time.UnixMilli(at).UTC().Format(time.RFC3339)))
+	}
+	return allowed
+}
+
+// holdBack keeps a watermark still while a bolt on the way has tuples from before the cut.
+// One that acks may always have some, but it keeps none for longer than its timeout.
+func (e *Engine) holdBack(t *eventTime, allowed int64, now time.Time) int64 {
+	held, overdue := false, !t.heldSince.IsZero()
+	for _, n := range t.between {
+		if n.anyTask(func(p *progress) bool { return p.holding }) {
+			held, overdue = true, overdue && n.Tracks && now.Sub(t.heldSince) > n.Settings.MessageTimeout
+		}
+	}
+	if !held {
+		t.heldSince = time.Time{}
+		return allowed
+	}
+	e.lookAgain(now.Add(e.topology.Settings.CheckpointInterval))
+	released := int64(component.Never)
+	if overdue {
+		released = t.heldAt
+	}
+	if overdue || t.heldSince.IsZero() {
+		t.heldSince, t.heldAt = now, allowed
+	}
+	return released
+}
+
+// lookAgain asks for a checkpoint at a time, unless that is zero, even if nothing happens until then.
+func (e *Engine) lookAgain(at time.Time) {
+	if !at.IsZero() && (e.lookAt.IsZero() || at.Before(e.lookAt)) {
+		e.lookAt = at
+	}
+}
+
+func (n *node) anyTask(test func(*progress) bool) bool {
+	return slices.ContainsFunc(n.tasks, func(t *task) bool { return test(&t.progress) })
+}

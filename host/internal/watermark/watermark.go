@@ -1,0 +1,162 @@
+// Package watermark decides how far event time has got for one bolt.
+//
+// Spouts do not know their records' times, which may be parsed several bolts later. So the
+// bolt's tasks note the times that they see from each split, and a Tracker puts their notes
+// together at each checkpoint. Every record that was read before a checkpoint has reached the
+// bolt by then, whichever way it took, so tuples that overtake each other are never late.
+package watermark
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// A Record is what is stored of a Tracker. Splits are not in it, so any number of tasks can resume from it.
+type Record struct {
+	Field     string  `msgpack:"field"`
+	Watermark int64   `msgpack:"watermark"`
+	Slowest   int64   `msgpack:"slowest"`  // The time of the slowest split that is waited for.
+	Furthest  int64   `msgpack:"furthest"` // The latest that any split had when it was read to its end.
+	Recent    []int64 `msgpack:"recent"`   // The times of the last records of all splits together.
+}
+
+// A Report is how the input stood at a checkpoint.
+type Report struct {
+	Now       time.Time
+	Sightings []Sightings
+	// Unread are the splits with input waiting; nil stands for some that are not known yet.
+	Unread []*tuple.Source
+	// Behind are splits that may have input waiting. One that the bolt has never had a tuple from is not waited for.
+	Behind []*tuple.Source
+	// Expected are splits that are waited for at the start, until they send something or are idle.
+	Expected []*tuple.Source
+	// Ended says that the input of a run under --once is over.
+	Ended bool
+}
+
+// A Tracker follows the splits of one bolt.
+type Tracker struct {
+	Record
+	// Disbelieved is a time that a split has leapt to in the future, or 0.
+	Disbelieved int64
+
+	timing  component.Timing
+	splits  map[*tuple.Source]*split // Those that are not idle.
+	started time.Time
+	// resumed holds the place of the slowest split of the run before, until that has had time to be heard from.
+	resumed int64
+}
+
+type split struct {
+	times []int64 // Of its last records.
+	time  int64
+	heard time.Time
+}
+
+// NewTracker resumes from stored, unless that is for another field.
+func NewTracker(timing component.Timing, stored Record, now time.Time) *Tracker {
+	t := &Tracker{Record: stored, timing: timing, splits: map[*tuple.Source]*split{}, started: now, resumed: math.MaxInt64}
+	if stored.Field != timing.Field {
+		t.Record = Record{Field: timing.Field, Watermark: component.Never, Slowest: component.Never, Furthest: component.Never}
+	} else if stored.Slowest != component.Never && stored.Slowest < stored.Furthest {
+		t.resumed = stored.Slowest
+	}
+	return t
+}
+
+// Follow takes in a report. It returns the watermark that the splits allow, which may be
+// behind the present one, and when to report again even if nothing happens, or the zero time.
+func (t *Tracker) Follow(r Report) (allowed int64, again time.Time) {
+	t.hear(r)
+	slowest, known := int64(math.MaxInt64), true
+	waitUntil := func(idleAt time.Time) {
+		if again.IsZero() || idleAt.Before(again) {
+			again = idleAt
+		}
+	}
+	unread := map[*tuple.Source]bool{}
+	for _, source := range slices.Concat(r.Unread, r.Behind) {
+		unread[source] = source != nil
+	}
+	for _, source := range r.Unread {
+		known = known && source != nil && t.splits[source] != nil && !t.timing.Patient
+	}
+	for source, s := range t.splits {
+		if unread[source] {
+			s.heard = r.Now
+		}
+		if !unread[source] || r.Ended {
+			t.Furthest = max(t.Furthest, s.time)
+		}
+		if idleAt := s.heard.Add(t.timing.Idle); r.Ended || !r.Now.Before(idleAt) {
+			delete(t.splits, source)
+		} else {
+			slowest = min(slowest, s.time)
+			waitUntil(idleAt)
+		}
+	}
+	if idleAt := t.started.Add(t.timing.Idle); !r.Ended && r.Now.Before(idleAt) {
+		slowest = min(slowest, t.resumed)
+		known = known && !slices.ContainsFunc(r.Expected, func(source *tuple.Source) bool { return source == nil || t.splits[source] == nil })
+		waitUntil(idleAt)
+	}
+	if slowest == math.MaxInt64 {
+		slowest = t.Furthest
+	}
+	if t.Slowest = slowest; slowest == component.Never || !known && !r.Ended {
+		return component.Never, again
+	}
+	return slowest - t.timing.Lateness.Milliseconds(), again
+}
+
+// hear works out the time of each split that has sent something.
+func (t *Tracker) hear(r Report) {
+	tails := map[*tuple.Source]*tail{}
+	for _, sightings := range r.Sightings {
+		for source, part := range sightings.bySplit {
+			if tails[source] == nil {
+				tails[source] = new(tail)
+			}
+			for _, record := range part.records[:part.len] {
+				tails[source].add(record)
+			}
+		}
+	}
+	var news []int64
+	for source, tail := range tails {
+		if t.splits[source] == nil {
+			t.splits[source] = new(split)
+		}
+		s := t.splits[source]
+		s.times, s.heard, news = followedBy(s.times, tail.times()), r.Now, append(news, tail.times()...)
+	}
+	vouched := t.vouch(news)
+	for source := range tails {
+		s := t.splits[source]
+		if s.time = believed(s.times); len(s.times) <= kept/2 && s.time > vouched+leap {
+			s.time = vouched
+		}
+		// However many records say so, a clock is wrong if it leaps past today.
+		if t.Furthest != component.Never && s.time > max(t.Furthest, r.Now.UnixMilli())+leap {
+			t.Disbelieved, s.time = s.time, t.Furthest
+		}
+	}
+}
+
+// vouch returns the time that all splits together bear out, for one with too few records to do so itself.
+func (t *Tracker) vouch(news []int64) int64 {
+	slices.Sort(news)
+	all := slices.Concat(t.Recent, news)
+	vouched := believed(all)
+	if t.Recent = followedBy(t.Recent, news); len(news) > kept {
+		t.Recent = slices.Repeat([]int64{vouched}, kept)
+	}
+	if len(all) < 2 {
+		return component.Never
+	}
+	return max(vouched, t.Furthest)
+}
