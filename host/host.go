@@ -25,7 +25,7 @@ var ErrStateInUse = statedir.ErrInUse
 // IsMistake reports whether err comes from what was asked for, such as a wrong topology, and not from a failure.
 func IsMistake(err error) bool {
 	return errors.As(err, new(*topology.Error)) || errors.As(err, new(*engine.ShapeError)) ||
-		errors.As(err, new(*store.NoTableError)) || errors.Is(err, statedir.ErrNoState)
+		errors.As(err, new(*store.NoTableError)) || errors.As(err, new(*inspect.Mistake)) || errors.Is(err, statedir.ErrNoState)
 }
 
 // A File is a topology file and the values of its variables. Path may also be a Flux file or a streamparse project.
@@ -96,7 +96,15 @@ func Scan(ctx context.Context, stateDir string, q cell.Query, to io.Writer) erro
 	if q.Table == "" {
 		return &store.NoTableError{}
 	}
-	return inspect.Print(ctx, statedir.Dir(stateDir), inspect.Query(q), to)
+	return inspect.Print(ctx, statedir.Dir(stateDir), inspect.Query{Rows: &q}, to)
+}
+
+// A StateQuery chooses what State writes.
+type StateQuery = inspect.StateQuery
+
+// State writes a component's state, or a list of those that have any, as JSON Lines. A host may be running meanwhile.
+func State(ctx context.Context, stateDir string, q StateQuery, to io.Writer) error {
+	return inspect.Print(ctx, statedir.Dir(stateDir), inspect.Query{State: &q}, to)
 }
 
 // DeadLetters writes the dead letters as JSON Lines, oldest first. A host may be running meanwhile.

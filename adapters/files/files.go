@@ -64,7 +64,7 @@ func (d *definition) Declare(spec *option.Spec) {
 }
 
 func (d *definition) Plan(plan *component.Plan) {
-	d.plan = plan
+	d.plan, plan.StateLayout = plan, component.StateLayout{Kind: "msgpack", Key: []string{fileField}}
 	var err error
 	if d.encoding, err = findEncoding(d.encodingName.Text); err != nil {
 		plan.Problem(d.encodingName, "Some that it can be: utf-8, gbk, gb18030, big5, shift_jis, latin1, windows-1252, utf-16le.", "%v", err)

@@ -113,7 +113,7 @@ type Plan struct {
 
 // A StateLayout is stored with a component's state, so that it can be shown without the topology.
 type StateLayout struct {
-	// Kind is "msgpack" for values that are one tuple.Value, or the name of a built-in of the host. Others are shown as bytes.
+	// Kind is "msgpack" for values that are one tuple.Value, or another of those in host/internal/inspect/kinds.go. Others are shown as bytes.
 	Kind   string
 	Key    []string // The names of the values in the tuple.Key that each key starts with.
 	Detail []byte   // Whatever else the Kind needs.

@@ -44,6 +44,7 @@ func (d *definition) Plan(plan *component.Plan) {
 	}
 	fields := option.Texts(d.by)
 	plan.Keyed, plan.Key, plan.Accumulates = true, option.Texts(d.by), true
+	plan.StateLayout = component.StateLayout{Kind: "count", Key: plan.Key}
 	plan.StateShape = fmt.Sprintf("a count by %q", fields)
 	if d.windowed() {
 		fields = append(fields, "window")

@@ -131,25 +131,6 @@ func New(t *topology.Topology, st *store.Store, o Options) (*Engine, error) {
 	return e, e.restorePending()
 }
 
-// A ShapeError says that an edit has made a component's stored state meaningless.
-type ShapeError struct{ Component, Was, Is string }
-
-func (e *ShapeError) Error() string {
-	return fmt.Sprintf("%s has stored state from when it was %s, but it is now %s. Undo the edit, "+
-		"rename the component to give it empty state, or start over with --fresh", e.Component, e.Was, e.Is)
-}
-
-func (e *Engine) checkShape(n *node) error {
-	if n.StateShape == "" {
-		return nil
-	}
-	earlier, err := e.store.CheckShape(n.Name, n.StateShape)
-	if err == nil && earlier != "" {
-		return &ShapeError{n.String(), earlier, n.StateShape}
-	}
-	return err
-}
-
 // Run processes tuples until the input ends under Once, or until Stop, and then
 // commits. If it fails or ctx ends first, what came after the last checkpoint is forgotten.
 func (e *Engine) Run(ctx context.Context) error {

@@ -66,11 +66,11 @@ func askHost(ctx context.Context, dir statedir.Dir, q Query, to io.Writer) (answ
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		var noTable store.NoTableError
-		if json.NewDecoder(response.Body).Decode(&noTable) != nil {
+		var mistake Mistake
+		if json.NewDecoder(response.Body).Decode(&mistake) != nil {
 			return true, errors.New("the host answered " + response.Status)
 		}
-		return true, &noTable
+		return true, &mistake
 	}
 	if _, err = io.Copy(to, response.Body); errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errors.New("the host stopped before it had sent everything; run this again")

@@ -12,27 +12,40 @@ import (
 
 	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/internal/store"
-	"github.com/topohost/topohost/host/tuple"
 )
 
-// A Query asks for the rows of a table or, if it names none, for the dead letters.
-type Query cell.Query
+// A Query asks for rows of a table, for state, or else for the dead letters.
+type Query struct {
+	Rows  *cell.Query
+	State *StateQuery
+}
+
+// A Mistake is a query for something that is not there.
+type Mistake struct{ Message string }
+
+func (m *Mistake) Error() string { return m.Message }
 
 // answer writes one JSON object a line.
 func (q Query) answer(st *store.Store, to io.Writer) (err error) {
 	out := bufio.NewWriterSize(to, 64<<10)
-	if q.Table == "" {
+	switch {
+	case q.Rows != nil:
+		written := 0
+		err = st.Scan(q.Rows.Table, q.Rows.Prefix, func(row []byte, cells []cell.Cell) (bool, error) {
+			_, err := out.Write(cell.AppendRow(out.AvailableBuffer(), row, cells, q.Rows.Types))
+			written++
+			return written != q.Rows.Limit, err
+		})
+	case q.State != nil:
+		err = q.State.answer(st, out)
+	default:
 		err = st.Letters(func(letter store.Letter) error {
 			_, err := out.Write(appendLetter(out.AvailableBuffer(), letter))
 			return err
 		})
-	} else {
-		written := 0
-		err = st.Scan(q.Table, q.Prefix, func(row []byte, cells []cell.Cell) (bool, error) {
-			_, err := out.Write(cell.AppendRow(out.AvailableBuffer(), row, cells, q.Types))
-			written++
-			return written != q.Limit, err
-		})
+	}
+	if errors.As(err, new(*store.NoTableError)) || errors.As(err, new(*store.NoComponentError)) {
+		return &Mistake{err.Error()}
 	}
 	return errors.Join(err, out.Flush())
 }
@@ -57,10 +70,7 @@ func appendLetter(dst []byte, letter store.Letter) []byte {
 	}
 	dst = append(dst, `,"tuple":{`...)
 	for i, field := range letter.Fields {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		dst, _ = tuple.AppendJSON(append(appendText(dst, field), ':'), letter.Values[i], tuple.Display)
+		dst = appendValue(append(appendText(appendComma(dst, i), field), ':'), letter.Values[i])
 	}
 	dst = append(dst, '}')
 	member("from", letter.From)

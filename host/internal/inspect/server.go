@@ -45,10 +45,10 @@ func respond(w http.ResponseWriter, request *http.Request, st *store.Store) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	var noTable *store.NoTableError
-	if err := q.answer(st, w); errors.As(err, &noTable) {
+	var mistake *Mistake
+	if err := q.answer(st, w); errors.As(err, &mistake) {
 		w.WriteHeader(http.StatusNotFound)
-		_ = json.NewEncoder(w).Encode(noTable) // The client reports an answer that it cannot read.
+		_ = json.NewEncoder(w).Encode(mistake) // The client reports an answer that it cannot read.
 	} else if err != nil {
 		panic(http.ErrAbortHandler) // Breaking off is the only way to fail an answer that has begun.
 	}

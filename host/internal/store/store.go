@@ -31,6 +31,7 @@ const (
 	spaceLetters    = 'd' // 64-bit sequence number → a dead letter.
 	spaceFormat     = 'f' // → FormatVersion in decimal.
 	spaceShapes     = 'h' // Component name → the shape of its state.
+	spaceKinds      = 'k' // Component name → its Description.
 	spaceWatermarks = 'm' // Component name → a watermark.Record.
 	spaceOutbox     = 'o' // Component name → a delivery that may be unfinished.
 	spacePending    = 'p' // Component name, 16-bit task index → tuples to process again.
@@ -115,22 +116,6 @@ func (s *Store) checkFormat(readOnly bool) error {
 	}
 	return fmt.Errorf("the store in %s has format %s, and this topohost reads format %s; use a newer topohost",
 		s.dir, stored, current)
-}
-
-// CheckShape records what a component's state means, and returns the earlier
-// meaning if there is state that was stored under a different one.
-func (s *Store) CheckShape(component, shape string) (earlier string, err error) {
-	key := named(spaceShapes, component)
-	stored, err := s.get(key)
-	if err != nil || string(stored) == shape {
-		return "", err
-	}
-	if stored != nil {
-		if empty, err := s.isEmpty(named(spaceState, component)); err != nil || !empty {
-			return string(stored), err
-		}
-	}
-	return "", s.db.Set(key, []byte(shape), pebble.Sync)
 }
 
 // get returns a copy of key's value, or nil.

@@ -1,0 +1,113 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/option"
+)
+
+// A Description is what the store knows of a component from the last run that had it.
+type Description struct {
+	Name    string                `msgpack:"-"`
+	Shape   string                `msgpack:"-"` // What its state means.
+	IsSpout bool                  `msgpack:"spout"`
+	Kind    string                `msgpack:"kind"` // What it runs, such as "count" or "python".
+	Layout  component.StateLayout `msgpack:"layout"`
+}
+
+// A NoComponentError says that the store knows no component of that name.
+type NoComponentError struct {
+	Name  string
+	Known []string // Those that have state.
+}
+
+func (e *NoComponentError) Error() string {
+	return fmt.Sprintf("no component %q has run with this state. %s", e.Name, option.Suggest(e.Name, "Those that have state are", e.Known))
+}
+
+// Describe records d, unless the component has state that was stored under another shape, which it then returns.
+func (s *Store) Describe(d Description) (earlier string, err error) {
+	encoded, err := msgpack.Marshal(&d)
+	if err != nil {
+		return "", err
+	}
+	shape, shapeErr := s.get(named(spaceShapes, d.Name))
+	stored, err := s.get(named(spaceKinds, d.Name))
+	if err := errors.Join(shapeErr, err); err != nil || string(shape) == d.Shape && bytes.Equal(stored, encoded) {
+		return "", err
+	}
+	if shape != nil && string(shape) != d.Shape {
+		if empty, err := s.isEmpty(named(spaceState, d.Name)); err != nil || !empty {
+			return string(shape), err
+		}
+	}
+	batch := s.db.NewBatch()
+	defer batch.Close()
+	err = errors.Join(batch.Set(named(spaceShapes, d.Name), []byte(d.Shape), nil), batch.Set(named(spaceKinds, d.Name), encoded, nil))
+	if err != nil {
+		return "", err
+	}
+	return "", batch.Commit(pebble.NoSync) // The log is in order, so any state that follows makes this durable.
+}
+
+// A View is the store as of one checkpoint. Close it when done.
+type View struct{ snapshot *pebble.Snapshot }
+
+// View returns the store as it is now.
+func (s *Store) View() View { return View{s.db.NewSnapshot()} }
+
+// Close releases the view.
+func (v View) Close() error { return v.snapshot.Close() }
+
+// Stateful returns the names of the components that have state, in order.
+func (v View) Stateful() (names []string, err error) {
+	it, err := v.snapshot.NewIter(withPrefix([]byte{spaceState}))
+	if err != nil {
+		return nil, err
+	}
+	for more := it.First(); more; more = it.SeekGE(withPrefix(named(spaceState, names[len(names)-1])).UpperBound) {
+		name, _ := cutSized(it.Key()[1:])
+		names = append(names, string(name))
+	}
+	slices.SortFunc(names, strings.Compare)
+	return names, it.Close()
+}
+
+// Description returns what is known of a component, or a *NoComponentError.
+func (v View) Description(name string) (Description, error) {
+	shape, shapeErr := get(v.snapshot, named(spaceShapes, name))
+	stored, err := get(v.snapshot, named(spaceKinds, name))
+	d := Description{Name: name, Shape: string(shape)}
+	if err := errors.Join(shapeErr, err); err != nil {
+		return d, err
+	} else if stored != nil {
+		return d, msgpack.Unmarshal(stored, &d)
+	}
+	known, err := v.Stateful()
+	if err == nil && !slices.Contains(known, name) {
+		err = &NoComponentError{name, known}
+	}
+	return d, err
+}
+
+// State visits a component's keys that start with prefix, in order, until visit returns false. Its arguments are valid only during the call.
+func (v View) State(name string, prefix []byte, visit func(key, value []byte) (bool, error)) error {
+	own := named(spaceState, name)
+	return each(v.snapshot, slices.Concat(own, prefix), func(key, value []byte) (bool, error) { return visit(key[len(own):], value) })
+}
+
+// Entries counts the keys in a component's state.
+func (v View) Entries(name string) (int64, error) { return count(v.snapshot, named(spaceState, name)) }
+
+func count(r pebble.Reader, prefix []byte) (n int64, err error) {
+	err = each(r, prefix, func(_, _ []byte) (bool, error) { n++; return true, nil })
+	return n, err
+}
