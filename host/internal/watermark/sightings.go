@@ -39,7 +39,7 @@ func (s *Sightings) Add(origin tuple.Origin, at int64) {
 	}
 	if origin.Source == nil || origin.Line == 0 {
 		s.count++
-		origin.Line = s.count
+		origin.Line, s.tail.unnumbered = s.count, true
 	}
 	s.tail.add(sighting{origin.Line, at})
 }
@@ -48,6 +48,18 @@ func (s *Sightings) Add(origin tuple.Origin, at int64) {
 type tail struct {
 	records [kept]sighting
 	len     int
+	// unnumbered says that the order is that of arrival at one task.
+	unnumbered bool
+}
+
+// merge adds another task's records of the same split.
+func (t *tail) merge(other *tail) {
+	for _, record := range other.records[:other.len] {
+		if other.unnumbered {
+			record.line = record.at
+		}
+		t.add(record)
+	}
 }
 
 func (t *tail) add(s sighting) {

@@ -121,9 +121,7 @@ func (t *Tracker) hear(r Report) {
 			if tails[source] == nil {
 				tails[source] = new(tail)
 			}
-			for _, record := range part.records[:part.len] {
-				tails[source].add(record)
-			}
+			tails[source].merge(part)
 		}
 	}
 	var news []int64
@@ -138,7 +136,7 @@ func (t *Tracker) hear(r Report) {
 	for source := range tails {
 		s := t.splits[source]
 		if s.time = believed(s.times); len(s.times) <= kept/2 && s.time > vouched+leap {
-			s.time = vouched
+			s.time = component.Never
 		}
 		// However many records say so, a clock is wrong if it leaps past today.
 		if t.Furthest != component.Never && s.time > max(t.Furthest, r.Now.UnixMilli())+leap {
