@@ -74,6 +74,10 @@ func (r *Run) open(ctx context.Context, t *topology.Topology, o RunOptions) erro
 		return err
 	}
 	r.closers = append(r.closers, release)
+	options := engine.Options{Once: o.Once, Idle: cmp.Or(o.Idle, DefaultIdle), Files: dir.Files(), Log: o.Log, Clock: o.Clock}
+	if err := engine.Attach(t, options); err != nil {
+		return err
+	}
 	err = dir.StartOver(o.Fresh, func() (err error) {
 		for _, outbox := range t.Outboxes() {
 			err = errors.Join(err, outbox.Reset(ctx))
@@ -93,9 +97,7 @@ func (r *Run) open(ctx context.Context, t *topology.Topology, o RunOptions) erro
 	} else {
 		r.onClose(inspect.Serve(listener, st))
 	}
-	r.engine, err = engine.New(t, st, engine.Options{
-		Once: o.Once, Idle: cmp.Or(o.Idle, DefaultIdle), Files: dir.Files(), Log: o.Log, Clock: o.Clock,
-	})
+	r.engine, err = engine.New(t, st, options)
 	return err
 }
 

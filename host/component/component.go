@@ -8,6 +8,8 @@ package component
 
 import (
 	"context"
+	"log/slog"
+	"time"
 
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/tuple"
@@ -127,6 +129,15 @@ type Outbox interface {
 	Deliver(ctx context.Context, mark, data []byte) error
 	// Reset undoes all deliveries, for a run that starts over.
 	Reset(ctx context.Context) error
+}
+
+// A Publisher is an Outbox that keeps records of its own, or gathers deliveries to show many at once.
+type Publisher interface {
+	// Attach comes before the calls of Outbox. folder is Task.Folder, which may not exist yet, and is removed after Reset.
+	Attach(folder string, log *slog.Logger, now func() time.Time)
+	// Publish is called as those are: once all tasks are open, between checkpoints, at the
+	// time that it last returned unless that is zero, and with ending when the run ends without a failure.
+	Publish(ctx context.Context, ending bool) (again time.Time, err error)
 }
 
 // Unavailable is an error of something outside that may come back, such as a server that is down.

@@ -28,6 +28,8 @@ type FS interface {
 	Truncate(path string, size int64) error
 	// Move returns fs.ErrExist rather than replace a file. After a crash it can be called again.
 	Move(from, to string) error
+	// Replace renames a file within its folder, at once and durably. It gets the mode of any file that it replaces.
+	Replace(from, to string) error
 	Remove(path string) error
 
 	// Close ends any connection. The next call makes another.

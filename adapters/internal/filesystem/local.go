@@ -18,10 +18,32 @@ type local struct{}
 func (local) Stat(path string) (fs.FileInfo, error)      { return os.Stat(path) }
 func (local) ReadDir(path string) ([]fs.DirEntry, error) { return os.ReadDir(path) }
 func (local) Open(path string) (File, error)             { return os.Open(path) }
-func (local) MakeFolder(path string) error               { return os.MkdirAll(path, 0o777) }
 func (local) Truncate(path string, size int64) error     { return os.Truncate(path, size) }
 func (local) Remove(path string) error                   { return os.Remove(path) }
 func (local) Close()                                     {}
+
+// MakeFolder syncs the names that it adds, or a power cut could take a folder away with its synced files.
+func (local) MakeFolder(path string) error {
+	existing := path
+	for _, err := os.Stat(existing); errors.Is(err, fs.ErrNotExist); _, err = os.Stat(existing) {
+		existing = filepath.Dir(existing)
+	}
+	err := os.MkdirAll(path, 0o777)
+	for ; path != existing && err == nil; path = filepath.Dir(path) {
+		err = syncFolder(filepath.Dir(path))
+	}
+	return err
+}
+
+func (local) Replace(from, to string) error {
+	if old, err := os.Stat(to); err == nil {
+		_ = os.Chmod(from, old.Mode().Perm()) // Some file systems have no modes.
+	}
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	return syncFolder(filepath.Dir(to))
+}
 
 func (local) Stamp(path string) (Stamp, error) {
 	var stat unix.Stat_t

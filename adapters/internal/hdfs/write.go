@@ -161,6 +161,19 @@ func (f *fileSystem) Truncate(name string, size int64) error {
 	})
 }
 
+func (f *fileSystem) Replace(from, to string) error {
+	return f.do("replace", to, func(s *session) error {
+		old, err := s.Stat(to)
+		if err == nil {
+			err = s.Chmod(from, old.Mode().Perm())
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return s.Rename(from, to)
+	})
+}
+
 // Move first takes the name with an empty file, because the library's rename replaces whatever is there.
 // That file's block size, the one number that is set as it is made, says whose place it keeps:
 // so the same move can go on after a crash, and no other takes it for its own.

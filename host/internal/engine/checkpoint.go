@@ -51,6 +51,9 @@ type checkpoint struct {
 func (e *Engine) coordinate(ctx context.Context) error {
 	var pending checkpoint
 	for {
+		if err := e.publish(ctx, false); err != nil {
+			return err
+		}
 		ending, err := e.awaitCheckpoint(ctx)
 		if err != nil {
 			return err
@@ -84,7 +87,10 @@ func (e *Engine) take(ctx context.Context, b *barrier, pending *checkpoint) (res
 
 // awaitCheckpoint waits until one is due. While nothing happens none is, and no timer runs.
 func (e *Engine) awaitCheckpoint(ctx context.Context) (ending bool, err error) {
-	var interval, look <-chan time.Time
+	var interval, look, publish <-chan time.Time
+	if !e.publishAt.IsZero() {
+		publish = e.Clock.After(e.publishAt.Sub(e.Clock.Now()))
+	}
 	if !e.lookAt.IsZero() {
 		look = e.Clock.After(e.lookAt.Sub(e.Clock.Now()))
 	}
@@ -101,6 +107,8 @@ func (e *Engine) awaitCheckpoint(ctx context.Context) (ending bool, err error) {
 		select {
 		case <-e.attention:
 		case <-interval:
+			return false, nil
+		case <-publish:
 			return false, nil
 		case <-look:
 			return false, nil

@@ -18,8 +18,10 @@ func (e *Engine) end(ctx context.Context, pending *checkpoint) error {
 			return err
 		}
 		if quiet = !against.looping; !against.unfinished {
-			_, err := e.take(ctx, &barrier{ending: true, cyclesQuiet: true, final: true}, pending)
-			return err
+			if _, err := e.take(ctx, &barrier{ending: true, cyclesQuiet: true, final: true}, pending); err != nil {
+				return err
+			}
+			return e.publish(ctx, true)
 		}
 		select {
 		case <-time.After(endingPoll):

@@ -52,6 +52,8 @@ type Engine struct {
 	spouts []*task
 	opened sync.WaitGroup
 
+	publishAt time.Time // When a Publisher wants its next turn. It is the coordinator's.
+
 	stopping    atomic.Bool
 	spoutsLeft  atomic.Int64
 	active      atomic.Bool  // Something has happened since the last barrier was sent.

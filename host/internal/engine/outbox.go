@@ -12,7 +12,47 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/internal/topology"
 )
+
+// Attach tells the Publishers of t where they run. It comes before their Reset, and so before New.
+func Attach(t *topology.Topology, o Options) error {
+	for _, n := range t.Nodes {
+		if publisher, is := n.Definition.(component.Publisher); is {
+			folder, err := FolderOf(o.Files, n.Name)
+			if err != nil {
+				return err
+			}
+			publisher.Attach(folder, o.Log.With("component", n.String()), cmp.Or[Clock](o.Clock, systemClock{}).Now)
+		}
+	}
+	return nil
+}
+
+// publish gives each Publisher its turn, and notes when the first wants another.
+func (e *Engine) publish(ctx context.Context, ending bool) error {
+	if e.opened.Wait(); ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	e.publishAt = time.Time{}
+	for _, n := range e.nodes {
+		publisher, is := n.Definition.(component.Publisher)
+		if !is {
+			continue
+		}
+		var again time.Time
+		if err := e.persist(ctx, n, func(ctx context.Context) (err error) {
+			again, err = publisher.Publish(ctx, ending)
+			return err
+		}); err != nil {
+			return fmt.Errorf("%s: %w", n, err)
+		}
+		if !again.IsZero() && (e.publishAt.IsZero() || again.Before(e.publishAt)) {
+			e.publishAt = again
+		}
+	}
+	return nil
+}
 
 // redeliver finishes the deliveries of an earlier run.
 func (e *Engine) redeliver(ctx context.Context) error {

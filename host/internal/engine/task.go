@@ -94,9 +94,14 @@ func (t *task) WakeAt(when time.Time) {
 	}
 }
 
-func (t *task) Folder() (string, error) {
+// FolderOf returns the absolute path of a component's own folder in files.
+func FolderOf(files, component string) (string, error) {
 	// A component's name can be anything, so it cannot be that of a file.
-	folder, err := filepath.Abs(filepath.Join(t.engine.Files, fmt.Sprintf("%016x", xxh3.HashString(t.node.Name))))
+	return filepath.Abs(filepath.Join(files, fmt.Sprintf("%016x", xxh3.HashString(component))))
+}
+
+func (t *task) Folder() (string, error) {
+	folder, err := FolderOf(t.engine.Files, t.node.Name)
 	if err := errors.Join(err, os.MkdirAll(folder, 0o700)); err != nil {
 		return "", err
 	}

@@ -83,7 +83,7 @@ func (d Dir) Share() (release func() error, err error) {
 	return store.Unlock, nil
 }
 
-// StartOver removes the store and calls reset, if asked to now or if an earlier attempt was cut short.
+// StartOver calls reset and removes the store, if asked to now or if an earlier attempt was cut short.
 func (d Dir) StartOver(asked bool, reset func() error) error {
 	marker := d.path(freshName)
 	if asked {
@@ -93,7 +93,11 @@ func (d Dir) StartOver(asked bool, reset func() error) error {
 	} else if _, err := os.Stat(marker); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	if err := errors.Join(os.RemoveAll(d.Store()), os.RemoveAll(d.Files()), reset()); err != nil {
+	err := reset() // It may need the components' files to know what they wrote.
+	if err == nil {
+		err = errors.Join(os.RemoveAll(d.Store()), os.RemoveAll(d.Files()))
+	}
+	if err != nil {
 		return fmt.Errorf("cannot start over: %w", err)
 	}
 	return os.Remove(marker)
