@@ -35,7 +35,12 @@ type parameter struct {
 type binding struct {
 	Columns []argument `msgpack:"columns"`
 	Options []argument `msgpack:"options"`
-	kept    []int
+	// Provided are the parameters that take the key's state or timer, or a spout's position.
+	Provided []string `msgpack:"provided,omitempty"`
+
+	kept, key    []int
+	isTimers     bool       // It is for the keys whose timers are due, and not for an input.
+	timerColumns []argument // The timer function's, which are sent after the others.
 }
 
 type argument struct {
@@ -61,7 +66,7 @@ func (f *function) parameterNames(kinds ...string) (names []string) {
 
 func (f *function) bind(plan *component.Plan) {
 	for _, member := range f.args.Entries() {
-		if names := f.parameterNames(positional); !slices.Contains(names, member.Key.Text) {
+		if names := f.parameterNames(positional); !slices.Contains(names, member.Key.Text) && !f.timerTakes(member.Key.Text) {
 			plan.Problem(member.Key, option.Suggest(member.Key.Text, "The parameters that take fields are", names),
 				"%s() has no parameter %q that can take a field", f.name(), member.Key.Text)
 		}
@@ -75,10 +80,8 @@ func (f *function) bind(plan *component.Plan) {
 }
 
 func (f *function) bindInput(plan *component.Plan, input component.Input) binding {
-	b := binding{Columns: []argument{}, Options: []argument{}}
-	for _, name := range f.keptFields {
-		b.kept = append(b.kept, slices.Index(input.Fields, name))
-	}
+	b := binding{Columns: []argument{}, Options: []argument{}, kept: indexes(input.Fields, f.keptFields)}
+	var provided []argument
 	fields := f.matchFields(plan, input)
 	for _, p := range f.description.Parameters {
 		field, isField := fields[p.Name]
@@ -90,13 +93,17 @@ func (f *function) bindInput(plan *component.Plan, input component.Input) bindin
 			})
 		case given != nil:
 			b.Options = append(b.Options, bindOption(plan, p, given))
+		case slices.Contains(f.provided, p.Name):
+			if b.Provided = append(b.Provided, p.Name); p.Name != positionName || !p.HasDefault {
+				provided = append(provided, argument{Name: p.Name})
+			}
 		case !p.HasDefault && (!input.Unknown || p.Kind == keyword):
 			f.reportUnbound(plan, input, p)
 		}
 	}
 	f.bindRest(plan, input, &b)
 	if !input.Unknown {
-		f.checkOrder(plan, slices.Concat(b.Columns, b.Options))
+		f.checkOrder(plan, slices.Concat(b.Columns, b.Options, provided))
 	}
 	return b
 }
@@ -129,7 +136,7 @@ func (f *function) matchFields(plan *component.Plan, input component.Input) map[
 			fields[p.Name] = input.Positions(plan.Reporter, `"args" names`, []*option.Value{byHand})[0]
 		case slices.Contains(input.Fields, p.Name):
 			fields[p.Name] = slices.Index(input.Fields, p.Name)
-		case f.with.Get(p.Name) == nil && p.Name != "state":
+		case f.with.Get(p.Name) == nil && p.Name != stateName && !slices.Contains(f.provided, p.Name):
 			if free = append(free, p.Name); !p.HasDefault {
 				required = append(required, p.Name)
 			}
@@ -144,9 +151,14 @@ func (f *function) matchFields(plan *component.Plan, input component.Input) map[
 
 func (f *function) reportUnbound(plan *component.Plan, input component.Input, p parameter) {
 	hint := fmt.Sprintf(`Give it a value with "with": {%q: …}, or give it a default.`, p.Name)
-	if p.Name == "state" {
-		hint = `This version keeps no state for functions; "count" keeps counts. ` + hint
-	} else if p.Kind == positional && !plan.IsSpout {
+	switch {
+	case p.Name == stateName && plan.IsSpout:
+		hint = `A spout has no state, but it can resume from a parameter named "position". ` + hint
+	case p.Name == timerName && f.description.Keeps && !plan.IsSpout:
+		hint = "Declare the function that the timer is to call, with the SDK's timer. " + hint
+	case f.isTimer:
+		hint = fmt.Sprintf("A timer function can take %q, %q, options, and the fields of its key: %q.", stateName, timerName, input.Fields)
+	case p.Kind == positional && !plan.IsSpout:
 		hint = fmt.Sprintf("%s\nRename the parameter, bind it with \"args\": {%q: FIELD}, or give it a value in \"with\".",
 			input.Suggest(p.Name), p.Name)
 	}
@@ -164,7 +176,7 @@ func (f *function) bindRest(plan *component.Plan, input component.Input, b *bind
 	}
 	for _, member := range f.with.Entries() {
 		switch name := member.Key.Text; {
-		case slices.Contains(named, name):
+		case slices.Contains(named, name), !byName && f.timerTakes(name):
 		case !byName:
 			plan.Problem(member.Key, option.Suggest(name, "Its parameters are", named), "%s() has no parameter %q", f.name(), name)
 		case !slices.Contains(input.Fields, name):

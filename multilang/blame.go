@@ -20,18 +20,21 @@ func (b *bolt) succeed() {
 
 // fail records that one step of j has had all its attempts.
 func (b *bolt) fail(j *job, row int, f failure, weight int) {
-	b.unclaimed = max(b.unclaimed-1, 0)
-	letter := component.Letter{Cause: f.cause, Detail: f.detail}
-	if j.isTick {
-		letter.Cause = "on a tick: " + f.cause
-		b.task.Reject(letter)
+	if b.unclaimed = max(b.unclaimed-1, 0); j.isTick {
+		b.task.Reject(b.letter(j, row, f))
 		return
 	}
-	if letter.In = j.in.Slice(row, row+1); f.rejected {
+	again := j.slice(row, row+1)
+	again.unsendable = 0
+	b.suspect(b.letter(j, row, f), again, f, weight)
+}
+
+func (b *bolt) suspect(letter component.Letter, again job, f failure, weight int) {
+	if f.rejected {
 		b.task.Reject(letter)
-		return
+	} else {
+		b.failures.Suspect(letter, again, weight)
 	}
-	b.failures.Suspect(letter, job{in: letter.In}, weight)
 }
 
 func (b *bolt) Settle() error {
@@ -43,20 +46,18 @@ func (b *bolt) Settle() error {
 }
 
 // recoverFrom decides what a child's death says about the work that it had.
-func (b *bolt) recoverFrom(d *process.Death) {
+func (b *bolt) recoverFrom(d *process.Death) (err error) {
 	working := b.sent > 0
-	b.sent = 0
+	b.sent, b.stale = 0, 0
 	if b.failures.PausedBy() == nil {
 		b.waitErr = nil
 	}
 	if working && b.jobs[0].steps() > 1 {
 		// Any tuple of the batch may be the cause, so they go one to a message until one is caught.
-		in := b.jobs[0].in
-		singles := make([]job, in.Len())
+		singles := make([]job, b.jobs[0].steps())
 		for row := range singles {
-			singles[row].in = in.Slice(row, row+1)
+			singles[row] = b.jobs[0].slice(row, row+1)
 		}
-		singles[len(singles)-1].unsendable = b.jobs[0].unsendable
 		b.jobs, b.unclaimed = slices.Concat(singles, b.jobs[1:]), len(singles)
 	} else if working {
 		head := &b.jobs[0]
@@ -64,12 +65,26 @@ func (b *bolt) recoverFrom(d *process.Death) {
 			head.deaths, b.unclaimed = head.deaths+1, 0
 		}
 		if head.deaths >= b.plan.Settings.Attempts {
-			b.fail(head, 0, failure{cause: "the process " + d.How, detail: d.Evidence()}, blame.Heavy)
-			b.finish(1)
+			err = b.blameHead(failure{cause: "the process " + d.How, detail: d.Evidence()})
 			b.schedule.Forgive()
 		}
 	}
 	b.schedule.RestartAfter(d)
+	return err
+}
+
+// blameHead fails the one step at the head of the queue, or the timer that had to fire before it.
+func (b *bolt) blameHead(f failure) error {
+	head := &b.jobs[0]
+	if key, err := b.dueKey(head); err != nil {
+		return err
+	} else if key != nil {
+		head.deaths = 0
+		return b.failTimer(key, head.moments[0], f, blame.Heavy)
+	}
+	b.fail(head, 0, f, blame.Heavy)
+	b.finish(1)
+	return nil
 }
 
 // checkFailureRun pauses the bolt, or ends a run under --once, if too many tuples have failed in a row.
@@ -80,6 +95,7 @@ func (b *bolt) checkFailureRun() error {
 	again, err := b.failures.Pause(&b.schedule, "reload its code and try again", b.boltsFault())
 	if err == nil {
 		b.shut(true)
+		b.stale, err = 0, b.restoreTimers(again)
 		b.jobs, b.sent, b.steps, b.waitErr = slices.Concat(again, b.jobs), 0, b.steps+len(again), b.failures.PausedBy()
 	}
 	return err

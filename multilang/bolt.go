@@ -15,6 +15,7 @@ import (
 // A bolt feeds batches to a child, and keeps each until the child has answered for all of it.
 type bolt struct {
 	supervisor
+	keyed
 	reader stepReader
 
 	jobs    []job // Unanswered, in order.
@@ -27,23 +28,12 @@ type bolt struct {
 	unclaimed int
 }
 
-// A job is one message's worth of work: some tuples, or a tick.
-type job struct {
-	in         tuple.Batch
-	isTick     bool
-	unsendable int // Tuples that were taken out of it. They count as steps until it is finished, to keep the order.
-	deaths     int // Of children that were working on it alone.
-}
-
-func (j *job) steps() int {
-	if j.isTick {
-		return 1
-	}
-	return j.in.Len()
-}
-
 func (b *bolt) Process(_ context.Context, in tuple.Batch) error {
-	b.add(job{in: in})
+	j := job{in: in}
+	if b.timed != nil {
+		b.timeTuples(&j)
+	}
+	b.add(j)
 	return nil
 }
 
@@ -52,7 +42,7 @@ func (b *bolt) Tick(context.Context) error {
 	return nil
 }
 
-func (b *bolt) add(j job) { b.jobs, b.steps = append(b.jobs, j), b.steps+j.steps() }
+func (b *bolt) add(j job) { b.jobs, b.steps = append(b.jobs, j), b.steps+j.steps()+j.unsendable }
 
 func (b *bolt) Advance(ctx context.Context) (component.Backlog, error) {
 	alive, err := b.revive(ctx)
@@ -63,7 +53,7 @@ func (b *bolt) Advance(ctx context.Context) (component.Backlog, error) {
 		err = b.task.Waiting(b.waitErr)
 	}
 	if err == nil && b.child != nil {
-		b.send()
+		err = b.send()
 	}
 	return component.Backlog{Steps: b.steps, Full: len(b.jobs) >= framesInFlight}, err
 }
@@ -73,10 +63,19 @@ func (b *bolt) Close() error {
 	return nil
 }
 
-func (b *bolt) send() {
-	for b.sent < min(len(b.jobs), framesInFlight) {
-		f := b.encode(&b.jobs[b.sent])
-		if f == nil {
+func (b *bolt) send() error {
+	for b.stale == 0 && b.sent < min(len(b.jobs), framesInFlight) {
+		if b.plan.Keyed && b.jobs[b.sent].in.Len() > 0 {
+			if ready, err := b.prepareKeys(); err != nil {
+				return err
+			} else if !ready {
+				break
+			}
+		}
+		f, err := b.encode(&b.jobs[b.sent])
+		if err != nil {
+			return err
+		} else if f == nil {
 			if dropped := b.jobs[b.sent].unsendable; b.sent > 0 {
 				b.jobs[b.sent-1].unsendable += dropped
 			} else {
@@ -91,49 +90,52 @@ func (b *bolt) send() {
 		b.child.outgoing <- f
 		b.sent++
 	}
-	if b.sent > 0 {
+	if b.sent+b.stale > 0 {
 		b.task.WakeAt(b.deadline)
 	}
+	return nil
 }
 
 // encode returns a job's message, or nil if none of its tuples can be sent. Those that cannot become dead letters.
-func (b *bolt) encode(j *job) *frame {
+func (b *bolt) encode(j *job) (*frame, error) {
+	c := b.child.codec
 	if j.isTick {
-		return b.child.codec.encode(map[string]string{"command": "tick"})
+		return c.encode(map[string]string{"command": "tick"}), nil
+	} else if j.in.Len() == 0 {
+		return nil, nil
 	}
 	binding := &b.bindings[j.in.Input]
-	if f, err := binding.encode(b.child.codec, &j.in); err == nil {
-		return f
+	if f, err := binding.encode(c, &j.in); err == nil && b.plan.Keyed {
+		return f, f.addKeys(c, &b.cache, j)
+	} else if err == nil {
+		return f, nil
 	}
-	sendable := tuple.NewBuilder(j.in.Width())
-	component.Steps(b.task, &j.in, func(row int) error {
+	var unsendable []int
+	for row := range j.in.Len() {
 		one := j.in.Slice(row, row+1)
-		f, err := binding.encode(b.child.codec, &one)
-		if err == nil {
+		if f, err := binding.encode(c, &one); err == nil {
 			f.release()
-			sendable.Copy(&j.in, row, row+1)
+		} else {
+			unsendable = append(unsendable, row)
+			b.task.Reject(b.letter(j, row, failure{cause: err.Error()}))
 		}
-		return err
-	})
-	j.unsendable += j.in.Len() - sendable.Len()
-	if sendable.Len() == 0 {
-		return nil
 	}
-	input := j.in.Input
-	j.in = sendable.Take()
-	j.in.Input = input
+	j.remove(unsendable)
 	return b.encode(j)
 }
 
 // receive handles one message, or the end of the child.
 func (b *bolt) receive() error {
-	m, ok, err := b.poll(b.sent > 0)
+	m, ok, err := b.poll(b.sent+b.stale > 0)
 	if ok {
 		err = b.handle(m)
 		m.frame.release()
 	}
+	if _, isOurs := err.(fatalError); err != nil && !isOurs { //nolint:errorlint // It is never wrapped.
+		err = b.recoverFrom(b.lose(err))
+	}
 	if err != nil {
-		b.recoverFrom(b.lose(err))
+		return err
 	}
 	return b.checkFailureRun()
 }
@@ -158,7 +160,11 @@ func (b *bolt) handle(m message) error {
 // takeSteps applies the next steps of the job at the head of the queue.
 func (b *bolt) takeSteps(m message) error {
 	n := b.reader.open(m)
-	if b.sent == 0 || n > b.jobs[0].steps() {
+	if b.stale > 0 {
+		return b.discard(&b.reader.Reader, n)
+	} else if b.plan.Keyed && b.sent > 0 && !b.jobs[0].isTick {
+		return b.takeKeyedSteps(m)
+	} else if b.sent == 0 || n > b.jobs[0].steps() {
 		return process.Violationf("it sent more steps than it was given tuples")
 	}
 	head, done := &b.jobs[0], 0
@@ -197,7 +203,7 @@ func (b *bolt) finish(n int) {
 		b.waitErr = nil
 	}
 	if head := &b.jobs[0]; n < head.steps() {
-		head.in = head.in.Slice(n, head.in.Len())
+		*head = head.slice(n, head.in.Len())
 		return
 	}
 	b.steps -= b.jobs[0].unsendable

@@ -2,6 +2,7 @@ package multilang
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/topohost/topohost/host/tuple"
@@ -10,28 +11,46 @@ import (
 // encode returns the message for a batch: a list for each field that the function takes.
 func (b *binding) encode(c codec, in *tuple.Batch) (_ *frame, err error) {
 	f := newFrame()
-	isJSON, data := c == jsonCodec, f.data
+	isJSON, data, command, columns := c == jsonCodec, f.data, "batch", b.Columns
+	if b.isTimers {
+		command = "timers"
+	}
+	if b.timerColumns != nil {
+		columns = slices.Concat(columns, b.timerColumns)
+	}
 	if isJSON {
-		data = append(data, `{"command":"batch","input":`+strconv.Itoa(in.Input)+`,"count":`+strconv.Itoa(in.Len())+`,"columns":[`...)
+		data = append(data, `{"command":"`+command+`","input":`+strconv.Itoa(in.Input)+`,"count":`+strconv.Itoa(in.Len())+`,"columns":[`...)
 	} else {
-		data = tuple.AppendText(tuple.AppendText(tuple.AppendMapHeader(data, 4), "command"), "batch")
+		data = tuple.AppendText(tuple.AppendText(tuple.AppendMapHeader(data, 4), "command"), command)
 		data = tuple.AppendInt(tuple.AppendText(data, "input"), int64(in.Input))
 		data = tuple.AppendInt(tuple.AppendText(data, "count"), int64(in.Len()))
-		data = tuple.AppendListHeader(tuple.AppendText(data, "columns"), len(b.Columns))
+		data = tuple.AppendListHeader(tuple.AppendText(data, "columns"), len(columns))
 	}
-	for i := range b.Columns {
+	for i := range columns {
 		if isJSON && i > 0 {
 			data = append(data, ',')
 		}
-		if data, err = b.Columns[i].appendColumn(data, c, in); err != nil {
+		if data, err = columns[i].appendColumn(data, c, in); err != nil {
 			f.release()
-			return nil, fmt.Errorf("field %q: %w", b.Columns[i].fieldName, err)
+			return nil, fmt.Errorf("field %q: %w", columns[i].fieldName, err)
 		}
 	}
 	if f.data = data; isJSON {
 		f.data = append(data, "]}"...)
 	}
 	return f, nil
+}
+
+// addKeys adds "keys" to the message for j.
+func (f *frame) addKeys(c codec, cache *slotTable, j *job) (err error) {
+	if c == jsonCodec {
+		f.data, err = cache.appendKeys(append(f.data[:len(f.data)-1], `,"keys":`...), c, j)
+		f.data = append(f.data, '}')
+		return err
+	}
+	f.data[frameHeader]++ // The map's length.
+	f.data, err = cache.appendKeys(tuple.AppendText(f.data, "keys"), c, j)
+	return err
 }
 
 func (a *argument) appendColumn(data []byte, c codec, in *tuple.Batch) (_ []byte, err error) {

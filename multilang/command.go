@@ -37,6 +37,11 @@ func (c *command) Prepare(ctx context.Context, plan *component.Plan, tasks int) 
 			plan.Problem(given, "", `"keep" and "args" are for functions; a multilang component gets whole tuples`)
 		}
 	}
+	for _, given := range append(c.timeKeys(), c.expireGiven) {
+		if given != nil {
+			plan.Problem(given, "", "this is for functions with state; a multilang component has none")
+		}
+	}
 	program, _ := c.options.Command(plan) // What it emits is known even if it cannot be run.
 	c.classic = classic.New(program, c.serializer, c.with)
 	return true

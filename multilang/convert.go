@@ -2,6 +2,8 @@ package multilang
 
 import (
 	"bytes"
+	"fmt"
+	"strings"
 
 	"github.com/topohost/topohost/host/timestamp"
 	"github.com/topohost/topohost/host/tuple"
@@ -9,6 +11,7 @@ import (
 
 // A valueType is what a parameter's annotation asks for. The host converts, so
 // that every SDK reads numbers and times alike, and options are checked before a run.
+// That of a list is its items' in brackets, with "?" if they are optional: "[int]", "[time?]".
 type valueType string
 
 const (
@@ -30,6 +33,8 @@ func (t valueType) convert(buffer []byte, v tuple.Value, optional bool) ([]byte,
 		if optional && len(content) == 0 {
 			return tuple.AppendNull(buffer), nil
 		}
+	} else if v.Kind() == tuple.List && strings.HasPrefix(string(t), "[") {
+		return t.convertItems(buffer, v)
 	} else if t != timeType || v.Kind() == tuple.Null {
 		return v, nil
 	}
@@ -47,4 +52,18 @@ func (t valueType) convert(buffer []byte, v tuple.Value, optional bool) ([]byte,
 	default:
 		return v, nil
 	}
+}
+
+func (t valueType) convertItems(buffer []byte, list tuple.Value) ([]byte, error) {
+	itemType, optional := strings.CutSuffix(strings.Trim(string(t), "[]"), "?")
+	items, n := list.Items()
+	converted, scratch := tuple.AppendListHeader(buffer, n), make([]byte, 0, 64)
+	for i := range n {
+		item, err := valueType(itemType).convert(scratch, items.Next(), optional)
+		if err != nil {
+			return nil, fmt.Errorf("item %d: %w", i+1, err)
+		}
+		converted = append(converted, item...)
+	}
+	return converted, nil
 }

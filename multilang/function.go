@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/vmihailenco/msgpack/v5"
+
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/tuple"
@@ -21,6 +23,8 @@ type function struct {
 	target, with, keep, args *option.Value
 	options                  process.Options
 	serializer               string
+	keeping
+	isTimer bool // It stands for another's timer function, to be bound.
 
 	launcher
 	children    process.Spares[child] // Started to describe the function, and waiting for their tasks.
@@ -39,6 +43,14 @@ type description struct {
 	Streams     []wireStream `msgpack:"streams"`
 	Ticks       bool         `msgpack:"ticks"`
 	TickSeconds float64      `msgpack:"tick_seconds"`
+	// Keeps says that the child can take state and positions.
+	Keeps bool              `msgpack:"keeps"`
+	Timer *timerDescription `msgpack:"timer"`
+}
+
+type timerDescription struct {
+	Name       string      `msgpack:"name"`
+	Parameters []parameter `msgpack:"parameters"`
 }
 
 type wireStream struct {
@@ -54,6 +66,11 @@ type opening struct {
 	Streams   []wireStream `msgpack:"streams"`
 	Predicate bool         `msgpack:"predicate"`
 	Attempts  int          `msgpack:"attempts"`
+
+	Keyed    bool               `msgpack:"keyed,omitempty"`
+	Timer    *binding           `msgpack:"timer,omitempty"`
+	Expire   int64              `msgpack:"expire,omitempty"` // In milliseconds.
+	Position msgpack.RawMessage `msgpack:"position,omitempty"`
 }
 
 func (f *function) Declare(spec *option.Spec) {
@@ -67,6 +84,7 @@ func (f *function) declareCalling(spec *option.Spec) {
 	spec.Object(&f.args, "args", "The input field for each parameter whose name is not that of its field.")
 	keep.Declare(spec, &f.keep)
 	f.options.Declare(spec)
+	f.declareKeeping(spec)
 	spec.String(&f.serializer, "serializer", "The encoding on the pipes; by default the fastest that is installed.").
 		OneOf(string(msgpackCodec), string(jsonCodec))
 }
@@ -110,9 +128,13 @@ func (f *function) Plan(plan *component.Plan) {
 	plan.Addresses, plan.OutputsHint, f.bindings = true, f.language.outputsHint(plan.Name, role), nil
 	f.planOutputs(plan)
 	f.planTicks(plan)
+	f.planKeeping(plan)
 	f.bind(plan)
 	f.opening = opening{
 		Command: "open", Role: role, Inputs: f.bindings, Streams: []wireStream{}, Attempts: plan.Settings.Attempts,
+	}
+	if plan.Keyed {
+		f.opening.Keyed, f.opening.Timer, f.opening.Expire = true, f.bindKeys(plan), f.expire.Milliseconds()
 	}
 	for _, stream := range f.streams {
 		if len(stream.Fields) == 0 {
@@ -159,12 +181,20 @@ func (f *function) planTicks(plan *component.Plan) {
 func (f *function) name() string { return f.target.Text[targetColon(f.target.Text)+1:] }
 
 func (f *function) OpenBolt(_ context.Context, task component.Task) (component.Bolt, error) {
-	return &bolt{supervisor: newSupervisor(f, task), reader: newStepReader(f, task), failures: blame.Run[job]{Task: task, Plan: f.plan}}, nil
+	b := &bolt{supervisor: newSupervisor(f, task, nil), reader: newStepReader(f, task), failures: blame.Run[job]{Task: task, Plan: f.plan}}
+	if b.window = widestWindow; f.plan.Timing != nil {
+		b.timed = task.(component.TimedTask)
+	}
+	return b, nil
 }
 
 func (f *function) OpenSpout(_ context.Context, task component.Task) (component.Spout, error) {
+	position, err := f.storedPosition(task)
+	if err != nil {
+		return nil, err
+	}
 	return &spout{
-		supervisor: newSupervisor(f, task), reader: newStepReader(f, task), source: &tuple.Source{Spout: f.plan.Name},
+		supervisor: newSupervisor(f, task, position), reader: newStepReader(f, task), source: &tuple.Source{Spout: f.plan.Name},
 	}, nil
 }
 

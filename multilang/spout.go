@@ -37,7 +37,9 @@ func (s *spout) Next(ctx context.Context, limit int) (component.Flow, error) {
 		}
 		err = s.takeSteps(m)
 	}
-	if err != nil {
+	if _, isOurs := err.(fatalError); isOurs { //nolint:errorlint // It is never wrapped.
+		return component.Idle, err
+	} else if err != nil {
 		return component.More, s.recoverFrom(s.lose(err))
 	}
 	s.ask(limit)
@@ -74,16 +76,24 @@ func (s *spout) takeSteps(m message) error {
 		if s.credits[0]--; s.credits[0] == 0 {
 			s.credits = s.credits[1:]
 		}
-		s.yielded++
-		origin := tuple.Origin{Source: s.source, Line: s.yielded}
-		if f := s.reader.step(&parent{origin: origin}); f != nil && s.reader.Err() == nil {
-			s.task.Reject(component.Letter{Origin: origin, Cause: f.cause, Detail: f.detail})
+		if s.provided == nil {
+			s.takeStep()
+		} else if err := s.takeStretch(); err != nil {
+			return err
 		}
 	}
 	if err := s.reader.Err(); err != nil {
 		return process.Violationf("%w", err)
 	}
 	return nil
+}
+
+func (s *spout) takeStep() {
+	s.yielded++
+	origin := tuple.Origin{Source: s.source, Line: s.yielded}
+	if f := s.reader.step(&parent{origin: origin}); f != nil && s.reader.Err() == nil {
+		s.task.Reject(component.Letter{Origin: origin, Cause: f.cause, Detail: f.detail})
+	}
 }
 
 func (s *spout) recoverFrom(d *process.Death) error {

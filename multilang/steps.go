@@ -13,6 +13,7 @@ import (
 type failure struct {
 	cause, detail string
 	rejected      bool // The tuple is known to be at fault.
+	byHost        bool // The child took the step for a success.
 }
 
 // A stepReader turns the steps that a child sends into emits.
@@ -28,7 +29,7 @@ type stepReader struct {
 type parent struct {
 	in     *tuple.Batch
 	row    int
-	kept   []int // The fields of it that go in front of each emit.
+	kept   []int // The fields of it that go in front of each emit, with -1 for null.
 	origin tuple.Origin
 }
 
@@ -62,7 +63,7 @@ func (r *stepReader) step(p *parent) (f *failure) {
 		f, err = r.longStep(p)
 	}
 	if err != nil {
-		f = &failure{cause: err.Error()}
+		f = &failure{cause: err.Error(), byHost: true}
 	}
 	if f != nil || r.Err() != nil {
 		r.task.Undo()
@@ -129,7 +130,7 @@ func (r *stepReader) values(p *parent, stream int, name string, taskID int) erro
 		return err
 	}
 	for i := range r.keptWidth {
-		if p.in != nil {
+		if p.in != nil && p.kept[i] >= 0 {
 			out.Value(p.in.Value(p.row, p.kept[i]))
 		} else {
 			out.Null()

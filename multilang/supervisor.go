@@ -19,10 +19,12 @@ type supervisor struct {
 	schedule process.Schedule
 	// deadline is when the child counts as hung, if it owes a message.
 	deadline time.Time
+	// position is where a spout's next child resumes, if it does.
+	position []byte
 }
 
-func newSupervisor(f *function, task component.Task) supervisor {
-	s := supervisor{function: f, task: task, schedule: process.Schedule{Task: task}}
+func newSupervisor(f *function, task component.Task, position []byte) supervisor {
+	s := supervisor{function: f, task: task, schedule: process.Schedule{Task: task}, position: position}
 	s.adopt(f.children.Take(task.Index()))
 	f.language.adviseOnCodec(f, s.child.codec, task.Log())
 	return s
@@ -32,7 +34,9 @@ func (s *supervisor) adopt(c *child) {
 	wake := s.task.Wake
 	c.notify.Store(&wake)
 	c.process.Stderr.RelayTo(s.task.Log())
-	c.outgoing <- c.codec.encode(s.opening)
+	opening := s.opening
+	opening.Position = s.position
+	c.outgoing <- c.codec.encode(opening)
 	s.child = c
 	s.schedule.Started()
 	s.expect(0)

@@ -26,6 +26,32 @@ if sys.version_info < (3, 10):  # noqa: UP036
         'the component "env": {"PATH": "FOLDER"}, naming the folder of that python3.'
     )
 
-from topohost._api import Context, Reject, Retry, bolt, context, spout, tick, to
+from topohost._api import (
+    Context,
+    Position,
+    Reject,
+    Retry,
+    Timer,
+    bolt,
+    context,
+    position,
+    spout,
+    tick,
+    timer,
+    to,
+)
 
-__all__ = ["Context", "Reject", "Retry", "bolt", "context", "spout", "tick", "to"]
+__all__ = [
+    "Context",
+    "Position",
+    "Reject",
+    "Retry",
+    "Timer",
+    "bolt",
+    "context",
+    "position",
+    "spout",
+    "tick",
+    "timer",
+    "to",
+]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar, overload
 
@@ -9,6 +10,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 Emits = str | Sequence[str] | Mapping[str, str | Sequence[str]]
 
 DEFAULT_STREAM = "default"
+EPOCH = datetime.datetime.fromtimestamp(0, datetime.timezone.utc)
+MILLISECOND = datetime.timedelta(milliseconds=1)
 
 
 class Reject(Exception):
@@ -27,6 +30,7 @@ class Declaration:
         self.streams: dict[str, list[str]] = {}
         self.on_tick: Callable[[], Any] | None = None
         self.tick_seconds = 0.0
+        self.on_timer: Callable[..., Any] | None = None
 
 
 def declaration_of(function: Any) -> Declaration:
@@ -74,7 +78,8 @@ def spout(*, emits: Emits = ()) -> Callable[[F], F]: ...
 def spout(function: F | None = None, /, *, emits: Emits = ()) -> F | Callable[[F], F]:
     """Mark a generator that brings tuples in. It may block for as long as it likes.
 
-    `emits` is as for `bolt`. The generator starts afresh whenever its process does.
+    `emits` is as for `bolt`. The generator starts afresh whenever its process does,
+    unless it has a parameter named `position`; see `position`.
     """
     return _declare("spout", function, emits)
 
@@ -92,6 +97,76 @@ def tick(bolt: Callable[..., Any], /, *, seconds: float = 0) -> Callable[[F], F]
         return function
 
     return decorate
+
+
+def timer(bolt: Callable[..., Any], /) -> Callable[[F], F]:
+    """Mark the function to be called when the timer of one of `bolt`'s keys goes off.
+
+    It can take the key's fields, `state`, `timer` and options, and it emits on the
+    bolt's streams. The bolt sets the timer through its own parameter `timer`.
+    """
+
+    def decorate(function: F) -> F:
+        declaration = bolt.__dict__["_topohost"] = declaration_of(bolt)
+        declaration.on_timer = function
+        return function
+
+    return decorate
+
+
+class Timer:
+    """A key's one timer, which a parameter named `timer` takes. Tests can make their own."""
+
+    def __init__(self, now: datetime.datetime = EPOCH) -> None:
+        self._now = _milliseconds(now)
+        self._due: int | None = None
+
+    @property
+    def now(self) -> datetime.datetime:
+        """The tuple's time or, in a timer function, the time that the timer was set for."""
+        return EPOCH + self._now * MILLISECOND
+
+    @property
+    def due(self) -> datetime.datetime | None:
+        """When it goes off, if it is set."""
+        return None if self._due is None else EPOCH + self._due * MILLISECOND
+
+    def at(self, time: datetime.datetime, /) -> None:
+        """Set it, or move it. A time without a zone is in UTC."""
+        self._due = _milliseconds(time)
+
+    def after(self, delay: datetime.timedelta | None = None, /, **units: float) -> None:
+        """Set it for a while after `now`: `after(minutes=30)`, or `after(a_timedelta)`."""
+        if delay is not None and (units or not isinstance(delay, datetime.timedelta)):
+            raise TypeError(f"write after(seconds=30), or give only a timedelta, not {delay!r}")
+        self._due = self._now + (delay or datetime.timedelta(**units)) // MILLISECOND
+
+    def cancel(self) -> None:
+        self._due = None
+
+
+def _milliseconds(time: datetime.datetime) -> int:
+    if not isinstance(time, datetime.datetime):
+        raise TypeError(f"a timer takes a datetime, not {time!r}")
+    return ((time if time.tzinfo else time.replace(tzinfo=EPOCH.tzinfo)) - EPOCH) // MILLISECOND
+
+
+class Position:
+    """Where a spout has got to; see `position`."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def position(value: Any, /) -> Position:
+    """Say where to resume so as to get what follows. A spout yields this between its tuples.
+
+    The tuples since the last position take effect together with this one. After a
+    restart, the spout's parameter `position` takes the last `value` that took effect.
+    """
+    return Position(value)
 
 
 class Addressed(NamedTuple):

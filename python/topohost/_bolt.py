@@ -18,27 +18,41 @@ PROGRESS_SECONDS = 0.2
 FIRST_WAIT_SECONDS = 0.05
 LONGEST_WAIT_SECONDS = 5.0
 
+LOOP = """
+def run(rows):
+    for {target} in rows:
+        try:
+            result = {call}
+            append({encode})
+            continue
+        except Exception as error:
+            failure = error
+        append(recover(failure, call, ({names})))
+"""
+ENCODE = "nothing if result is None else encode(result) if type(result) is tuple else step(result)"
+
 
 class BoltRunner:
     def __init__(self, wire: Wire, function: Callable[..., Any], opening: dict[str, Any]) -> None:
         self.wire = wire
-        self.steps = steps = Steps(wire, opening)
+        self.steps = Steps(wire, opening)
         self.attempts: int = opening["attempts"]
         self.on_tick = declaration_of(function).on_tick
-        scope = {
-            "append": wire.steps.append,
-            "encode": steps.encode,
-            "nothing": steps.nothing,
-            "step": steps.step,
-            "recover": self.recover,
-        }
-        self.loops = [
-            compile_calls(function, binding, scope, plain_tuples=bool(steps.fields))["run"]
-            for binding in opening["inputs"]
-        ]
+        self.loops = [self.compile(function, binding) for binding in opening["inputs"]]
         self.frame = b""
         self.first_step = 0
         self.untouched_columns: list[list[Any]] | None = None
+
+    def compile(self, function: Callable[..., Any], binding: dict[str, Any]) -> Any:
+        scope = {
+            "append": self.wire.steps.append,
+            "encode": self.steps.encode,
+            "nothing": self.steps.nothing,
+            "step": self.steps.step,
+            "recover": self.recover,
+        }
+        encode = ENCODE if self.steps.fields else "step(result)"
+        return compile_calls(function, binding, scope, LOOP, encode=encode)["run"]
 
     def run(self) -> None:
         threading.Thread(target=self.report_progress, daemon=True).start()
@@ -46,13 +60,17 @@ class BoltRunner:
             self.frame, self.untouched_columns = frame, None
             self.first_step = self.wire.steps_finished()
             message = self.wire.codec.decode(frame)
-            if message["command"] == "batch":
-                columns = message["columns"] or [range(message["count"])]
-                rows = columns[0] if len(columns) == 1 else zip(*columns, strict=True)
-                self.loops[message["input"]](rows)
+            if message["command"] in ("batch", "timers"):
+                self.process(message)
             elif self.on_tick:
                 self.tick(self.on_tick)
             self.wire.flush()
+
+    def process(self, message: dict[str, Any]) -> None:
+        columns = message["columns"] or [range(message["count"])]
+        self.loops[message["input"]](
+            columns[0] if len(columns) == 1 else zip(*columns, strict=True)
+        )
 
     def tick(self, on_tick: Callable[[], Any]) -> None:
         try:
@@ -68,7 +86,12 @@ class BoltRunner:
             self.wire.flush()
 
     def recover(self, error: Exception, call: Callable[..., Any], row: tuple[Any, ...]) -> bytes:
-        """Return the step for a call that raised, after trying it again as often as is due.
+        """Return the step for a call that raised."""
+        outcome = self.retry(error, lambda: self.steps.step(call(*self.untouched(row))))
+        return outcome if isinstance(outcome, bytes) else self.steps.failure(outcome)
+
+    def retry(self, error: Exception, attempt: Callable[[], bytes]) -> bytes | Exception:
+        """Try again as often as is due, and return the step or the last error.
 
         Trying here, and not at the host, keeps the order and repeats no other tuple. Call
         it outside `except`, or the traceback of each attempt would include the first.
@@ -83,16 +106,17 @@ class BoltRunner:
             elif (attempts := attempts + 1) > self.attempts:
                 break
             try:
-                return self.steps.step(call(*self.untouched(row)))
+                return attempt()
             except Exception as again:
                 error = again
-        return self.steps.failure(error)
+        return error
 
-    def untouched(self, row: tuple[Any, ...]) -> tuple[Any, ...]:
+    def untouched(self, row: tuple[Any, ...], index: int | None = None) -> tuple[Any, ...]:
         """Return the current row as it arrived: a failed call may have changed its lists."""
         if not any(isinstance(value, (list, dict)) for value in row):
             return row
         if self.untouched_columns is None:
             self.untouched_columns = self.wire.codec.decode(self.frame)["columns"]
-        index = self.wire.steps_finished() - self.first_step
+        if index is None:
+            index = self.wire.steps_finished() - self.first_step
         return tuple(copy.deepcopy(column[index]) for column in self.untouched_columns)

@@ -13,21 +13,10 @@ from typing import Any
 
 from topohost._load import parameters_of
 
-TEMPLATE = """
-def call({names}):
+CALL = """
+def call({leading}{names}):
     return {call}
-
-def run(rows):
-    for {target} in rows:
-        try:
-            result = {call}
-            append({encode})
-            continue
-        except Exception as error:
-            failure = error
-        append(recover(failure, call, ({names})))
 """
-ENCODE = "nothing if result is None else encode(result) if type(result) is tuple else step(result)"
 
 
 def to_time(text: str | None) -> datetime.datetime | None:
@@ -40,24 +29,43 @@ def to_path(text: Any) -> Any:
     return pathlib.Path(text) if isinstance(text, str) else text
 
 
+def to_times(texts: Any) -> Any:
+    return [to_time(text) for text in texts] if isinstance(texts, list) else texts
+
+
+def to_paths(texts: Any) -> Any:
+    return [to_path(text) for text in texts] if isinstance(texts, list) else texts
+
+
 # The host converts text to the other types itself, because the encodings can carry those.
-BUILDERS: dict[str, Callable[[Any], Any]] = {"time": to_time, "path": to_path}
+BUILDERS: dict[str, Callable[[Any], Any]] = {
+    "time": to_time,
+    "path": to_path,
+    **dict.fromkeys(("[time]", "[time?]"), to_times),
+    **dict.fromkeys(("[path]", "[path?]"), to_paths),
+}
 
 
 def compile_calls(
-    function: Callable[..., Any], binding: dict[str, Any], scope: dict[str, Any], plain_tuples: bool
+    function: Callable[..., Any],
+    binding: dict[str, Any],
+    scope: dict[str, Any] | None = None,
+    loop: str = "",
+    leading: str = "",
+    **parts: str,
 ) -> dict[str, Any]:
-    """Return `scope` with TEMPLATE's functions added; `run` needs the names that it uses there.
+    """Return `scope` with what CALL and `loop` define. `parts` fills the loop's own blanks.
 
-    `plain_tuples` says that a tuple result can be sent as it is.
+    `call` takes the `leading` parameters, and then a value for each column.
     """
-    scope = {**scope, **BUILDERS, "function": function}
+    scope = {**(scope or {}), "function": function}
     names = [f"column{i}" for i in range(len(binding["columns"]))]
-    source = TEMPLATE.format(
+    source = (CALL + loop).format(
+        leading=leading,
         names="".join(f"{name}, " for name in names),
         target=", ".join(names) or "_",
         call=f"function({', '.join(arguments(function, binding, scope))})",
-        encode=ENCODE if plain_tuples else "step(result)",
+        **parts,
     )
     exec(compile(source, __file__, "exec"), scope)
     return scope
@@ -72,10 +80,11 @@ def arguments(
         scope[name := f"constant{len(scope)}"] = value
         return name
 
-    given: dict[str, str] = {}
+    given = {name: name for name in binding.get("provided", ())}
     rest: dict[str, str] = {}
     for i, column in enumerate(binding["columns"]):
-        source = f"{column['type']}(column{i})" if column["type"] in BUILDERS else f"column{i}"
+        builder = BUILDERS.get(column["type"])
+        source = f"{constant(builder)}(column{i})" if builder else f"column{i}"
         (rest if column["rest"] else given)[column["name"]] = source
     for option in binding["options"]:
         build = BUILDERS.get(option["type"], lambda value: value)

@@ -19,6 +19,15 @@ class Codec(Protocol):
     def wrap(self, head: dict[str, Any], key: str, items: Sequence[bytes]) -> bytes:
         """Encode `head` with one more key, for a list of items that are already encoded."""
 
+    def exact_encoder(self) -> Callable[[Any], bytes] | None:
+        """Return an encoder that refuses what would be decoded as another type, if there is one."""
+
+    def join(self, first: bytes, second: bytes, more: tuple[Any, ...] = ()) -> bytes:
+        """Encode a list of two items that are already encoded, and a few more. For one thread."""
+
+    def sequence(self, items: Sequence[bytes]) -> bytes:
+        """Encode a list of items that are already encoded."""
+
 
 def plain(value: Any) -> Any:
     """Return what stands for a value that the encodings have no form for."""
@@ -57,6 +66,7 @@ class Msgpack:
         self._unpack = msgpack.unpackb
         self.decode: Callable[[bytes], Any] = lambda data: self._unpack(data, strict_map_key=False)
         self._heads: dict[tuple[Any, ...], bytes] = {}
+        self._encode = self.encoder()
 
     def encoder(self) -> Callable[[Any], bytes]:
         encode: Callable[[Any], bytes] = self._new_packer(default=plain).pack
@@ -69,12 +79,25 @@ class Msgpack:
             start = self._heads[name] = self.encoder()({**head, key: []})[:-1] + b"\xdd"
         return b"".join((start, len(items).to_bytes(4, "big"), *items))
 
+    def exact_encoder(self) -> Callable[[Any], bytes] | None:
+        encode: Callable[[Any], bytes] = self._new_packer(strict_types=True).pack
+        return encode
+
+    def join(self, first: bytes, second: bytes, more: tuple[Any, ...] = ()) -> bytes:
+        if not more:
+            return b"\x92" + first + second
+        return b"%c%b%b%b" % (0x92 + len(more), first, second, self._encode(more)[1:])
+
+    def sequence(self, items: Sequence[bytes]) -> bytes:
+        return b"".join((b"\xdd", len(items).to_bytes(4, "big"), *items))
+
 
 class Json:
     name = "json"
 
     def __init__(self) -> None:
         self.decode: Callable[[bytes], Any] = json.loads
+        self._encode = self.encoder()
 
     def encoder(self) -> Callable[[Any], bytes]:
         # json.dumps builds this encoder anew for each value, which doubles the cost of a tuple.
@@ -94,6 +117,15 @@ class Json:
     def wrap(self, head: dict[str, Any], key: str, items: Sequence[bytes]) -> bytes:
         start = json.dumps(head)[:-1] + "," if head else "{"
         return b'%s"%s":[%s]}' % (start.encode(), key.encode(), b",".join(items))
+
+    def exact_encoder(self) -> Callable[[Any], bytes] | None:
+        return None
+
+    def join(self, first: bytes, second: bytes, more: tuple[Any, ...] = ()) -> bytes:
+        return b"[%b,%b%b" % (first, second, b"," + self._encode(more)[1:] if more else b"]")
+
+    def sequence(self, items: Sequence[bytes]) -> bytes:
+        return b"[%b]" % b",".join(items)
 
 
 def choose(offered: Sequence[str]) -> Codec:

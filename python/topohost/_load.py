@@ -9,7 +9,7 @@ import os
 import sys
 import types
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from topohost._api import declaration_of
@@ -21,6 +21,7 @@ KINDS = {
     inspect.Parameter.VAR_POSITIONAL: "rest",
     inspect.Parameter.VAR_KEYWORD: "rest_by_name",
 }
+LISTS = (list, Sequence, Iterable)
 TYPE_NAMES: dict[Any, str] = {int: "int", float: "float", bool: "bool", datetime.datetime: "time"}
 
 
@@ -78,30 +79,54 @@ def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
 
 def describe(function: Callable[..., Any]) -> dict[str, Any]:
     declaration = declaration_of(function)
-    scope = getattr(inspect.unwrap(function), "__globals__", {})
+    on_timer = declaration.on_timer
     return {
         "role": declaration.role,
-        "parameters": [describe_parameter(p, scope) for p in parameters_of(function)],
+        "parameters": describe_parameters(function),
         "streams": [{"name": n, "fields": fields} for n, fields in declaration.streams.items()],
         "ticks": declaration.on_tick is not None,
         "tick_seconds": float(declaration.tick_seconds),
+        "keeps": True,
+        "timer": on_timer
+        and {
+            "name": getattr(on_timer, "__name__", "timer"),
+            "parameters": describe_parameters(on_timer),
+        },
     }
 
 
+def describe_parameters(function: Callable[..., Any]) -> list[dict[str, Any]]:
+    scope = getattr(inspect.unwrap(function), "__globals__", {})
+    return [describe_parameter(p, scope) for p in parameters_of(function)]
+
+
 def describe_parameter(parameter: inspect.Parameter, scope: dict[str, Any]) -> dict[str, Any]:
-    choices = annotated_types(parameter.annotation, scope)
-    optional = type(None) in choices
-    choices = [choice for choice in choices if choice is not type(None)]
+    annotation, optional = sole_type(parameter.annotation, scope)
     has_default = parameter.default is not parameter.empty
     unannotated = parameter.annotation is parameter.empty
     return {
         "name": parameter.name,
         "kind": KINDS[parameter.kind],
-        "type": type_name(choices[0]) if len(choices) == 1 else "",
+        "type": type_name(annotation) or list_type_name(annotation, scope),
         "optional": optional,
         "has_default": has_default,
         "default_type": type_name(type(parameter.default)) if has_default and unannotated else "",
     }
+
+
+def sole_type(annotation: Any, scope: dict[str, Any]) -> tuple[Any, bool]:
+    """Return the one type besides None that is allowed, if there is one, and whether None is."""
+    choices = annotated_types(annotation, scope)
+    others = [choice for choice in choices if choice is not type(None)]
+    return others[0] if len(others) == 1 else None, len(others) < len(choices)
+
+
+def list_type_name(annotation: Any, scope: dict[str, Any]) -> str:
+    if typing.get_origin(annotation) not in LISTS or not typing.get_args(annotation):
+        return ""
+    item, optional = sole_type(typing.get_args(annotation)[0], scope)
+    name = type_name(item) + "?" * optional
+    return name and f"[{name}]"
 
 
 def annotated_types(annotation: Any, scope: dict[str, Any]) -> list[Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from topohost._api import DEFAULT_STREAM, Addressed
+from topohost._api import DEFAULT_STREAM, Addressed, Position
 
 
 class Outputs:
@@ -26,6 +26,8 @@ class Outputs:
     def values(self, item: Any, stream: str) -> tuple[Any, ...]:
         if isinstance(item, tuple):
             return item
+        if type(item) is Position:
+            raise TypeError('only a spout that resumes from a parameter "position" can report one')
         fields = self.fields.get(stream, ())
         if len(fields) < 2 or not isinstance(item, dict):
             return (item,)

@@ -10,10 +10,12 @@ from typing import Any
 
 from topohost import _api
 from topohost._bolt import BoltRunner
+from topohost._keyed import KeyedRunner
 from topohost._load import LoadError, describe, load
 from topohost._pipes import Pipes
-from topohost._spout import SpoutRunner
+from topohost._spout import ResumingRunner, SpoutRunner
 from topohost._steps import user_traceback
+from topohost._timed import TimedRunner
 from topohost._wire import Wire
 
 USAGE = "usage: python3 -m topohost FILE:FUNCTION [SETTINGS] (a host runs this for you)"
@@ -51,8 +53,15 @@ def serve_batches(wire: Wire, target: str) -> None:
     if opening is None:  # The host only wanted the description.
         return
     gc.freeze()  # What the imports made will never be garbage, so collections can skip it.
-    runner = SpoutRunner if opening["role"] == "spout" else BoltRunner
-    runner(wire, function, opening).run()
+    runner_for(opening)(wire, function, opening).run()
+
+
+def runner_for(opening: dict[str, Any]) -> type[SpoutRunner | BoltRunner]:
+    if opening["role"] == "spout":
+        return ResumingRunner if opening["inputs"][0].get("provided") else SpoutRunner
+    if opening.get("timer") or opening.get("expire"):
+        return TimedRunner
+    return KeyedRunner if opening.get("keyed") else BoltRunner
 
 
 def context_from(handshake: dict[str, Any]) -> _api.Context:

@@ -11,6 +11,11 @@ from topohost._storm.conversion import convert
 
 Parameter = dict[str, Any]
 
+NOT_KEPT = (
+    "needs a host that keeps it, which Storm's multilang protocol cannot ask for; "
+    'run the function in topohost, as a "python" component'
+)
+
 
 class Binder:
     def __init__(
@@ -33,6 +38,8 @@ class Binder:
                 columns.append({**parameter, "rest": False, "field": matched[name]})
             elif name in self.options:
                 options.append(self.option(parameter))
+            elif name == ("state" if fields else "position"):
+                raise LoadError(f"parameter {name!r} {NOT_KEPT}")
             elif not parameter["has_default"]:
                 raise LoadError(f"nothing provides parameter {name!r}; the fields are {fields}")
         rest = {"rest": True, "type": "", "optional": False}

@@ -25,7 +25,7 @@ class Input:
     def __init__(self, plan: Plan, fields: list[str]) -> None:
         binding = plan.binder.bind(fields)
         self.fields, self.columns = fields, binding["columns"]
-        self.call = compile_calls(plan.function, binding, {}, plain_tuples=True)["call"]
+        self.call = compile_calls(plan.function, binding)["call"]
         self.kept = [fields.index(field) for field in plan.kept]
 
     def argument(self, values: list[Any], column: dict[str, Any]) -> Any:

@@ -34,6 +34,8 @@ EPOCH = datetime.datetime.fromtimestamp(0, datetime.timezone.utc)
 
 def convert(value: Any, kind: str, optional: bool) -> Any:
     """Apart from times, only text is converted. A time stays text, as `compile_calls` takes it."""
+    if isinstance(value, list) and kind.startswith("["):
+        return [convert(item, kind.strip("[?]"), "?" in kind) for item in value]
     if not isinstance(value, str):
         return to_time(value) if kind == "time" and value is not None else value
     text = value.strip() if kind else value

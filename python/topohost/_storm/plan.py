@@ -10,7 +10,7 @@ from topohost._api import DEFAULT_STREAM, Addressed, Reject, declaration_of
 from topohost._load import LoadError, describe
 from topohost._outputs import Outputs
 from topohost._steps import printable, user_traceback
-from topohost._storm.binder import Binder
+from topohost._storm.binder import NOT_KEPT, Binder
 
 SETTINGS: dict[str, Any] = {"with": dict, "args": dict, "keep": (list, str)}
 MAX_DEPTH = 100
@@ -19,6 +19,8 @@ MAX_DEPTH = 100
 class Plan:
     def __init__(self, function: Callable[..., Any], context: dict[str, Any], text: str) -> None:
         self.function, self.declaration = function, declaration_of(function)
+        if self.declaration.on_timer:
+            raise LoadError(f"its timer {NOT_KEPT}")
         settings = parse_settings(text)
         self.binder = Binder(
             describe(function)["parameters"], settings.get("with", {}), settings.get("args", {})

@@ -30,7 +30,7 @@ class StormSpout:
     def __init__(self, pipes: Pipes, plan: Plan) -> None:
         self.pipes, self.plan = pipes, plan
         binding = plan.binder.bind([])
-        self.call = compile_calls(plan.function, binding, {}, plain_tuples=True)["call"]
+        self.call = compile_calls(plan.function, binding)["call"]
         self.ready: queue.Queue[tuple[str, bytes]] = queue.Queue(TUPLES_PER_TURN)
         self.pending: dict[str, bytes] = {}
         self.failed: collections.deque[tuple[float, str]] = collections.deque()

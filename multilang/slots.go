@@ -1,0 +1,124 @@
+package multilang
+
+import (
+	"fmt"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+const (
+	// mostLoadBytes is about how much stored state goes in one message.
+	mostLoadBytes = 4 << 20
+	// A key's weight estimates the memory that it takes in a child, whose objects are larger than their encoding.
+	keyWeight, weightPerByte = 200, 4
+)
+
+// A slotTable is the host's picture of the state that a child has cached.
+//
+// Keys are numbered, and a key's stored state is sent only if the child lacks it. The child returns
+// the state with each step, so its copy may be ahead of the store by the steps that are in flight.
+type slotTable struct {
+	child   *child // Whose cache it is.
+	numbers map[string]int32
+	slots   []slot
+	keys    []byte
+	weight  int
+
+	// These go with the next message.
+	loads     []byte
+	loadCount int
+	forget    bool
+
+	key     tuple.Key
+	encoded []byte
+}
+
+type slot struct {
+	keyStart, keyEnd uint32
+	bytes            int32
+	loaded           bool
+}
+
+// reset starts again with an empty cache. No step may be in flight.
+func (t *slotTable) reset(c *child) {
+	if clear(t.numbers); t.numbers == nil {
+		t.numbers = map[string]int32{}
+	}
+	*t = slotTable{child: c, numbers: t.numbers, slots: t.slots[:0], keys: t.keys[:0], forget: true}
+}
+
+func (t *slotTable) keyOf(number int32) tuple.Key {
+	return t.keys[t.slots[number].keyStart:t.slots[number].keyEnd]
+}
+
+// weigh notes how many bytes a child holds for a slot.
+func (t *slotTable) weigh(number int32, bytes int) {
+	s := &t.slots[number]
+	t.weight, s.bytes = t.weight+weightPerByte*(bytes-int(s.bytes)), int32(bytes)
+}
+
+// assign gives slots to the rows of j, and returns how many of them fit in one message.
+func (t *slotTable) assign(j *job, keyFields []int, state component.State) (rows int, err error) {
+	j.slots = make([]int32, j.in.Len())
+	for row := range j.slots {
+		if row > 0 && len(t.loads) > mostLoadBytes {
+			return row, nil
+		}
+		t.key = j.in.Key(t.key, row, keyFields)
+		number, known := t.numbers[string(t.key)]
+		if !known {
+			number = int32(len(t.slots))
+			t.numbers[string(t.key)] = number
+			t.slots = append(t.slots, slot{keyStart: uint32(len(t.keys)), keyEnd: uint32(len(t.keys) + len(t.key))})
+			t.keys, t.weight = append(t.keys, t.key...), t.weight+keyWeight+2*len(t.key)
+		}
+		if j.slots[row] = number; !t.slots[number].loaded {
+			stored, err := state.Get(t.key)
+			if err != nil {
+				return 0, err
+			}
+			t.load(number, stored)
+		}
+	}
+	return len(j.slots), nil
+}
+
+func (t *slotTable) load(number int32, stored []byte) {
+	r := parseRecord(stored)
+	t.loads = append(tuple.AppendInt(tuple.AppendListHeader(t.loads, 4), int64(number)), r.state...)
+	t.loads = appendTime(appendTime(t.loads, r.due), r.touched)
+	t.loadCount, t.slots[number].loaded = t.loadCount+1, true
+	t.weigh(number, len(stored))
+}
+
+// unload makes the next message for each of the slots replace what the child has.
+func (t *slotTable) unload(numbers []int32) {
+	for _, number := range numbers {
+		t.slots[number].loaded = false
+	}
+}
+
+// appendKeys appends the value of "keys" in j's message.
+func (t *slotTable) appendKeys(dst []byte, c codec, j *job) ([]byte, error) {
+	data := tuple.AppendBool(tuple.AppendText(tuple.AppendMapHeader(t.encoded[:0], 5), "forget"), t.forget)
+	data = append(tuple.AppendListHeader(tuple.AppendText(data, "load"), t.loadCount), t.loads...)
+	data = tuple.AppendListHeader(tuple.AppendText(data, "slots"), len(j.slots))
+	for _, number := range j.slots {
+		data = tuple.AppendInt(data, int64(number))
+	}
+	data = tuple.AppendListHeader(tuple.AppendText(data, "times"), len(j.moments))
+	for _, m := range j.moments {
+		data = tuple.AppendInt(data, m.at)
+	}
+	data = tuple.AppendListHeader(tuple.AppendText(data, "reached"), len(j.moments))
+	for _, m := range j.moments {
+		data = tuple.AppendInt(data, m.reached)
+	}
+	t.encoded, t.loads, t.loadCount, t.forget = data, t.loads[:0], 0, false
+	dst, err := c.appendValue(dst, data)
+	if err != nil {
+		return nil, fmt.Errorf("its stored state cannot be sent: %w; install msgpack for this component", err)
+	}
+	return dst, nil
+}

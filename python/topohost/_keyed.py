@@ -1,0 +1,116 @@
+"""Serving a bolt that has state.
+
+The host numbers the keys. Each step carries the state that it left, so the last
+step of a key is also the copy that a failed call's changes are undone from.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from topohost import _stored
+from topohost._api import Reject
+from topohost._bolt import BoltRunner
+from topohost._call import compile_calls
+from topohost._wire import FRAME_BYTES, Wire
+
+LARGE_STEP = 1 << 14
+
+LOOP = f"""
+def run(rows):
+    for slot, {{names}} in rows:
+        state = states[slot]
+        try:
+            result = {{call}}
+            if {{is_plain}}:
+                try:
+                    step = exactly([state, result and [*result]])
+                except Exception:
+                    step = with_state(state, result)
+            else:
+                step = with_state(state, result)
+            if len(step) > {LARGE_STEP}:
+                make_room(step)
+            saved[slot] = step
+            append(step)
+            continue
+        except Exception as error:
+            failure = error
+        append(retry_slot(failure, call, slot, ({{names}})))
+"""
+
+
+class KeyedRunner(BoltRunner):
+    def __init__(self, wire: Wire, function: Callable[..., Any], opening: dict[str, Any]) -> None:
+        self.states: list[dict[Any, Any]] = []
+        self.saved: list[bytes] = []
+        self.empty = wire.codec.encoder()([{}])
+        self.unsent = 0
+        super().__init__(wire, function, opening)
+
+    def compile(self, function: Callable[..., Any], binding: dict[str, Any]) -> Any:
+        scope = {
+            "append": self.wire.steps.append,
+            "exactly": self.steps.exactly,
+            "states": self.states,
+            "saved": self.saved,
+            "with_state": self.with_state,
+            "make_room": self.make_room,
+            "retry_slot": self.retry_slot,
+        }
+        is_plain = "result is None" if self.steps.exactly else "False"
+        if self.steps.exactly and self.steps.fields:
+            is_plain = f"type(result) is tuple and result or {is_plain}"
+        return compile_calls(function, binding, scope, LOOP, "state, ", is_plain=is_plain)["run"]
+
+    def process(self, message: dict[str, Any]) -> None:
+        self.take_keys(keys := message["keys"])
+        self.loops[message["input"]](zip(keys["slots"], *message["columns"], strict=True))
+
+    def take_keys(self, keys: dict[str, Any]) -> None:
+        states, saved, encode = self.states, self.saved, self.steps.encode
+        if keys["forget"]:
+            del states[:], saved[:]
+        for slot, stored, _, _ in keys["load"]:
+            state, copy = (_stored.load(stored), encode([stored])) if stored else ({}, self.empty)
+            if slot == len(states):
+                states.append(state)
+                saved.append(copy)
+            else:
+                states[slot], saved[slot] = state, copy
+
+    def with_state(self, state: dict[Any, Any], result: Any) -> bytes:
+        """Encode a step: first the result, because a generator changes the state as it runs."""
+        step = self.steps.nothing if result is None else self.steps.step(result)
+        return self.wire.codec.join(self.steps.state(state), step)
+
+    def unchanged(self, step: bytes, *times: Any) -> bytes:
+        return self.wire.codec.join(self.steps.nothing, step, times)
+
+    def make_room(self, step: bytes) -> None:
+        """Keep large steps from piling up."""
+        if len(step) > self.wire.max_message - LARGE_STEP:
+            raise Reject(self.wire.too_large())
+        if (unsent := self.unsent + len(step)) > FRAME_BYTES:
+            self.wire.flush()
+        self.unsent = unsent % FRAME_BYTES
+
+    def undo(self, slot: int) -> None:
+        self.states[slot] = _stored.load(self.wire.codec.decode(self.saved[slot])[0])
+
+    def retry_slot(
+        self, error: Exception, call: Callable[..., Any], slot: int, row: tuple[Any, ...]
+    ) -> bytes:
+        def attempt() -> bytes:
+            self.undo(slot)
+            state = self.states[slot]
+            self.make_room(step := self.with_state(state, call(state, *self.untouched(row))))
+            self.saved[slot] = step
+            return step
+
+        outcome = self.retry(error, attempt)
+        if isinstance(outcome, bytes):
+            return outcome
+        self.undo(slot)
+        return self.unchanged(self.steps.failure(outcome))
