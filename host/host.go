@@ -14,9 +14,11 @@ import (
 	"github.com/topohost/topohost/host/internal/count"
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/inspect"
+	"github.com/topohost/topohost/host/internal/split"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
+	"github.com/topohost/topohost/host/internal/transform"
 )
 
 // ErrStateInUse says that another host is running with the same state folder.
@@ -69,7 +71,13 @@ func (f File) StateDir() (string, error) {
 func defaultStateDir(name, dir string) string { return filepath.Join(dir, ".topohost", name) }
 
 func (f File) load(ctx context.Context, toRun bool) (*topology.Topology, error) {
-	builtins := map[string]func() component.Definition{"count": count.New}
+	builtins := map[string]func() component.Definition{
+		"count":  count.New,
+		"filter": transform.NewFilter,
+		"log":    transform.NewLog,
+		"map":    transform.NewMap,
+		"split":  split.New,
+	}
 	maps.Copy(builtins, f.Catalog.Builtins)
 	catalog := f.Catalog
 	catalog.Builtins = builtins

@@ -70,13 +70,18 @@ type Task interface {
 	Progress(done, total int64)
 }
 
+// A Sender is the Task of a component in the host's own process.
+type Sender interface {
+	// Send moves on what has been emitted, and returns the IDs of the tasks that it went to. It waits while they are full.
+	Send(ctx context.Context) (taskIDs []int, err error)
+}
+
 // A TrackingTask is the Task of a component that Tracks.
 type TrackingTask interface {
 	Task
+	Sender
 	// Ack acks edge once all that has been emitted so far is on its way.
 	Ack(edge acker.Edge)
-	// Send moves on what has been emitted, and returns the IDs of the tasks that it went to.
-	Send(ctx context.Context) (taskIDs []int, err error)
 	// Committed reports whether all that the topology has done so far is durable.
 	Committed() bool
 	// Hurry asks for a checkpoint now.

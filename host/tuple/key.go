@@ -30,6 +30,9 @@ func (b *Batch) Key(buffer Key, row int, fields []int) Key {
 	return key.sealed()
 }
 
+// Key returns the key of v alone, reusing buffer.
+func (v Value) Key(buffer Key) Key { return Key(appendCanonical(append(buffer[:0], 0, 0), v)).sealed() }
+
 // TextKey returns the key of a single piece of text.
 func TextKey(text string) Key { return Key(AppendText([]byte{0, 0}, text)).sealed() }
 

@@ -77,6 +77,8 @@ func (o *outputs) connect(edge *topology.Edge, input int, receiver *node) {
 		r := &route{grouping: edge.Grouping, key: edge.Key, input: input, lanes: lanes}
 		if edge.Custom != nil {
 			r.isCustom, r.custom = true, edge.Custom(len(lanes))
+		} else if edge.Expression != nil {
+			r.computed = newComputed(edge, len(lanes), receiver.tasks[0].engine.Log.With("component", receiver.String()))
 		}
 		stream.routes = append(stream.routes, r)
 		return

@@ -16,10 +16,12 @@ type route struct {
 	key      []int
 	isCustom bool
 	custom   component.Chooser
+	computed *computed
 	input    int
 	lanes    []*lane // One for each receiving task.
 
 	turn   int              // The lane that a shuffle tries first.
+	whole  int              // The lane that got the last batch whole.
 	sent   []int64          // By lane, for a partial key.
 	split  []*tuple.Builder // By lane.
 	buffer tuple.Key
@@ -33,10 +35,13 @@ func owner(group, tasks int) int { return group * tasks / tuple.KeyGroups }
 func (r *route) send(ctx context.Context, batch tuple.Batch) error {
 	batch.Input = r.input
 	switch {
-	case r.isCustom:
+	case r.isCustom || r.computed != nil:
 		return r.sendByKey(ctx, &batch)
 	case len(r.lanes) == 1 || r.grouping == topology.Global:
 		return r.spread(ctx, batch, r.lanes[:1])
+	case r.grouping == topology.BatchGlobal:
+		r.whole = (r.whole + 1) % len(r.lanes)
+		return r.spread(ctx, batch, r.lanes[r.whole:r.whole+1])
 	case r.grouping == topology.All:
 		for i := range r.lanes {
 			if err := r.spread(ctx, batch, r.lanes[i:i+1]); err != nil {
@@ -85,14 +90,17 @@ func (r *route) sendByKey(ctx context.Context, batch *tuple.Batch) error {
 		}
 	}
 	for row := range batch.Len() {
-		if r.isCustom {
+		switch {
+		case r.isCustom:
 			if err := r.splitByCustom(batch, row); err != nil {
 				return err
 			}
-			continue
+		case r.computed != nil:
+			r.copyTo(r.computed.choose(batch, row), batch, row)
+		default:
+			r.buffer = batch.Key(r.buffer, row, r.key)
+			r.split[r.choose(r.buffer.Group())].Copy(batch, row, row+1)
 		}
-		r.buffer = batch.Key(r.buffer, row, r.key)
-		r.split[r.choose(r.buffer.Group())].Copy(batch, row, row+1)
 	}
 	for i, builder := range r.split {
 		part := builder.Take()
@@ -113,15 +121,22 @@ func (r *route) splitByCustom(batch *tuple.Batch, row int) error {
 		r.values = append(r.values, batch.Value(row, field))
 	}
 	chosen := r.custom(r.values)
-	for nth, i := range chosen {
+	for _, i := range chosen {
 		if i < 0 || i >= len(r.lanes) {
 			return fmt.Errorf("grouping %q chose task %d, but the indexes are 0 to %d", r.grouping, i, len(r.lanes)-1)
 		}
+	}
+	r.copyTo(chosen, batch, row)
+	return nil
+}
+
+// copyTo gives a tuple to each of the chosen tasks once.
+func (r *route) copyTo(chosen []int, batch *tuple.Batch, row int) {
+	for nth, i := range chosen {
 		if !slices.Contains(chosen[:nth], i) {
 			r.split[i].Copy(batch, row, row+1)
 		}
 	}
-	return nil
 }
 
 func (r *route) choose(group int) int {
@@ -147,7 +162,7 @@ func (r *route) appetite() int {
 			return least
 		}
 	}
-	if r.grouping == topology.All {
+	if r.grouping == topology.All || r.grouping == topology.BatchGlobal {
 		return least
 	}
 	return least * len(r.lanes)

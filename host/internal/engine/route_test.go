@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"maps"
 	"slices"
 	"testing"
 
@@ -83,4 +84,36 @@ func TestGroupingsAgreeWithTheirModels(t *testing.T) {
 			t.Fatalf("the shares are uneven: %v", load)
 		}
 	})
+}
+
+func TestBatchGlobalGivesEachBatchWholeToTheNextTask(t *testing.T) {
+	const tasks, size = 3, 10
+	r := &route{grouping: topology.BatchGlobal}
+	for range tasks {
+		in := newInbox(newSignal())
+		in.batchRows, in.queueRows = size/3, 100*size
+		r.lanes = append(r.lanes, in.add(&lane{room: newSignal()}))
+	}
+	out := tuple.NewBuilder(1)
+	for batch := range int64(2 * tasks) {
+		for range size {
+			out.Int(batch)
+			out.End(tuple.Origin{})
+		}
+		if err := r.send(t.Context(), out.Take()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for task, l := range r.lanes {
+		got := map[int64]int{}
+		for it, ok := l.inbox.pop(false); ok; it, ok = l.inbox.pop(false) {
+			for row := range it.batch.Len() {
+				batch, _ := it.batch.Value(row, 0).Int()
+				got[batch]++
+			}
+		}
+		if !slices.Equal(slices.Collect(maps.Values(got)), []int{size, size}) {
+			t.Errorf("task %d got these numbers of tuples, by batch: %v", task, got)
+		}
+	}
 }

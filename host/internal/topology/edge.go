@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/expression"
 	"github.com/topohost/topohost/host/option"
 )
 
@@ -25,9 +26,17 @@ const (
 	PartialKey     Grouping = "partial-key"
 )
 
+// Those of Trident's that Storm's lack.
+const (
+	BatchGlobal Grouping = "batch-global"
+	Expression  Grouping = "expression" // The expression's value is a key.
+	Index       Grouping = "index"      // The expression's value is the index of a task, or a list of them.
+)
+
 var groupings = []string{
 	string(Shuffle), string(Fields), string(All), string(Global),
 	string(None), string(Direct), string(LocalOrShuffle), string(PartialKey),
+	string(BatchGlobal), string(Expression), string(Index),
 }
 
 // An Edge is a bolt's subscription to a stream.
@@ -37,11 +46,13 @@ type Edge struct {
 	Grouping Grouping
 	Key      []int // The positions of the fields that Fields, PartialKey and a custom grouping go by.
 	Custom   func(tasks int) component.Chooser
-	InCycle  bool
-	Feedback bool // It closes a cycle, so it carries no barriers and never blocks.
+	// Expression sees the stream's fields, and then the number of tasks.
+	Expression *expression.Expression
+	InCycle    bool
+	Feedback   bool // It closes a cycle, so it carries no barriers and never blocks.
 
-	at, from, stream, grouping *option.Value
-	fields                     []*option.Value
+	at, from, stream, grouping, source *option.Value
+	fields                             []*option.Value
 }
 
 func (n *Node) decodeInputs(inputs *option.Value, custom map[string]func(int) component.Chooser) {
@@ -67,6 +78,7 @@ func (n *Node) decodeInputs(inputs *option.Value, custom map[string]func(int) co
 			spec.Name(&e.grouping, "grouping", "How tuples are shared among the tasks.").
 				OneOf(slices.Concat(groupings, sortedKeys(custom))...)
 			spec.Names(&e.fields, "fields", "The fields that the grouping goes by.")
+			expression.Declare(&spec, &e.source, "expression", "What the groupings expression and index go by.")
 			if spec.Decode(n.Reporter, item, item); e.grouping != nil {
 				e.Custom = n.findCustom(e.grouping, custom)
 			}
@@ -77,7 +89,7 @@ func (n *Node) decodeInputs(inputs *option.Value, custom map[string]func(int) co
 	}
 }
 
-// findCustom returns nil for one of Storm's groupings.
+// findCustom returns nil for one of the host's own groupings.
 func (n *Node) findCustom(name *option.Value, custom map[string]func(int) component.Chooser) func(int) component.Chooser {
 	create, listed := custom[name.Text]
 	if listed && slices.Contains(groupings, name.Text) {
@@ -151,6 +163,9 @@ func (n *Node) resolveGroupings() {
 		}
 		hint := `Leave the grouping out: the default keeps each key in one task.`
 		outside := slices.IndexFunc(key, func(field string) bool { return !slices.Contains(whole, field) })
+		if e.source != nil {
+			hint = `Calculate the key in a "map" bolt before this one, and go by that field.`
+		}
 		if e.Grouping != Fields && e.Grouping != Global || outside >= 0 {
 			n.Problem(e.at, hint, "this grouping would split the state of one key (%s) between %d tasks",
 				strings.Join(whole, ", "), n.Parallelism)
@@ -168,6 +183,8 @@ func (n *Node) resolveGrouping(e *Edge, input component.Input, key []string) []s
 	switch {
 	case e.grouping != nil:
 		e.Grouping = Grouping(e.grouping.Text)
+	case e.source != nil:
+		e.Grouping = Expression
 	case len(e.fields) > 0:
 		e.Grouping = Fields
 	case n.Keyed:
@@ -176,6 +193,7 @@ func (n *Node) resolveGrouping(e *Edge, input component.Input, key []string) []s
 	default:
 		e.Grouping = Shuffle
 	}
+	n.compileGrouping(e, input)
 	switch {
 	case e.Custom != nil && len(e.fields) == 0:
 		for field := range input.Fields {

@@ -1,0 +1,37 @@
+package carry
+
+import (
+	"context"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// IsFull reports whether a bolt that makes many tuples from one should Send before it makes more.
+func IsFull(out *tuple.Builder) bool {
+	const mostBytes, mostTuples = 1 << 20, 1 << 15
+	return out.Bytes() > mostBytes || out.Len() > mostTuples
+}
+
+// Send moves on what has been emitted, waiting while the receivers are full. It cannot be undone.
+func Send(ctx context.Context, task component.Task) error {
+	_, err := task.(component.Sender).Send(ctx)
+	return err
+}
+
+// Steps is component.Steps for a bolt whose first stream may be far larger than its input.
+func Steps(ctx context.Context, task component.Task, in *tuple.Batch, step func(out *tuple.Builder, row int) error) (err error) {
+	out := task.Output(0)
+	component.Steps(task, in, func(row int) error {
+		if err == nil && IsFull(out) {
+			err = Send(ctx, task)
+			out = task.Output(0)
+			task.Begin()
+		}
+		if err != nil {
+			return nil //nolint:nilerr // It is not the tuple's fault.
+		}
+		return step(out, row)
+	})
+	return err
+}
