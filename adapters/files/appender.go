@@ -3,21 +3,22 @@ package files
 import (
 	"context"
 	"errors"
-	"io"
-	"io/fs"
 	"path/filepath"
 
 	"github.com/vmihailenco/msgpack/v5"
 
+	"github.com/topohost/topohost/adapters/internal/encode"
 	"github.com/topohost/topohost/adapters/internal/filesystem"
+	"github.com/topohost/topohost/adapters/internal/sink"
 )
 
 // An appender adds a checkpoint's lines to a file exactly once. The checkpoint
 // records where they start, so a second delivery can see how many are there. The
 // file is opened by name each time, so it may be rotated while the topology runs.
 type appender struct {
-	file place
-	disk filesystem.FS
+	file   place
+	disk   filesystem.FS
+	format encode.Format
 }
 
 type appendMark struct {
@@ -25,18 +26,24 @@ type appendMark struct {
 	Offset int64  `msgpack:"offset"`
 	// Unended says that someone else left the last line without its newline. It must not swallow our first.
 	Unended bool `msgpack:"unended,omitempty"`
+	// Format gives a file that has been rotated since its header.
+	Format encode.Format `msgpack:"format"`
+}
+
+func (a *appender) claim() (size int64, err error) {
+	return sink.ClaimWithHeader(a.disk, a.file.path, a.file.String(), &a.format, false)
 }
 
 func (a *appender) Mark(context.Context, []byte) ([]byte, error) {
-	size, err := a.disk.Claim(a.file.path, false)
+	size, err := a.claim()
 	if err != nil {
 		return nil, err
 	}
-	last, err := readPart(a.disk, a.file.path, size-1, min(size, 1))
+	last, err := sink.ReadPart(a.disk, a.file.path, size-1, min(size, 1))
 	if err != nil {
 		return nil, err
 	}
-	return msgpack.Marshal(appendMark{a.file.String(), size, len(last) > 0 && last[0] != '\n'})
+	return msgpack.Marshal(appendMark{a.file.String(), size, len(last) > 0 && last[0] != '\n', a.format})
 }
 
 func (a *appender) Deliver(_ context.Context, encodedMark, data []byte) error {
@@ -64,56 +71,12 @@ func (a *appender) Deliver(_ context.Context, encodedMark, data []byte) error {
 }
 
 func deliver(disk filesystem.FS, path string, mark appendMark, data []byte) error {
-	size, err := disk.Claim(path, true)
+	size, err := sink.ClaimWithHeader(disk, path, mark.Path, &mark.Format, true)
 	if err != nil {
 		return err
 	}
 	if mark.Unended && size >= mark.Offset {
 		data = append([]byte("\n"), data...)
 	}
-	there, err := readPart(disk, path, mark.Offset, min(size-mark.Offset, int64(len(data))))
-	if err != nil {
-		return err
-	}
-	done, ours := delivered(there, data)
-	if ours && done < len(there) {
-		if err := disk.Truncate(path, mark.Offset+int64(done)); err != nil {
-			return err
-		}
-	}
-	return disk.Append(path, data[done:])
-}
-
-// delivered returns how much of data is there in one piece, and whether what is
-// there comes from data at all. A power cut can leave zeros where a write had not landed.
-func delivered(there, data []byte) (done int, ours bool) {
-	done = len(there)
-	for i, b := range there {
-		if b != data[i] && b != 0 {
-			return 0, false
-		} else if b != data[i] {
-			done = min(done, i)
-		}
-	}
-	return done, true
-}
-
-// readPart returns up to length bytes of a file.
-func readPart(disk filesystem.FS, path string, offset, length int64) ([]byte, error) {
-	if length <= 0 {
-		return nil, nil
-	}
-	file, err := disk.Open(path)
-	if errors.Is(err, fs.ErrNotExist) { // It has just been rotated.
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	part := make([]byte, length)
-	n, err := file.ReadAt(part, offset)
-	if err != nil && err != io.EOF { //nolint:errorlint // A server's broken connection wraps it too.
-		return nil, err
-	}
-	return part[:n], nil
+	return sink.AppendOnce(disk, path, size, mark.Offset, data)
 }

@@ -21,7 +21,7 @@ func TestADeliveryIsFinishedWhereverItWasCutShort(t *testing.T) {
 		"then emptied":     {"", data},
 	} {
 		path := filepath.Join(t.TempDir(), "out")
-		a := appender{place{path: path}, filesystem.Local}
+		a := appender{file: place{path: path}, disk: filesystem.Local}
 		must(t, os.WriteFile(path, []byte(earlier), 0o666))
 		mark, err := a.Mark(t.Context(), nil)
 		must(t, err)
@@ -34,7 +34,7 @@ func TestADeliveryIsFinishedWhereverItWasCutShort(t *testing.T) {
 }
 
 func TestAnotherKindOfBoltsOutputIsNotAppended(t *testing.T) {
-	a := appender{place{path: filepath.Join(t.TempDir(), "out")}, filesystem.Local}
+	a := appender{file: place{path: filepath.Join(t.TempDir(), "out")}, disk: filesystem.Local}
 	if err := a.Deliver(t.Context(), []byte("\x81\xa5table\xa1t"), []byte("rows")); err == nil || !strings.Contains(err.Error(), "another kind of bolt") {
 		t.Errorf("got %v", err)
 	}

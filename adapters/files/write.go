@@ -5,43 +5,50 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
+	"time"
 
+	"github.com/topohost/topohost/adapters/internal/encode"
+	"github.com/topohost/topohost/adapters/internal/sink"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
-	"github.com/topohost/topohost/host/tuple"
 )
 
 // NewWriter returns the definition of a write bolt.
 func NewWriter() component.Definition { return new(writeDefinition) }
 
 type writeDefinition struct {
-	path, format  *option.Value
-	unsoundFormat bool
+	writeOptions
 
 	appender
-	isStream bool // Standard output, a pipe or a device: what is written cannot be looked at again.
-	plain    bool
+	sink     sink.Sink // For all but appending to one file.
+	isStream bool      // Standard output, a pipe or a device: what is written cannot be looked at again.
 	inputs   []component.Input
+	keyAt    [][]int                // By input.
 	first    atomic.Pointer[writer] // Its task says whether the run is stopping.
+
+	streamHeader sync.Once
+	hinted       atomic.Bool // It has said that Excel needs a byte order mark.
 }
 
 // A descriptor may lead to a file, but one that is the shell's: --fresh must not empty it.
 var descriptorPattern = regexp.MustCompile(`^/dev/(std(out|err)|fd/\d+)$|^/proc/[^/]+/fd/\d+$`)
 
-func (d *writeDefinition) Declare(spec *option.Spec) {
-	spec.Name(&d.path, "path", `The file to append to, or "-" for standard output.`).Required().Tolerate(nil)
-	spec.Name(&d.format, "format", "How records are written; by default as the extension says.").OneOf("jsonl", "lines").
-		Tolerate(&d.unsoundFormat)
-}
-
 func (d *writeDefinition) Plan(plan *component.Plan) {
-	d.inputs = plan.Inputs
-	if d.planFormat(plan); d.path == nil {
+	d.inputs, d.format = plan.Inputs, d.planFormat(plan)
+	d.sink.Options = sink.Options{Format: d.format, Rotation: d.planRotation(plan), Keyed: d.keyGiven != nil, Key: option.Texts(d.key)}
+	if d.sink.Refresh = d.planRefresh(plan, &d.sink.Options); d.sink.Keyed {
+		d.keyAt = plan.Positions("it keeps a row for each value of", d.key...)
+		plan.Keyed, plan.Key, plan.StateShape = true, d.sink.Key, fmt.Sprintf("a file with the key %q", d.sink.Key)
+		plan.StateLayout.Kind = "msgpack"
+	}
+	if d.path == nil {
 		return
 	}
 	if compressionOf(d.path.Text) != nil {
@@ -64,9 +71,21 @@ func (d *writeDefinition) Plan(plan *component.Plan) {
 	case info != nil && !info.Mode().IsRegular() || descriptorPattern.MatchString(file.String()):
 		d.isStream, d.file, plan.Caveat = true, file, "may write a line again after a crash of the host"
 	default:
-		spelledOut := *d.path // So that two spellings of one file compare equal.
-		spelledOut.Text = file.String()
-		d.file, plan.Writes, plan.Accumulates = file, &spelledOut, true
+		d.planFile(plan, file)
+	}
+	if d.isStream && d.sink.HasLedger() {
+		plan.Problem(d.path, "Name a file.", `Parquet, "key" and "rotate" need a file, and %s is a stream`, d.path)
+	}
+}
+
+func (d *writeDefinition) planFile(plan *component.Plan, file place) {
+	d.file, d.sink.Disk, d.sink.Prefix, d.sink.Path = file, d.disk, file.prefix(), file.path
+	written := *d.path // So that two spellings of one file compare equal.
+	written.Text, plan.Writes, plan.Accumulates = file.String(), &written, !d.sink.Keyed
+	if d.rotate != nil {
+		written.Text = d.sink.Rotation.Name(written.Text, time.Now().Truncate(24*time.Hour).Unix(), 1)
+	} else if file.isLocal() {
+		d.sink.Path = withoutLinks(file.path) // A link must stay one when the file is replaced.
 	}
 }
 
@@ -79,34 +98,38 @@ func (d *writeDefinition) Close() error {
 	if d.disk != nil {
 		d.disk.Close()
 	}
-	return nil
+	return d.sink.Close()
 }
 
-func (d *writeDefinition) planFormat(plan *component.Plan) {
-	var extension string
-	if d.path != nil && !d.unsoundFormat && compressionOf(d.path.Text) == nil {
-		extension = formatExtension(d.path.Text)
+func (d *writeDefinition) Attach(folder string, log *slog.Logger, now func() time.Time) {
+	d.sink.Folder, d.sink.Log, d.sink.Now = folder, log, now
+}
+
+func (d *writeDefinition) Mark(ctx context.Context, data []byte) ([]byte, error) {
+	if d.sink.HasLedger() {
+		return d.sink.Mark()
 	}
-	several := slices.IndexFunc(plan.Inputs, func(in component.Input) bool { return len(in.Fields) > 1 })
-	switch {
-	case d.format != nil:
-		if d.plain = d.format.Text == "lines"; d.plain && several >= 0 {
-			plan.Problem(d.format, `Use "jsonl", or emit one field.`, `"lines" writes a lone field, but %s emits %d`,
-				plan.Inputs[several], len(plan.Inputs[several].Fields))
-		}
-	case extension == ".txt" || extension == ".log":
-		if d.plain = several < 0; !d.plain {
-			plan.Warn(d.path, `Add "format": "jsonl" to say so.`, "it writes JSON Lines, because its input has several fields")
-		}
-	case extension != ".jsonl" && slices.Contains(recordExtensions, extension):
-		plan.Problem(d.path, `Write to a .jsonl file, or emit whole lines and add "format": "lines".`,
-			"this version cannot write %s files", extension)
+	return d.appender.Mark(ctx, data)
+}
+
+// Deliver goes by the mark, which may be from before an edit.
+func (d *writeDefinition) Deliver(ctx context.Context, mark, data []byte) error {
+	if sink.IsMark(mark) {
+		return d.sink.Deliver(mark, data)
 	}
+	return d.appender.Deliver(ctx, mark, data)
+}
+
+func (d *writeDefinition) Publish(ctx context.Context, ending bool) (again time.Time, err error) {
+	if again, err = d.sink.Publish(ctx, ending); err == nil && ending {
+		err = d.sink.Close() // Before the state folder is let go.
+	}
+	return again, err
 }
 
 func (d *writeDefinition) Reset(context.Context) error {
-	if d.isStream {
-		return nil
+	if err := d.sink.Reset(); err != nil || d.isStream || d.sink.HasLedger() {
+		return err
 	}
 	if err := d.disk.Truncate(d.file.path, 0); !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -114,85 +137,36 @@ func (d *writeDefinition) Reset(context.Context) error {
 	return nil
 }
 
+// OpenBolt reports a wrong path before any input is taken.
 func (d *writeDefinition) OpenBolt(_ context.Context, task component.Task) (component.Bolt, error) {
-	w := &writer{writeDefinition: d, task: task}
-	for _, input := range d.inputs {
-		w.keys = append(w.keys, jsonKeys(input.Fields))
-	}
-	switch d.file.String() {
-	case "":
-		w.stream = os.Stdout
-		return w, nil
-	case "/dev/stderr", "/dev/fd/2": // Opened anew, it and the log could write over each other.
-		w.stream = os.Stderr
-		return w, nil
-	}
-	// Opening now reports a wrong path before any input is taken.
+	w := newWriter(d, task)
 	if d.isStream {
-		var err error
-		w.stream, err = os.OpenFile(d.file.path, os.O_WRONLY|os.O_APPEND, 0)
-		return w, err
+		return w, w.openStream()
 	} else if !d.first.CompareAndSwap(nil, w) {
 		return w, nil
 	}
-	_, err := d.disk.Claim(d.file.path, false)
+	d.sink.Once = task.Once()
+	err := d.sink.Check()
+	if err == nil && !d.sink.HasLedger() {
+		_, err = d.claim()
+	}
 	return w, atStart(err)
 }
 
-// jsonKeys returns the text that goes before each field's value.
-func jsonKeys(fields []string) (keys [][]byte) {
-	for i, field := range fields {
-		start := ","
-		if i == 0 {
-			start = ""
-		}
-		key, _ := tuple.AppendJSON([]byte(start), tuple.AppendText(nil, field), tuple.Display)
-		keys = append(keys, append(key, ':'))
+// hintAtMark speaks once a run, if a file would open wrongly in Excel and the topology has not chosen that.
+func (d *writeDefinition) hintAtMark(log *slog.Logger, rows []byte) {
+	if d.format.Kind != encode.CSV || d.bomGiven != nil || d.isStream || d.hinted.Load() {
+		return
 	}
-	return keys
+	if !isASCII(rows) && !d.hinted.Swap(true) {
+		log.Info(`it writes text that is not ASCII, as UTF-8; for Excel to open the file as that, add "bom": true`)
+	}
 }
 
-type writer struct {
-	*writeDefinition
-	task   component.Task
-	keys   [][][]byte // By input.
-	stream *os.File
-	buffer []byte
-}
-
-func (w *writer) Process(_ context.Context, in tuple.Batch) error {
-	w.buffer = w.buffer[:0]
-	component.Steps(w.task, &in, func(row int) error {
-		line, err := w.appendRecord(w.buffer, &in, row)
-		if err == nil {
-			w.buffer = append(line, '\n')
-		}
-		return err
-	})
-	if w.stream == nil {
-		w.task.Post(w.buffer)
-		return nil
+func isASCII(text []byte) bool {
+	var all byte
+	for _, c := range text {
+		all |= c
 	}
-	_, err := w.stream.Write(w.buffer)
-	return err
-}
-
-func (w *writer) appendRecord(dst []byte, in *tuple.Batch, row int) (_ []byte, err error) {
-	if w.plain && in.Width() == 1 {
-		return tuple.AppendPlain(dst, in.Value(row, 0))
-	}
-	dst = append(dst, '{')
-	for field, key := range w.keys[in.Input] {
-		if dst, err = tuple.AppendJSON(append(dst, key...), in.Value(row, field), tuple.Strict); err != nil {
-			return nil, fmt.Errorf("field %q: %w", w.inputs[in.Input].Fields[field], err)
-		}
-	}
-	return append(dst, '}'), nil
-}
-
-func (w *writer) Close() error {
-	if w.stream == nil || w.stream == os.Stdout || w.stream == os.Stderr {
-		return nil
-	}
-	return w.stream.Close()
+	return all < 0x80
 }

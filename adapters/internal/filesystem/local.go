@@ -18,8 +18,6 @@ type local struct{}
 func (local) Stat(path string) (fs.FileInfo, error)      { return os.Stat(path) }
 func (local) ReadDir(path string) ([]fs.DirEntry, error) { return os.ReadDir(path) }
 func (local) Open(path string) (File, error)             { return os.Open(path) }
-func (local) Truncate(path string, size int64) error     { return os.Truncate(path, size) }
-func (local) Remove(path string) error                   { return os.Remove(path) }
 func (local) Close()                                     {}
 
 // MakeFolder syncs the names that it adds, or a power cut could take a folder away with its synced files.
@@ -33,6 +31,21 @@ func (local) MakeFolder(path string) error {
 		err = syncFolder(filepath.Dir(path))
 	}
 	return err
+}
+
+func (local) Truncate(path string, size int64) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Truncate(size), file.Sync(), file.Close())
+}
+
+func (local) Remove(path string) error {
+	if err := os.Remove(path); err != nil {
+		return err
+	}
+	return syncFolder(filepath.Dir(path))
 }
 
 func (local) Replace(from, to string) error {

@@ -1,0 +1,170 @@
+package files
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/topohost/topohost/adapters/internal/encode"
+	"github.com/topohost/topohost/adapters/internal/sink"
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/option"
+)
+
+// writeOptions are those of a write bolt, as the file gives them.
+type writeOptions struct {
+	path, formatName, rotate, types *option.Value
+	unsoundFormat, unsoundKey       bool
+
+	key        []*option.Value
+	refresh    time.Duration
+	separator  byte
+	guard, bom bool
+
+	keyGiven, refreshGiven, separatorGiven, guardGiven, bomGiven *option.Value
+}
+
+func (o *writeOptions) Declare(spec *option.Spec) {
+	o.guard = true
+	spec.Name(&o.path, "path", `The file to write, or "-" for standard output.`).Required().Tolerate(nil)
+	spec.Name(&o.formatName, "format", "How records are written; by default as the extension says.").
+		OneOf("jsonl", "lines", "csv", "tsv", "parquet").Tolerate(&o.unsoundFormat)
+	spec.Names(&o.key, "key", "The fields for each of whose values the file keeps one current row.").Note(&o.keyGiven).Tolerate(&o.unsoundKey)
+	spec.Object(&o.rotate, "rotate", `When to begin a new file, such as {"size": "100MB"} or {"every": "1h"}.`).Tolerate(nil)
+	spec.Duration(&o.refresh, 0, "refresh", "The least time between rewrites of a keyed or Parquet file.").Note(&o.refreshGiven).Tolerate(nil)
+	spec.Func("separator", `The character between the cells of CSV, such as ";".`, o.readSeparator).Note(&o.separatorGiven).Tolerate(nil)
+	spec.Bool(&o.guard, "guard", "Whether CSV text that a spreadsheet would run as a formula gets an apostrophe.").Note(&o.guardGiven).Tolerate(nil)
+	spec.Bool(&o.bom, "bom", "Whether a CSV file starts with the byte order mark that Excel needs.").Note(&o.bomGiven).Tolerate(nil)
+	spec.Object(&o.types, "types", `The types of Parquet columns, such as {"amount": "float"}.`).Tolerate(nil)
+}
+
+func (o *writeOptions) readSeparator(v *option.Value) error {
+	// A letter, a digit or a quote could not be told from a cell, nor the apostrophe from the guard.
+	if v.Kind != option.String || len(v.Text) != 1 || !strings.Contains("\t\x01\x1f !#$%&*,/:;<>?\\^_`|~", v.Text) {
+		return fmt.Errorf(`must be one character such as ",", ";", "|" or "\t", not %s`, v)
+	}
+	o.separator = v.Text[0]
+	return nil
+}
+
+// planFormat gives a table the fields of all inputs, in the order in which they first appear.
+func (o *writeOptions) planFormat(plan *component.Plan) (f encode.Format) {
+	for _, input := range plan.Inputs {
+		for _, field := range input.Fields {
+			if !slices.Contains(f.Columns, field) {
+				f.Columns = append(f.Columns, field)
+			}
+		}
+	}
+	name := o.chooseFormat(plan)
+	switch f.Kind = encode.Kind(name); name {
+	case "csv":
+		f.Separator, f.Guard, f.BOM = cmp.Or(o.separator, ','), o.guard, o.bom
+	case "tsv":
+		f.Kind, f.Separator, f.Guard, f.BOM = encode.CSV, cmp.Or(o.separator, '\t'), o.guard, o.bom
+	case "parquet":
+		f.Types = o.planTypes(plan, f.Columns)
+	}
+	if o.unsoundFormat || o.path == nil {
+		return f
+	}
+	for _, given := range []*option.Value{o.separatorGiven, o.guardGiven, o.bomGiven} {
+		if given != nil && f.Kind != encode.CSV {
+			plan.Problem(given, `Write to a .csv file, or add "format": "csv".`, "this is for CSV, but it writes %s", name)
+		}
+	}
+	if o.types != nil && f.Kind != encode.Parquet {
+		plan.Problem(o.types, `Write to a .parquet file, or add "format": "parquet".`, "this is for Parquet, but it writes %s", name)
+	}
+	if len(f.Columns) == 0 && allKnown(plan.Inputs) && (f.Kind == encode.CSV || f.Kind == encode.Parquet) {
+		plan.Problem(o.path, "", "its input has no fields to make columns of")
+	}
+	return f
+}
+
+func allKnown(inputs []component.Input) bool {
+	return len(inputs) > 0 && !slices.ContainsFunc(inputs, func(in component.Input) bool { return in.Unknown })
+}
+
+func (o *writeOptions) chooseFormat(plan *component.Plan) string {
+	var extension string
+	if o.path != nil && !o.unsoundFormat {
+		extension = strings.ToLower(filepath.Ext(o.path.Text))
+	}
+	several := slices.IndexFunc(plan.Inputs, func(in component.Input) bool { return len(in.Fields) > 1 })
+	switch {
+	case o.formatName != nil:
+		if o.formatName.Text == "lines" && several >= 0 {
+			plan.Problem(o.formatName, `Use "jsonl", or emit one field.`, `"lines" writes a lone field, but %s emits %d`,
+				plan.Inputs[several], len(plan.Inputs[several].Fields))
+		}
+		return o.formatName.Text
+	case extension == ".csv" || extension == ".tsv" || extension == ".parquet":
+		return extension[1:]
+	case extension == ".txt" || extension == ".log":
+		if several < 0 {
+			return "lines"
+		}
+		plan.Warn(o.path, `Add "format": "jsonl" to say so.`, "it writes JSON Lines, because its input has several fields")
+	}
+	return "jsonl"
+}
+
+func (o *writeOptions) planTypes(plan *component.Plan, columns []string) []encode.Type {
+	types := make([]encode.Type, len(columns))
+	for _, member := range o.types.Entries() {
+		column := slices.Index(columns, member.Key.Text)
+		if column < 0 && allKnown(plan.Inputs) {
+			plan.Problem(member.Key, option.Suggest(member.Key.Text, "The columns are", columns), "there is no column %s", member.Key)
+		}
+		if !slices.Contains(encode.TypeNames, member.Value.Text) {
+			plan.Problem(member.Value, option.Suggest(member.Value.Text, "It can be", encode.TypeNames), "%s is not a type", member.Value)
+		} else if column >= 0 {
+			types[column] = encode.Type(member.Value.Text)
+		}
+	}
+	return types
+}
+
+func (o *writeOptions) planRotation(plan *component.Plan) (r sink.Rotation) {
+	if o.rotate == nil {
+		return r
+	}
+	var spec option.Spec
+	spec.Func("size", "The most that one file holds.", func(v *option.Value) error {
+		size, err := humanize.ParseBytes(v.Text)
+		if err != nil || size == 0 || size > math.MaxInt64 {
+			return fmt.Errorf(`must be a size such as "500KB", "100MB" or "1GiB", not %s`, v)
+		}
+		r.Size = int64(size)
+		return nil
+	})
+	spec.Duration(&r.Every, time.Second, "every", "How long one file is written to.")
+	switch sound := spec.Decode(plan.Reporter, o.rotate, o.rotate); {
+	case o.keyGiven != nil:
+		plan.Problem(o.rotate, "Use two bolts, one for each.", `a file with "key" is replaced whole, so it cannot rotate`)
+	case r.Every%time.Second != 0:
+		plan.Problem(o.rotate.Get("every"), "", `"every" must be a whole number of seconds, since it goes into the files' names`)
+	case sound && r == sink.Rotation{} && !slices.ContainsFunc(o.rotate.Members, func(m option.Member) bool { return m.Value.Kind != option.Null }):
+		plan.Problem(o.rotate, `Give it a "size" such as "100MB", an "every" such as "1h", or both.`, `"rotate" does not say when`)
+	}
+	return r
+}
+
+func (o *writeOptions) planRefresh(plan *component.Plan, planned *sink.Options) time.Duration {
+	switch {
+	case o.refreshGiven == nil && planned.Format.Kind == encode.Parquet:
+		return 10 * time.Second
+	case o.refreshGiven == nil:
+		return time.Second
+	case (planned.IsText() || o.rotate != nil) && !o.unsoundFormat && !o.unsoundKey && o.path != nil:
+		plan.Problem(o.refreshGiven, "Leave it out.", `this is for a file that is rewritten: one with "key", or Parquet without "rotate"`)
+	}
+	return o.refresh
+}

@@ -1,0 +1,145 @@
+package sink
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/topohost/topohost/adapters/internal/encode"
+)
+
+// The first byte of a key says what it holds.
+const (
+	spaceParts    = 'f' // The name of a rotated file → its fingerprint.
+	spaceKeyed    = 'k' // A sort key → the index of a layout as a varint, then a row.
+	spaceProgress = 'p' // → progress.
+	spaceSpool    = 's' // 64 bits each of delivery, period and offset → rows that are in no Parquet file yet.
+)
+
+// ledgerDisk is replaced by tests that cut the power.
+var ledgerDisk = vfs.Default
+
+// A ledger is a Pebble store of its own, since deliveries come after the checkpoint that could have held their outcome.
+type ledger struct {
+	db *pebble.DB
+	progress
+}
+
+// progress is stored with every change to the ledger.
+type progress struct {
+	Delivered uint64 // The number of the last delivery that is whole.
+
+	Newest part // The last rotated file.
+	// Taken is how much of the delivery after Delivered is in rotated text files, and Adding how much more may be in Newest.
+	Taken, Adding int
+
+	Spooled   int64 // Bytes.
+	SpoolForm string
+	Seen      map[string]encode.Seen // By column, over all rotated Parquet files.
+
+	Layouts [][]string // The columns that keyed rows have been stored with.
+	Shown   string     // What the keyed file was last written from.
+	Path    string     // Where it was written, with the prefix.
+	Written fingerprint
+
+	Renaming *rename
+}
+
+func ledgerPath(folder string) string { return filepath.Join(folder, "ledger") }
+
+func ledgerExists(folder string) bool {
+	_, err := ledgerDisk.Stat(ledgerPath(folder))
+	return err == nil
+}
+
+// discardLedger takes it away in one step, so that a crash while its folder is removed leaves no half of one.
+func discardLedger(folder string) error {
+	path := ledgerPath(folder)
+	return errors.Join(ledgerDisk.RemoveAll(path+".old"), ledgerDisk.Rename(path, path+".old"))
+}
+
+func openLedger(folder string, log *slog.Logger) (*ledger, error) {
+	// Rows are only ever read in one scan, so many files can wait to be merged.
+	db, err := pebble.Open(ledgerPath(folder), &pebble.Options{
+		FS: ledgerDisk, Logger: pebbleLogger{log}, FormatMajorVersion: pebble.FormatValueSeparation,
+		CacheSize: 1 << 20, MemTableSize: 8 << 20, L0CompactionThreshold: 32, L0StopWritesThreshold: 1000, LBaseMaxBytes: 1 << 30,
+		TargetFileSizes: [7]int64{32 << 20},
+		Levels:          [7]pebble.LevelOptions{{BlockSize: 32 << 10}},
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the record of what it has written, in %s: %w", folder, err)
+	}
+	l := &ledger{db: db}
+	if err := l.each(spaceProgress, nil, func(_, value []byte) error { return msgpack.Unmarshal(value, &l.progress) }); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return l, nil
+}
+
+// commit makes next and the changes that fill makes, unless it is nil, durable together.
+func (l *ledger) commit(next progress, fill func(*pebble.Batch) error) error {
+	batch := l.db.NewBatch()
+	defer batch.Close()
+	err := setEncoded(batch, []byte{spaceProgress}, next)
+	if err == nil && fill != nil {
+		err = fill(batch)
+	}
+	if err == nil {
+		err = batch.Commit(pebble.Sync)
+	}
+	if err == nil {
+		l.progress = next
+	}
+	return err
+}
+
+func setEncoded(batch *pebble.Batch, key []byte, value any) error {
+	encoded, err := msgpack.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return batch.Set(key, encoded, nil)
+}
+
+// errEnough ends a scan early.
+var errEnough = errors.New("enough")
+
+// each visits the keys of a space in order: all of them, or those before end.
+func (l *ledger) each(space byte, end []byte, visit func(key, value []byte) error) error {
+	if end == nil {
+		end = []byte{space + 1}
+	}
+	it, err := l.db.NewIter(&pebble.IterOptions{LowerBound: []byte{space}, UpperBound: bytes.Clone(end)})
+	if err != nil {
+		return err
+	}
+	for more := it.First(); more && err == nil; more = it.Next() {
+		var value []byte
+		if value, err = it.ValueAndErr(); err == nil {
+			err = visit(it.Key(), value)
+		}
+	}
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return errors.Join(err, it.Close())
+}
+
+type pebbleLogger struct{ log *slog.Logger }
+
+func (pebbleLogger) Infof(string, ...any) {}
+
+func (l pebbleLogger) Errorf(format string, args ...any) { l.log.Error(fmt.Sprintf(format, args...)) }
+
+// Fatalf must not return. It is what Pebble calls when its log cannot be written.
+func (l pebbleLogger) Fatalf(format string, args ...any) {
+	l.Errorf(format+"; the next run writes this output first", args...)
+	os.Exit(1)
+}
