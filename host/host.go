@@ -10,9 +10,11 @@ import (
 
 	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/aggregate"
 	"github.com/topohost/topohost/host/internal/convert"
 	"github.com/topohost/topohost/host/internal/count"
 	"github.com/topohost/topohost/host/internal/engine"
+	"github.com/topohost/topohost/host/internal/gather"
 	"github.com/topohost/topohost/host/internal/inspect"
 	"github.com/topohost/topohost/host/internal/split"
 	"github.com/topohost/topohost/host/internal/statedir"
@@ -72,11 +74,13 @@ func defaultStateDir(name, dir string) string { return filepath.Join(dir, ".topo
 
 func (f File) load(ctx context.Context, toRun bool) (*topology.Topology, error) {
 	builtins := map[string]func() component.Definition{
-		"count":  count.New,
-		"filter": transform.NewFilter,
-		"log":    transform.NewLog,
-		"map":    transform.NewMap,
-		"split":  split.New,
+		"aggregate": aggregate.New,
+		"count":     count.New,
+		"filter":    transform.NewFilter,
+		"log":       transform.NewLog,
+		"map":       transform.NewMap,
+		"split":     split.New,
+		"window":    gather.New,
 	}
 	maps.Copy(builtins, f.Catalog.Builtins)
 	catalog := f.Catalog

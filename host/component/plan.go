@@ -26,6 +26,8 @@ type Input struct {
 
 	// Revises says that the producer may emit a newer value for a key that it has emitted before.
 	Revises bool
+	// Gathered is the producer's Plan.Gathered, for its default stream.
+	Gathered int
 
 	// Grouping is as the file spells it during Plan, so it may be empty, and complete afterwards.
 	Grouping Grouping
@@ -85,6 +87,8 @@ type Plan struct {
 	Timing *Timing
 	// Revises says that a later tuple may replace the value that an earlier one gave for its key.
 	Revises bool
+	// Gathered says that each tuple is a closed window: its key, its start, its end, and then this many lists of its tuples' values.
+	Gathered int
 	// StateShape describes the options that give stored state its meaning. State of another shape is refused.
 	StateShape string
 	// StateLayout says how "topohost state" can show the state.

@@ -80,13 +80,21 @@ func (o *Options) Read(task component.TimedTask, in *tuple.Batch, row int) (int6
 	if o.Time == nil {
 		return task.Time(), nil
 	}
+	at, err := o.Parse(in, row)
+	if err == nil {
+		task.Observe(in.Origin(row), at)
+	}
+	return at, err
+}
+
+// Parse is Read for a bolt that has "time" and no watermark.
+func (o *Options) Parse(in *tuple.Batch, row int) (int64, error) {
 	t, err := o.Parser.Parse(in.Value(row, o.at[in.Input]))
 	if errors.Is(err, timestamp.ErrSpelling) {
 		return 0, fmt.Errorf(`field %q: %w; for other spellings, set "format"`, o.field(in.Input).Text, err)
 	} else if err != nil {
 		return 0, fmt.Errorf("field %q: %w", o.field(in.Input).Text, err)
 	}
-	task.Observe(in.Origin(row), t.UnixMilli())
 	return t.UnixMilli(), nil
 }
 

@@ -25,13 +25,13 @@ func (k Key) Group() int { return int(binary.BigEndian.Uint16(k)) }
 func (b *Batch) Key(buffer Key, row int, fields []int) Key {
 	key := append(buffer[:0], 0, 0)
 	for _, field := range fields {
-		key = appendCanonical(key, b.Value(row, field))
+		key = AppendCanonical(key, b.Value(row, field))
 	}
 	return key.sealed()
 }
 
 // Key returns the key of v alone, reusing buffer.
-func (v Value) Key(buffer Key) Key { return Key(appendCanonical(append(buffer[:0], 0, 0), v)).sealed() }
+func (v Value) Key(buffer Key) Key { return Key(AppendCanonical(append(buffer[:0], 0, 0), v)).sealed() }
 
 // TextKey returns the key of a single piece of text.
 func TextKey(text string) Key { return Key(AppendText([]byte{0, 0}, text)).sealed() }
@@ -41,7 +41,8 @@ func (k Key) sealed() Key {
 	return k
 }
 
-func appendCanonical(dst []byte, v Value) []byte {
+// AppendCanonical appends v in the form that it has in a Key.
+func AppendCanonical(dst []byte, v Value) []byte {
 	switch v.Kind() {
 	case Text:
 		return AppendText(dst, v.Content())
@@ -59,14 +60,14 @@ func appendCanonical(dst []byte, v Value) []byte {
 		items, n := v.Items()
 		dst = AppendListHeader(dst, n)
 		for range n {
-			dst = appendCanonical(dst, items.Next())
+			dst = AppendCanonical(dst, items.Next())
 		}
 		return dst
 	case Map:
 		items, n := v.Items()
 		pairs := make([][]byte, n)
 		for i := range pairs {
-			pairs[i] = appendCanonical(appendCanonical(nil, items.Next()), items.Next())
+			pairs[i] = AppendCanonical(AppendCanonical(nil, items.Next()), items.Next())
 		}
 		slices.SortFunc(pairs, bytes.Compare)
 		return append(AppendMapHeader(dst, n), bytes.Join(pairs, nil)...)

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/eventtime"
 	"github.com/topohost/topohost/host/tuple"
 )
 
@@ -11,7 +12,7 @@ import (
 func Show(_ component.StateLayout, window, stored []byte) tuple.Value {
 	shown := tuple.AppendMapHeader(nil, 1)
 	if len(window) == 8 {
-		label := new(bolt).labelOf(int64(binary.BigEndian.Uint64(window)))
+		label := eventtime.AppendLabel(nil, int64(binary.BigEndian.Uint64(window)))
 		shown = tuple.AppendText(tuple.AppendText(tuple.AppendMapHeader(nil, 2), "window"), label)
 	}
 	total, _ := binary.Uvarint(stored)

@@ -2,7 +2,9 @@ package inspect
 
 import (
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/aggregate"
 	"github.com/topohost/topohost/host/internal/count"
+	"github.com/topohost/topohost/host/internal/gather"
 	"github.com/topohost/topohost/host/tuple"
 )
 
@@ -12,8 +14,10 @@ type kind func(layout component.StateLayout, suffix, value []byte) tuple.Value
 
 // kinds are named by StateLayout.Kind.
 var kinds = map[string]kind{
-	"count":   count.Show,
-	"msgpack": showMsgpack,
+	aggregate.Kind: aggregate.Show,
+	gather.Kind:    gather.Show,
+	"count":        count.Show,
+	"msgpack":      showMsgpack,
 }
 
 func showMsgpack(_ component.StateLayout, suffix, value []byte) tuple.Value {

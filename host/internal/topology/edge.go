@@ -131,7 +131,11 @@ func (n *Node) resolveInput(e *Edge) component.Input {
 	for i, stream := range streams {
 		if stream.Name == wanted {
 			e.Stream = i
-			return component.Input{From: e.From.Name, Stream: stream, Revises: e.From.Revises && wanted == component.DefaultStream}
+			input := component.Input{From: e.From.Name, Stream: stream}
+			if wanted == component.DefaultStream {
+				input.Revises, input.Gathered = e.From.Revises, e.From.Gathered
+			}
+			return input
 		}
 		names = append(names, stream.Name)
 	}

@@ -1,4 +1,4 @@
-package count
+package window
 
 import (
 	"testing"
@@ -20,7 +20,7 @@ func TestWindowsFollowTheClocksOfTheZone(t *testing.T) {
 	} {
 		at, _ := time.Parse(time.RFC3339, c.at)
 		zone, _ := time.LoadLocation(c.zone)
-		if got := time.UnixMilli(windowStart(at, c.length, zone)).UTC().Format(time.RFC3339); got != c.want {
+		if got := time.UnixMilli((Edges{c.length.Milliseconds(), c.length.Milliseconds(), zone}).Start(at.UnixMilli())).UTC().Format(time.RFC3339); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}

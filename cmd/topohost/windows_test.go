@@ -1,0 +1,5 @@
+package main
+
+import "testing"
+
+func TestWindows(t *testing.T) { runScripts(t, "testdata/windows", "msgpack") }

@@ -1,0 +1,46 @@
+// Package aggregate is the built-in that sums up the tuples of each key and window.
+//
+// No result depends on how tuples are batched, nor, except for a latest weight, on their order.
+// A tuple is read for all results before it changes any.
+package aggregate
+
+import (
+	"context"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/window"
+	"github.com/topohost/topohost/host/option"
+)
+
+// New returns the definition of an aggregate bolt.
+func New() component.Definition { return new(definition) }
+
+type definition struct {
+	windows  window.Options
+	given    *option.Value
+	per      string
+	notation notation
+
+	results *Results
+}
+
+func (d *definition) Declare(spec *option.Spec) {
+	spec.Object(&d.given, "results", resultsDoc).Required().Tolerate(nil)
+	d.windows.Declare(spec, window.Running, window.Final, window.Closed)
+	spec.String(&d.per, "per", "Whether a key's tuples all meet, or each task sums up the batches that it gets.").
+		OneOf("key", "task").Tolerate(nil)
+	spec.String(&d.notation.point, "decimal", "What comes before a fraction, in numbers that are text.").OneOf(".", ",").Tolerate(nil)
+	spec.String(&d.notation.unit, "unit", `What may stand before or after numbers that are text, such as "$".`).Tolerate(nil)
+}
+
+func (d *definition) Plan(plan *component.Plan) {
+	d.results = &Results{notation: d.notation, partial: d.per == "task"}
+	if plan.OutputsUnknown = d.given == nil; d.given != nil {
+		d.results.plan(plan, d.given, &d.windows)
+	}
+	d.windows.Plan(plan, d.results.Purpose())
+}
+
+func (d *definition) OpenBolt(_ context.Context, task component.Task) (component.Bolt, error) {
+	return d.windows.Open(task, d.results.Open()), nil
+}

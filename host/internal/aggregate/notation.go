@@ -1,0 +1,181 @@
+package aggregate
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// maxNumberBytes, and the range of a float, bound the digits of a sum.
+const maxNumberBytes = 1000
+
+// A notation is how numbers are written in text.
+type notation struct {
+	point string // "." or ",", or "" if the topology does not say.
+	unit  string
+}
+
+var errNotNumber = errors.New("is not a number")
+
+// read returns false for null and for empty text.
+func (f notation) read(v tuple.Value) (n number, present bool, err error) {
+	switch v.Kind() {
+	case tuple.Null:
+		return n, false, nil
+	case tuple.Int:
+		whole, fits := v.Int()
+		if !fits {
+			return largeNumber(decimal.NewFromUint64(uint64(whole)), false), true, nil
+		}
+		return number{units: whole}, true, nil
+	case tuple.Float:
+		if n, present = fromFloat(v.Float()); present {
+			return n, true, nil
+		}
+	case tuple.Text:
+		text := bytes.TrimSpace(v.Content())
+		if len(text) == 0 {
+			return n, false, nil
+		}
+		if n, present = readPlain(text, f.mark()); present {
+			return n, true, nil
+		}
+		if n, err = f.readDressed(string(text)); err != nil {
+			return n, false, fmt.Errorf("%s %w", v, err)
+		}
+		return n, true, nil
+	}
+	return n, false, fmt.Errorf("%s %w", v, errNotNumber)
+}
+
+func (f notation) mark() byte {
+	if f.point == "," {
+		return ','
+	}
+	return '.'
+}
+
+// fromFloat takes a float to be its shortest spelling, so 0.1 is a tenth.
+func fromFloat(f float64) (n number, finite bool) {
+	if math.IsNaN(f) || math.IsInf(f, 0) {
+		return n, false
+	}
+	var buffer [32]byte
+	n, fits := readPlain(strconv.AppendFloat(buffer[:0], f, 'f', -1, 64), '.')
+	if !fits {
+		return largeNumber(decimal.NewFromFloat(f), true), true
+	}
+	n.float = true
+	return n, true
+}
+
+// readPlain reads digits with a minus and a decimal mark, if they surely fit in 64 bits.
+func readPlain(text []byte, mark byte) (n number, ok bool) {
+	negative, digits := text[0] == '-', 0
+	if negative {
+		text = text[1:]
+	}
+	for _, c := range text {
+		switch {
+		case c-'0' <= 9:
+			if n.units, digits = 10*n.units+int64(c-'0'), digits+1; n.float {
+				n.scale++
+			}
+		case c == mark && !n.float:
+			n.float = true
+		default:
+			return n, false
+		}
+	}
+	if negative {
+		n.units = -n.units
+	}
+	return n, 0 < digits && digits <= maxScale
+}
+
+// spelling matches a number with a decimal mark and separators of thousands, in threes or as in India.
+func spelling(mark, separator string) *regexp.Regexp {
+	separator = `[` + separator + `'’ \x{a0}\x{202f}\x{2009}]`
+	grouped := `[1-9]\d{0,2}(?:` + separator + `\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}`
+	if mark == "," {
+		grouped, _, _ = strings.Cut(grouped, "|")
+	}
+	return regexp.MustCompile(`^(\d*|` + grouped + `)([` + mark + `]\d*)?([eE][-+]?\d{1,3})?$`)
+}
+
+var (
+	spellings = map[byte]*regexp.Regexp{'.': spelling(".", ","), ',': spelling(",", ".")}
+	twoWays   = regexp.MustCompile(`^\d{1,3}(?:[ '’\x{a0}\x{202f}\x{2009}]\d{3})*,\d{3}(?:[eE].*)?$`)
+	withUnit  = regexp.MustCompile(`^([^\d\s.,()+−-]*)[\s\x{a0}+−-]*\d(?:[\d.,' ]*\d)?[\s\x{a0}]*([^\d\s.,()+−-]*)$`)
+)
+
+// readDressed reads what readPlain does not. Its error follows the text.
+func (f notation) readDressed(text string) (number, error) {
+	if len(text) > maxNumberBytes {
+		return number{}, fmt.Errorf("is longer than a number may be, %d bytes", maxNumberBytes)
+	}
+	sign, bare := cutSign(text)
+	if rest, found := strings.CutPrefix(bare, f.unit); found && f.unit != "" {
+		if bare = strings.TrimSpace(rest); sign == "" {
+			sign, bare = cutSign(bare)
+		}
+	} else {
+		bare = strings.TrimSpace(strings.TrimSuffix(bare, f.unit))
+	}
+	parts := spellings[f.mark()].FindStringSubmatch(bare)
+	if parts == nil || len(parts[1]) == 0 && len(parts[2]) < 2 {
+		return number{}, f.explain(bare)
+	} else if f.point == "" && twoWays.MatchString(bare) {
+		return number{}, errors.New(`can be read in two ways; set "decimal" to "." or ",", whichever comes before a fraction`)
+	}
+	plain := sign + "0" + strings.Map(onlyDigits, parts[1])
+	if parts[2] != "" {
+		plain += "." + parts[2][1:]
+	}
+	if n, fits := readPlain([]byte(plain+parts[3]), '.'); fits {
+		return n, nil
+	}
+	n := largeNumber(decimal.RequireFromString(plain+parts[3]), parts[2]+parts[3] != "")
+	if math.IsInf(n.over(1), 0) {
+		return n, errors.New("is too large")
+	}
+	return n, nil
+}
+
+func (f notation) explain(text string) error {
+	other := byte('.' + ',' - f.mark())
+	if spellings[other].MatchString(text) && strings.ContainsAny(text, "0123456789") {
+		return fmt.Errorf(`%w with "%c" before its fraction; if "%c" is meant, set "decimal": "%[3]c"`, errNotNumber, f.mark(), other)
+	}
+	if parts := withUnit.FindStringSubmatch(text); parts != nil && (parts[1] == "") != (parts[2] == "") {
+		return fmt.Errorf(`%w; if all are in %q, set "unit": %[2]q`, errNotNumber, parts[1]+parts[2])
+	}
+	return errNotNumber
+}
+
+func cutSign(text string) (sign, rest string) {
+	for _, minus := range []string{"-", "−"} {
+		if rest, found := strings.CutPrefix(text, minus); found {
+			return "-", rest
+		}
+	}
+	if rest, found := strings.CutPrefix(text, "+"); found {
+		return "+", rest
+	}
+	return "", text
+}
+
+func onlyDigits(r rune) rune {
+	if r < '0' || r > '9' {
+		return -1
+	}
+	return r
+}

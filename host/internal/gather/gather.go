@@ -1,0 +1,79 @@
+// Package gather is the built-in "window", which emits all the tuples of a closed window as one.
+package gather
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/window"
+	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// maxWindowBytes keeps a window well within the limit of a message.
+const maxWindowBytes = 64 << 20
+
+// New returns the definition of a window bolt.
+func New() component.Definition { return &definition{limit: maxWindowBytes} }
+
+type definition struct {
+	windows window.Options
+	given   []*option.Value
+	rows    *option.Value
+	unsound struct{ fields, rows bool }
+	limit   int64
+
+	names []string
+	at    [][]int  // By input.
+	keys  [][]byte // The names as values, if rows are emitted.
+}
+
+func (d *definition) Declare(spec *option.Spec) {
+	d.windows.Declare(spec, window.Final, window.Closed)
+	spec.Names(&d.given, "fields", `The fields to gather; the default is all but those of "by".`).Tolerate(&d.unsound.fields)
+	spec.Name(&d.rows, "rows", "The name of one field for all the tuples, as a list of maps.").Tolerate(&d.unsound.rows)
+}
+
+func (d *definition) Plan(plan *component.Plan) {
+	plan.OutputsUnknown = d.unsound.fields || d.unsound.rows
+	fields := d.chooseFields(plan)
+	d.names, d.at, d.keys = option.Texts(fields), plan.Positions("it gathers", fields...), nil
+	if len(fields) == 0 && !plan.OutputsUnknown {
+		plan.Problem(plan.At, `Name some with "fields", or use "count".`, "it has no fields to gather")
+	}
+	purpose := window.Purpose{
+		Verb: "it groups by", Shape: fmt.Sprintf("a gathering of %q", d.names), Fields: d.names, Gathers: true, Kind: Kind,
+	}
+	if d.rows != nil {
+		purpose.Fields = []string{d.rows.Text}
+		for _, name := range d.names {
+			d.keys = append(d.keys, tuple.AppendText(nil, name))
+		}
+	} else {
+		plan.Gathered = len(fields)
+	}
+	d.windows.Plan(plan, purpose)
+}
+
+func (d *definition) chooseFields(plan *component.Plan) (fields []*option.Value) {
+	if d.given != nil {
+		return d.given
+	}
+	known := slices.IndexFunc(plan.Inputs, func(input component.Input) bool { return !input.Unknown })
+	if known < 0 {
+		plan.OutputsUnknown = true
+		return nil
+	}
+	for _, field := range plan.Inputs[known].Fields {
+		if !slices.Contains(option.Texts(d.windows.By), field) {
+			fields = append(fields, plan.At.Part(field))
+		}
+	}
+	return fields
+}
+
+func (d *definition) OpenBolt(_ context.Context, task component.Task) (component.Bolt, error) {
+	return d.windows.Open(task, &contents{definition: d, task: task}), nil
+}
