@@ -149,6 +149,9 @@ func (b *batchBolt) launch(ctx context.Context) {
 
 // feed runs beside the task. It encodes as it writes, so that a batch is not in memory twice.
 func (b *batchBolt) feed(input io.Writer, parcels []parcel) (err error) {
+	if b.per == perWindow {
+		return b.feedWindow(input, &parcels[0].in)
+	}
 	for i := 0; i < len(parcels) && err == nil; {
 		for b.records = b.records[:0]; i < len(parcels) && len(b.records) < readBytes/2; i++ {
 			b.records = b.encoder.appendAll(b.records, &parcels[i].in)
@@ -166,7 +169,9 @@ func (b *batchBolt) conclude(ctx context.Context) error {
 	}
 	if ended.failure == nil {
 		b.succeed(ended.rows)
-		b.sizer.succeeded(ended.rows, ended.took)
+		if b.per != perWindow { // A window is a batch by itself, which is the size that a sizer starts with.
+			b.sizer.succeeded(ended.rows, ended.took)
+		}
 		b.culprits = max(0, b.culprits-ended.rows)
 		b.emitting, ended.origin = ended, b.anchors.origin(ended.parcels)
 		return nil
@@ -202,11 +207,16 @@ func (b *batchBolt) emit() {
 	done, out := b.emitting, b.task.Output(0)
 	piece := done.output[0]
 	done.output[0], done.output = tuple.Batch{}, done.output[1:]
-	if done.origin == (tuple.Origin{}) && piece.Len() > 0 {
+	in := &done.parcels[0].in
+	front := b.kept[in.Input] // Only a window has any.
+	if done.origin == (tuple.Origin{}) && len(front) == 0 && piece.Len() > 0 {
 		out.Copy(&piece, 0, piece.Len())
 		return
 	}
 	for row := range piece.Len() {
+		for _, field := range front {
+			out.Value(in.Value(0, field))
+		}
 		for field := range piece.Width() {
 			out.Value(piece.Value(row, field))
 		}

@@ -21,6 +21,7 @@ type encoder struct {
 	null      []byte
 	inputs    []component.Input
 	positions [][]int // Of the fields to send, by input.
+	windows   bool    // Each tuple is a closed window, and has a record for each of its own.
 
 	names  []string
 	keys   [][]byte // What goes before each value in JSON.
@@ -43,8 +44,16 @@ func (e *encoder) name(names []string, headed bool) {
 	}
 }
 
-// check says why the format cannot carry a tuple, if it cannot. It encodes only those that a glance does not clear.
+// check says why the format cannot carry a tuple, if it cannot.
 func (e *encoder) check(in *tuple.Batch, row int) error {
+	if e.windows {
+		return e.checkWindow(in, row)
+	}
+	return e.checkTuple(in, row)
+}
+
+// checkTuple encodes only the tuples that a glance does not clear.
+func (e *encoder) checkTuple(in *tuple.Batch, row int) error {
 	for _, field := range e.positions[in.Input] {
 		if !e.surelyCarries(in.Value(row, field)) {
 			_, err := e.append(nil, in, row)

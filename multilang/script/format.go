@@ -39,6 +39,7 @@ type formatOptions struct {
 	header, types       *option.Value
 	fields              []*option.Value
 	null                []byte // Nil if nothing stands for null.
+	windows             bool   // Each input tuple is a closed window.
 }
 
 func (o *formatOptions) declare(spec *option.Spec, isSpout bool) {
@@ -61,7 +62,7 @@ func (o *formatOptions) declare(spec *option.Spec, isSpout bool) {
 
 func (o *formatOptions) plan(plan *component.Plan) (e encoder, l layout) {
 	named := func(name string) format { return format(slices.Index(formatNames, cmp.Or(name, o.both))) }
-	e = encoder{format: named(o.input), null: o.null, inputs: plan.Inputs}
+	e = encoder{format: named(o.input), null: o.null, inputs: plan.Inputs, windows: o.windows}
 	l = layout{format: named(o.output), null: o.null, fromOutside: plan.IsSpout}
 	var headed bool
 	if o.header != nil && o.header.Text != "false" {
@@ -90,17 +91,25 @@ func (o *formatOptions) planFields(plan *component.Plan, f format) (names []stri
 	case len(fields) > 0:
 	case f == lines:
 		for _, input := range plan.Inputs {
-			if positions = append(positions, []int{0}); len(input.Fields) > 1 {
-				plan.Problem(plan.At, hint, "a plain line holds one field, but %s emits %s", input, strings.Join(input.Fields, ", "))
+			all := o.sentByDefault(input)
+			if positions = append(positions, []int{len(input.Fields) - len(all)}); len(all) > 1 {
+				plan.Problem(plan.At, hint, "a plain line holds one field, but %s emits %s", input, strings.Join(all, ", "))
 			}
 		}
 		return []string{"line"}, positions
 	default:
-		for _, field := range firstFields(plan) {
+		for _, field := range o.sentByDefault(firstInput(plan)) {
 			fields = append(fields, plan.At.Part(field))
 		}
 	}
 	return option.Texts(fields), plan.Positions("it sends", fields...)
+}
+
+func (o *formatOptions) sentByDefault(input component.Input) []string {
+	if _, lists := divide(input); o.windows {
+		return lists
+	}
+	return input.Fields
 }
 
 // planOutputs returns the fields that the program prints.

@@ -19,15 +19,17 @@ import (
 
 // What one run of a program sees.
 const (
-	perBatch = "batch"
-	perLine  = "line"
-	perRun   = "run"
+	perBatch  = "batch"
+	perLine   = "line"
+	perRun    = "run"
+	perWindow = "window"
 )
 
 const boltPerDoc = `Say in "with" what one run of the program sees, since a sum over arbitrary batches would be wrong:
   "per": "batch"  many lines, then the end of input; for programs that treat each line alone (awk, sed, jq, grep)
   "per": "line"   every line, as it comes, with one line out for each line in; for programs that are slow to start
-  "per": "run"    all the input of a --once run; for programs that sort, count or add up`
+  "per": "run"    all the input of a --once run; for programs that sort, count or add up
+  "per": "window" the tuples of one closed window, from a "window" bolt`
 
 // New returns the definition of a script component.
 func New() component.Definition { return new(definition) }
@@ -62,17 +64,19 @@ func (d *definition) Plan(plan *component.Plan) {
 		spec.String(&d.per, "per", "Whether lines count as they are printed, or once the program has succeeded.").OneOf(perLine, perRun)
 		plan.Replays = "starts its program afresh in each run, and after a crash has only the lines that the program prints again"
 	} else {
-		spec.String(&d.per, "per", boltPerDoc).Required().OneOf(perBatch, perLine, perRun)
+		spec.String(&d.per, "per", boltPerDoc).Required().OneOf(perBatch, perLine, perRun, perWindow)
 	}
 	spec.Func("exit_codes", "The exit codes that mean success, such as [0, 1] for grep.", d.decodeExitCodes)
 	formats.declare(&spec, plan.IsSpout)
-	if !spec.Decode(plan.Reporter, d.with, plan.At) {
+	if !spec.Decode(plan.Reporter, d.with, plan.At) || d.per == perWindow && !checkWindows(plan, d.with.Get("per")) {
 		plan.OutputsUnknown = true
 		return
 	}
+	formats.windows = d.per == perWindow
 	d.encoder, d.layout = formats.plan(plan)
 	plan.Outputs = []component.Stream{{Name: component.DefaultStream, Fields: slices.Concat(d.planKeep(), d.layout.fields)}}
 	plan.Accumulates = !plan.IsSpout && d.per == perRun
+	plan.Revises = d.per == perWindow && slices.ContainsFunc(plan.Inputs, func(in component.Input) bool { return in.Revises })
 
 	switch {
 	case plan.Parallelism == 1:
@@ -101,6 +105,9 @@ func (d *definition) decodeExitCodes(v *option.Value) error {
 
 // planKeep returns the names of the input fields that go in front of the program's.
 func (d *definition) planKeep() (fields []string) {
+	if d.per == perWindow {
+		return d.planFront()
+	}
 	if d.keep != nil && !d.plan.IsSpout && d.per != perLine {
 		d.plan.Problem(d.keep, `Use "per": "line", or send the fields through the program.`,
 			`with "per": %q nothing says which input a line of output belongs to`, d.per)
@@ -110,15 +117,15 @@ func (d *definition) planKeep() (fields []string) {
 	return fields
 }
 
-// firstFields returns the fields of the first input that is known. If none is, nor are the outputs.
-func firstFields(plan *component.Plan) []string {
+// firstInput returns the first input that is known. If none is, nor are the outputs.
+func firstInput(plan *component.Plan) component.Input {
 	for _, input := range plan.Inputs {
 		if !input.Unknown {
-			return input.Fields
+			return input
 		}
 	}
 	plan.OutputsUnknown = true
-	return nil
+	return component.Input{}
 }
 
 func (d *definition) OpenBolt(_ context.Context, task component.Task) (component.Bolt, error) {

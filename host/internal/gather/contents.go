@@ -70,7 +70,7 @@ func (c *contents) keep(record []byte) bool {
 	for _, key := range c.keys {
 		size += int64(len(key))
 	}
-	if c.pile.bytes+size > c.limit {
+	if c.pile.bytes+size > maxWindowBytes {
 		return false
 	}
 	c.pile.tuples, c.pile.bytes = c.pile.tuples+1, c.pile.bytes+size
@@ -80,7 +80,7 @@ func (c *contents) keep(record []byte) bool {
 
 func (c *contents) overflow() string {
 	return fmt.Sprintf(`its window has reached the limit of %d MiB, and is emitted without it. `+
-		`Gather fewer "fields", shorten the windows, or use "aggregate"`, c.limit>>20)
+		`Gather fewer "fields", shorten the windows, or use "aggregate"`, maxWindowBytes>>20)
 }
 
 func (c *contents) Add(dst []byte, w window.Stored, rows []int32) []byte {

@@ -16,14 +16,13 @@ import (
 const maxWindowBytes = 64 << 20
 
 // New returns the definition of a window bolt.
-func New() component.Definition { return &definition{limit: maxWindowBytes} }
+func New() component.Definition { return new(definition) }
 
 type definition struct {
 	windows window.Options
 	given   []*option.Value
 	rows    *option.Value
 	unsound struct{ fields, rows bool }
-	limit   int64
 
 	names []string
 	at    [][]int  // By input.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/topohost/topohost/host/component"
@@ -195,12 +194,6 @@ func (o *Options) planOutputs(plan *component.Plan) {
 		fields = append(fields, "window_end")
 	}
 	plan.Emit(append(fields, o.Fields...)...)
-	fields = plan.Outputs[0].Fields
-	for i, field := range fields {
-		if slices.Index(fields, field) < i {
-			plan.Problem(plan.At, fmt.Sprintf(`Give its fields, %q, other names with "outputs".`, fields), "it would emit two fields named %q", field)
-		}
-	}
 }
 
 func (o *Options) shape() (words string) {
