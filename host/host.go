@@ -13,9 +13,11 @@ import (
 	"github.com/topohost/topohost/host/internal/aggregate"
 	"github.com/topohost/topohost/host/internal/convert"
 	"github.com/topohost/topohost/host/internal/count"
+	"github.com/topohost/topohost/host/internal/dedupe"
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/gather"
 	"github.com/topohost/topohost/host/internal/inspect"
+	"github.com/topohost/topohost/host/internal/join"
 	"github.com/topohost/topohost/host/internal/split"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/store"
@@ -77,6 +79,8 @@ func (f File) load(ctx context.Context, toRun bool) (*topology.Topology, error) 
 		"aggregate": aggregate.New,
 		"count":     count.New,
 		"filter":    transform.NewFilter,
+		"dedupe":    dedupe.New,
+		"join":      join.New,
 		"log":       transform.NewLog,
 		"map":       transform.NewMap,
 		"split":     split.New,

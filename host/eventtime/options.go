@@ -31,6 +31,16 @@ type Options struct {
 // Declare lists the options.
 func (o *Options) Declare(spec *option.Spec) {
 	spec.Name(&o.Time, "time", "The field with a tuple's time; without it, arrival time is used.").Tolerate(&o.unsound)
+	o.declareRest(spec)
+}
+
+// DeclareByInput is Declare for a bolt that reads "time" itself, which may then be anything, and calls UseFields.
+func (o *Options) DeclareByInput(spec *option.Spec) {
+	spec.Any(&o.Time, "time", "The field with a tuple's time, or an object with one for each input.").Tolerate(&o.unsound)
+	o.declareRest(spec)
+}
+
+func (o *Options) declareRest(spec *option.Spec) {
 	spec.Name(&o.Format, "format", "How times are written, if not as ISO 8601 or epoch time.").Tolerate(nil)
 	spec.Name(&o.Zone, "zone", "The zone of times that name none, and of the windows' edges.").Tolerate(nil)
 	spec.Duration(&o.lateness, 0, "lateness", "How far out of order tuples may come.").Note(&o.Lateness).Tolerate(nil)
@@ -54,7 +64,7 @@ func (o *Options) Plan(plan *component.Plan) *component.Timing {
 	for i, input := range plan.Inputs {
 		o.at = append(o.at, input.Positions(plan.Reporter, "it takes times from", []*option.Value{o.field(i)})[0])
 	}
-	return &component.Timing{Field: o.Time.Text, Lateness: o.lateness, Patient: o.Lateness == nil, Idle: cmp.Or(o.idle, defaultIdle)}
+	return &component.Timing{Field: o.field(0).Text, Lateness: o.lateness, Patient: o.Lateness == nil, Idle: cmp.Or(o.idle, defaultIdle)}
 }
 
 func (o *Options) field(input int) *option.Value {

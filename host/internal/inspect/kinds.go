@@ -4,7 +4,9 @@ import (
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/aggregate"
 	"github.com/topohost/topohost/host/internal/count"
+	"github.com/topohost/topohost/host/internal/dedupe"
 	"github.com/topohost/topohost/host/internal/gather"
+	"github.com/topohost/topohost/host/internal/join"
 	"github.com/topohost/topohost/host/tuple"
 )
 
@@ -17,6 +19,8 @@ var kinds = map[string]kind{
 	aggregate.Kind: aggregate.Show,
 	gather.Kind:    gather.Show,
 	"count":        count.Show,
+	dedupe.Kind:    dedupe.Show,
+	join.Kind:      join.Show,
 	"msgpack":      showMsgpack,
 }
 

@@ -19,6 +19,9 @@ func (m *Members) Add(name string, v tuple.Value) {
 	m.pairs, m.n = append(tuple.AppendText(m.pairs, name), v...), m.n+1
 }
 
+// Map returns the members as one value.
+func (m *Members) Map() tuple.Value { return append(tuple.AppendMapHeader(nil, m.n), m.pairs...) }
+
 // Show turns an entry of state into a map for "topohost state", or returns nil if it is not one of a window's.
 // summary adds the members for a window's summary, and is given the Purpose's Detail.
 func Show(layout component.StateLayout, suffix, value []byte, summary func(to *Members, detail, summary []byte)) tuple.Value {
@@ -57,5 +60,5 @@ func Show(layout component.StateLayout, suffix, value []byte, summary func(to *M
 	default:
 		return nil
 	}
-	return append(tuple.AppendMapHeader(nil, m.n), m.pairs...)
+	return m.Map()
 }
