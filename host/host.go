@@ -54,7 +54,7 @@ type Summary struct {
 
 // Validate checks the topology and processes nothing. It starts each subprocess to ask what it takes and emits.
 func (f File) Validate(ctx context.Context) (Summary, error) {
-	t, err := f.load(ctx, false)
+	t, err := f.load(ctx, false, RunOptions{Once: true})
 	if err != nil {
 		return Summary{}, err
 	}
@@ -74,7 +74,7 @@ func (f File) StateDir() (string, error) {
 
 func defaultStateDir(name, dir string) string { return filepath.Join(dir, ".topohost", name) }
 
-func (f File) load(ctx context.Context, toRun bool) (*topology.Topology, error) {
+func (f File) load(ctx context.Context, toRun bool, o RunOptions) (*topology.Topology, error) {
 	builtins := map[string]func() component.Definition{
 		"aggregate": aggregate.New,
 		"count":     count.New,
@@ -93,7 +93,7 @@ func (f File) load(ctx context.Context, toRun bool) (*topology.Topology, error) 
 	if err != nil {
 		return nil, err
 	}
-	return topology.Load(ctx, source, topology.Options{Catalog: catalog, ToRun: toRun})
+	return topology.Load(ctx, source, topology.Options{Catalog: catalog, ToRun: toRun, Start: o.start})
 }
 
 func summarize(t *topology.Topology) Summary {

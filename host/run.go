@@ -35,9 +35,11 @@ type RunOptions struct {
 	Once     bool // Process what is there, and end.
 	Fresh    bool // Forget all state, and empty the files that the topology writes.
 	// Idle is how long a multilang spout must emit nothing to count as finished under Once. 0 means DefaultIdle.
-	Idle  time.Duration
-	Log   *slog.Logger
-	Clock Clock
+	Idle time.Duration
+	// Deadline, unless zero, ends Open's wait for a first file to take fields from.
+	Deadline time.Time
+	Log      *slog.Logger
+	Clock    Clock
 }
 
 // A Run is a topology that is ready to process tuples. Call Process, once.
@@ -49,8 +51,12 @@ type Run struct {
 
 // Open checks the topology, starts its subprocesses and takes its state folder.
 func (f File) Open(ctx context.Context, o RunOptions) (*Run, error) {
-	t, err := f.load(ctx, true)
+	t, err := f.load(ctx, true, o)
 	if err != nil {
+		return nil, err
+	}
+	if err := o.checkFieldsKnown(t); err != nil {
+		t.Close()
 		return nil, err
 	}
 	if o.StateDir == "" {

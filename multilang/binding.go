@@ -135,7 +135,7 @@ func (f *function) matchFields(plan *component.Plan, input component.Input) map[
 		case byHand != nil:
 			fields[p.Name] = input.Positions(plan.Reporter, `"args" names`, []*option.Value{byHand})[0]
 		case slices.Contains(input.Fields, p.Name):
-			fields[p.Name] = slices.Index(input.Fields, p.Name)
+			fields[p.Name] = input.Find(p.Name)
 		case f.with.Get(p.Name) == nil && p.Name != stateName && !slices.Contains(f.provided, p.Name):
 			if free = append(free, p.Name); !p.HasDefault {
 				required = append(required, p.Name)

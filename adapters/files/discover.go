@@ -138,8 +138,8 @@ func (s *spout) consider(path string, listed filesystem.Stamp) (err error) {
 		if err := f.load(s.task.State()); err != nil {
 			return err
 		}
-		if f.RefusedAs != "" && f.RefusedAs != s.encoding.name {
-			f.position = position{}
+		if f.RefusedAs != "" && f.RefusedAs != s.terms {
+			f.RefusedAs, f.Finished = "", filesystem.Stamp{}
 		}
 		s.files[path] = f
 	}

@@ -87,7 +87,8 @@ func (e *textEncoding) indexNewline(data []byte, from int) int {
 }
 
 // decode returns a line as UTF-8, without a byte order mark or a carriage return at its ends.
-func (e *textEncoding) decode(raw []byte) ([]byte, error) {
+// With an error it returns the best that it can.
+func (e *textEncoding) decode(raw []byte) (_ []byte, err error) {
 	line, valid := raw, false
 	if e.encoding == nil {
 		valid = utf8.Valid(raw)
@@ -101,11 +102,11 @@ func (e *textEncoding) decode(raw []byte) ([]byte, error) {
 	}
 	if !valid {
 		at := bytes.IndexRune(line, utf8.RuneError)
-		return nil, fmt.Errorf(`the line is not valid %s at character %d; if the file has another encoding, set "encoding"`,
+		err = fmt.Errorf(`the line is not valid %s at character %d; if the file has another encoding, set "encoding"`,
 			e.name, 1+utf8.RuneCount(line[:max(at, 0)]))
 	}
 	for len(line) > 0 && line[len(line)-1] == '\r' {
 		line = line[:len(line)-1]
 	}
-	return bytes.TrimPrefix(line, []byte("\uFEFF")), nil
+	return bytes.TrimPrefix(line, []byte("\uFEFF")), err
 }

@@ -5,6 +5,7 @@
 package files
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,6 +35,7 @@ type definition struct {
 	include                    []*option.Value
 	settle                     time.Duration
 	unsound                    struct{ format, include bool }
+	recordOptions
 
 	plan                     *component.Plan
 	source                   place
@@ -55,15 +57,17 @@ type definition struct {
 
 func (d *definition) Declare(spec *option.Spec) {
 	spec.Name(&d.path, "path", "A file, a folder or a glob to read.").Required().Tolerate(nil)
-	spec.Name(&d.format, "format", "What a file holds.").OneOf("lines").Tolerate(&d.unsound.format)
+	spec.Name(&d.format, "format", "What a file holds, if not what the path's extension says.").OneOf(linesFormat, csvFormat, tsvFormat, jsonlFormat, parquetFormat).Tolerate(&d.unsound.format)
 	spec.Name(&d.encodingName, "encoding", "The encoding of files that start with no byte order mark.").Default("utf-8").Tolerate(nil)
-	spec.Names(&d.include, "include", `Fields to add after "line": "file" and "line_number".`).Tolerate(&d.unsound.include)
+	spec.Names(&d.include, "include", `Fields to add at the end: "file" and "line_number".`).Tolerate(&d.unsound.include)
 	spec.Name(&d.archive, "archive", "A folder to move finished files to.").Tolerate(nil)
 	spec.Name(&d.badFiles, "bad_files", "A folder to move files that cannot be read to, each with its reason.").Tolerate(nil)
 	spec.Duration(&d.settle, 0, "settle", "How long a file must be unchanged to count as complete.").Default("2s").Tolerate(nil)
+	d.declareRecords(spec)
 }
 
-func (d *definition) Plan(plan *component.Plan) {
+// Prepare does the planning, because the fields may have to be read from files.
+func (d *definition) Prepare(ctx context.Context, plan *component.Plan, _ int) bool {
 	d.plan, plan.StateLayout = plan, component.StateLayout{Kind: "msgpack", Key: []string{fileField}}
 	var err error
 	if d.encoding, err = findEncoding(d.encodingName.Text); err != nil {
@@ -75,12 +79,17 @@ func (d *definition) Plan(plan *component.Plan) {
 			plan.Problem(name, option.Suggest(name.Text, "It can include", extras), "it cannot include %s", name)
 		}
 	}
-	plan.Emit(append([]string{"line"}, option.Texts(d.include)...)...)
-	// Which fields a wrong format or include was meant to give cannot be told.
-	plan.OutputsUnknown = d.unsound.format || d.unsound.include
-	if d.path != nil {
+	if d.chooseFormat(); d.path != nil {
 		d.planPath(plan)
 	}
+	d.planRecords(ctx)
+	return true
+}
+
+func (d *definition) Plan(plan *component.Plan) {
+	plan.Emit(slices.Concat(d.dialect.Fields, option.Texts(d.include))...)
+	// Which fields a wrong format or include was meant to give cannot be told.
+	plan.OutputsUnknown = d.unsound.format || d.unsound.include || d.dialect.Fields == nil
 }
 
 func (d *definition) planPath(plan *component.Plan) {
@@ -89,7 +98,7 @@ func (d *definition) planPath(plan *component.Plan) {
 		return
 	}
 	var err error
-	if d.planned, err = newPattern(d.source, func(path string) bool {
+	if d.planned, err = d.newPattern(func(path string) bool {
 		_, err := os.Lstat(path)
 		return d.source.isLocal() && err == nil
 	}); err != nil {
@@ -98,9 +107,6 @@ func (d *definition) planPath(plan *component.Plan) {
 	if info, err := os.Stat(d.source.path); d.path.Text == "-" || d.source.isLocal() && err == nil && !info.IsDir() && !info.Mode().IsRegular() {
 		plan.Problem(d.path, "Redirect it to a file, which can be followed while it grows.",
 			"%s is a pipe or a device, which could not be read again after a crash", d.path)
-	}
-	if extension := formatExtension(d.path.Text); d.format == nil && !d.unsound.format && slices.Contains(recordExtensions, extension) {
-		plan.Problem(d.path, `To get its lines as text, add "format": "lines".`, "this version cannot read %s files as records", extension)
 	}
 	d.archiveFolder, d.badFolder = d.planFolder(d.archive, "the archive"), d.planFolder(d.badFiles, "the folder of bad files")
 	plan.Reads = d.planned.reaches
@@ -124,9 +130,6 @@ func (d *definition) planFolder(given *option.Value, what string) string {
 	d.planned.excluded = append(d.planned.excluded, folder.path)
 	return folder.path
 }
-
-// Files with these extensions hold records, so reading them as lines must be asked for.
-var recordExtensions = []string{".csv", ".tsv", ".jsonl", ".parquet"}
 
 // formatExtension returns the extension of a path, apart from that of its compression.
 func formatExtension(path string) string {

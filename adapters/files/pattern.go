@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -19,8 +21,8 @@ type pattern struct {
 	excluded   []string // Folders that are never read.
 }
 
-func newPattern(at place, exists func(path string) bool) (pattern, error) {
-	p := pattern{prefix: at.prefix(), root: at.path}
+func (d *definition) newPattern(exists func(path string) bool) (pattern, error) {
+	p := pattern{prefix: d.source.prefix(), root: d.source.path}
 	// A name that exists is not a glob, whatever characters it has.
 	for isGlob(p.root) && !exists(p.root) {
 		p.root, p.glob = filepath.Dir(p.root), filepath.Join(filepath.Base(p.root), p.glob)
@@ -28,7 +30,19 @@ func newPattern(at place, exists func(path string) bool) (pattern, error) {
 	if !doublestar.ValidatePattern(p.glob) {
 		return p, fmt.Errorf("%q is not a valid glob: a bracket or brace is not closed", p.glob)
 	}
+	// Windows often saves EXPORT.CSV, and does not show that it has.
+	if extension := "." + d.holds; d.holds != linesFormat && formatExtension(p.glob) == extension {
+		p.glob = regexp.MustCompile(`(?i)\`+extension+`\b`).ReplaceAllStringFunc(p.glob, inAnyCase)
+	}
 	return p, nil
+}
+
+func inAnyCase(extension string) string {
+	glob := "."
+	for _, letter := range extension[1:] {
+		glob += fmt.Sprintf("[%c%c]", unicode.ToLower(letter), unicode.ToUpper(letter))
+	}
+	return glob
 }
 
 func isGlob(path string) bool { return strings.ContainsAny(path, "*?[{") }

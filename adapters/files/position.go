@@ -8,6 +8,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
+	"github.com/topohost/topohost/adapters/internal/records"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
 )
@@ -29,8 +30,12 @@ type position struct {
 	Finished filesystem.Stamp `msgpack:"finished"`
 	Damaged  bool             `msgpack:"damaged,omitempty"`
 	Reason   string           `msgpack:"reason,omitempty"` // Why it is Damaged.
-	// RefusedAs is the "encoding" under which the file was found not to be text. Under another it is tried again.
+	// RefusedAs names the options under which the file was refused. Under others it is tried again.
 	RefusedAs string `msgpack:"refused_as,omitempty"`
+
+	Header *records.Header `msgpack:"header,omitempty"` // Of a CSV or TSV file.
+	// Footer is the XXH64 of a Parquet file's. For such a file Lines counts rows, Offset is 0, and Sum is its fingerprint.
+	Footer uint64 `msgpack:"footer,omitempty"`
 }
 
 // milestoneAt returns how many bytes a milestone covers.
@@ -52,6 +57,9 @@ type file struct {
 	unreadable bool             // That has been reported, and is tried again at each poll.
 	movedAt    filesystem.Stamp // Its stamp when it was last set to be moved away.
 	moveAgain  atomic.Bool      // That found the file system unavailable.
+
+	settledAs filesystem.Stamp // Its stamp when it settled with a quote open.
+	warned    map[string]bool
 
 	// What this run has read, so that a growing file need not be read from its start each time.
 	digest   *xxhash.Digest

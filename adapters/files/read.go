@@ -24,6 +24,10 @@ func (s *spout) open(f *file) error {
 		s.finish(f)
 		return nil
 	}
+	f.shownName = bytes.ToValidUTF8([]byte(s.pattern.shortName(f.path)), []byte("\uFFFD"))
+	if s.holds == parquetFormat {
+		return s.openParquet(f)
+	}
 	if s.buffer == nil {
 		s.buffer = make([]byte, readBytes)
 	}
@@ -43,12 +47,14 @@ func (s *spout) open(f *file) error {
 	if err != nil {
 		return s.stumble(f, err)
 	}
-	if cause := whyNotText(r.buffer, r.encoding); f.Offset == 0 && cause != "" {
+	if cause := s.whyNotText(r); f.Offset == 0 && cause != "" {
 		r.close()
 		return s.refuse(f, cause)
 	}
+	if s.holds != linesFormat {
+		return s.openRecords(r)
+	}
 	f.RefusedAs = ""
-	f.shownName = bytes.ToValidUTF8([]byte(s.pattern.shortName(f.path)), []byte("\uFFFD"))
 	s.reading = r
 	return nil
 }
@@ -56,19 +62,28 @@ func (s *spout) open(f *file) error {
 // read emits up to limit lines of the open file.
 func (s *spout) read(limit int) error {
 	r, out := s.reading, s.task.Output(0)
+	if r.parquet != nil {
+		return s.readParquet(out, limit)
+	}
 	// Blank and bad lines need no room downstream, but a file full of them must not keep a checkpoint waiting.
 	const mostUnemitted = 8192
 	for end, lines := r.Offset+2*readBytes, limit+mostUnemitted; limit > 0 && lines > 0 && r.Offset < end; lines-- {
 		number := r.Lines + 1
 		switch line, status := r.next(); status {
 		case whole:
-			if s.emit(out, line, number) {
+			if r.table == nil {
+				if s.emit(out, line, number) {
+					limit--
+				}
+			} else if emitted, err := s.readRow(out, line, number, len(r.encoding.newline)); err != nil {
+				return s.stopAtRow(out, err)
+			} else if emitted {
 				limit--
 			}
 		case tooLong:
 			s.reject(r.file, number, line[:tailBytes], fmt.Sprintf("the line is longer than the limit of %d MiB", maxLineBytes>>20))
 		case atEnd:
-			return s.readEnd(out, line)
+			return s.readEnd(out, line, false)
 		case skipped:
 		}
 	}
@@ -77,8 +92,8 @@ func (s *spout) read(limit int) error {
 	return r.save(s.task.State())
 }
 
-// readEnd closes the open file, which ends with rest after its last newline.
-func (s *spout) readEnd(out *tuple.Builder, rest []byte) error {
+// readEnd closes the open file, which ends with rest after its last newline, or with a row whose quote is open.
+func (s *spout) readEnd(out *tuple.Builder, rest []byte, inQuote bool) error {
 	r := s.reading
 	defer func() { s.reading = nil }()
 	defer r.close()
@@ -93,9 +108,13 @@ func (s *spout) readEnd(out *tuple.Builder, rest []byte) error {
 	unended := len(rest) > 0 && !r.Skipping
 	ended := errors.Is(r.err, io.EOF)
 	if unended && ended && !changed && s.settled(r.file) {
-		s.emit(out, rest, r.Lines+1)
-		r.take(len(rest))
-		r.Unended, unended = true, false
+		if inQuote { // The lines after that row's first may be rows, which are read as any others.
+			r.settledAs = r.seen
+			s.enqueue(r.file)
+		} else {
+			s.emitLast(out, rest)
+			r.Unended, unended = true, false
+		}
 	}
 	r.sum()
 	if ended {
@@ -112,6 +131,16 @@ func (s *spout) readEnd(out *tuple.Builder, rest []byte) error {
 	return r.save(s.task.State())
 }
 
+// emitLast takes a last line that has no newline.
+func (s *spout) emitLast(out *tuple.Builder, raw []byte) {
+	r := s.reading
+	if r.take(len(raw)); r.table == nil {
+		s.emit(out, raw, r.Lines+1)
+	} else if _, err := s.readRow(out, raw, r.Lines+1, 0); err != nil {
+		s.reject(r.file, r.Lines+1, raw, err.Error())
+	}
+}
+
 func (s *spout) emit(out *tuple.Builder, raw []byte, number int64) (emitted bool) {
 	r := s.reading
 	continues := r.Unended
@@ -124,11 +153,20 @@ func (s *spout) emit(out *tuple.Builder, raw []byte, number int64) (emitted bool
 	if len(bytes.TrimSpace(line)) == 0 {
 		return false
 	}
+	if r.objects != nil {
+		return s.endRecord(out, line, number, r.objects.Append(out, line))
+	}
 	if continues {
 		s.task.Log().Warn(fmt.Sprintf(`%s:%d was taken as complete and then grew, so its rest is a line of its own; `+
 			`a longer "settle" would have waited for it`, r.source.File, number))
 	}
 	out.Text(line)
+	s.endTuple(out, number)
+	return true
+}
+
+func (s *spout) endTuple(out *tuple.Builder, number int64) {
+	r := s.reading
 	for _, extra := range s.include {
 		if extra.Text == fileField {
 			out.Text(r.shownName)
@@ -138,7 +176,6 @@ func (s *spout) emit(out *tuple.Builder, raw []byte, number int64) (emitted bool
 	}
 	out.End(tuple.Origin{Source: r.source, Line: number})
 	s.anyNew = true
-	return true
 }
 
 func (s *spout) reject(f *file, number int64, raw []byte, cause string) {
@@ -150,12 +187,12 @@ func (s *spout) reject(f *file, number int64, raw []byte, cause string) {
 	s.anyNew = true
 }
 
-// refuse makes one dead letter of a file that is not text, however often it grows.
+// refuse makes one dead letter of a file that is not what it should be, however often it grows.
 func (s *spout) refuse(f *file, cause string) error {
-	if f.RefusedAs == "" {
-		s.reject(f, 1, nil, cause)
+	if f.RefusedAs == "" || f.Reason != f.explain(cause) {
+		s.reject(f, f.Lines+1, nil, cause)
 	}
-	f.RefusedAs = s.encoding.name
+	f.RefusedAs = s.terms
 	return s.complete(f, cause)
 }
 

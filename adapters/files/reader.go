@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
+	"github.com/topohost/topohost/adapters/internal/records"
 )
 
 const (
@@ -56,6 +57,10 @@ var (
 type reader struct {
 	*file
 	encoding textEncoding
+	// At most one of these is set, for a file of records.
+	table   *records.Table
+	objects *records.Objects
+	parquet *records.Parquet
 
 	disk    guardedFile
 	raw     *io.SectionReader
@@ -256,6 +261,9 @@ func (r *reader) rawOffset() int64 {
 }
 
 func (r *reader) close() {
+	if r.parquet != nil {
+		r.parquet.Close()
+	}
 	// Neither has anything to write.
 	_ = r.content.Close()
 	_ = r.disk.Close()

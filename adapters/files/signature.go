@@ -1,6 +1,9 @@
 package files
 
-import "regexp"
+import (
+	"bytes"
+	"regexp"
+)
 
 // signatureBytes reaches past the mark of a tar archive, which is the furthest in.
 const signatureBytes = 265
@@ -25,8 +28,14 @@ var unmarkedUTF16 = map[string]*regexp.Regexp{
 	"utf-16be": regexp.MustCompile(`^(\x00[^\x00]){4}`),
 }
 
-// whyNotText says why a file that begins with start cannot be read as lines in e, or returns "".
-func whyNotText(start []byte, e textEncoding) string {
+// whyNotText says why a file that is open at its start cannot be read as text, or returns "".
+func (d *definition) whyNotText(r *reader) string {
+	start, e := r.buffer, r.encoding
+	if isWorkbook(start) {
+		return "the file is a spreadsheet's workbook (.xlsx, .xls or .ods), whatever its name; open it and save it as CSV"
+	} else if bytes.HasPrefix(start, []byte(parquetMark+"\x15")) && d.holds != linesFormat {
+		return `the file is Parquet; set "format": "parquet"`
+	}
 	characters := make([]rune, min(len(start), signatureBytes))
 	for i := range characters {
 		characters[i] = rune(start[i])
@@ -43,4 +52,9 @@ func whyNotText(start []byte, e textEncoding) string {
 		}
 	}
 	return ""
+}
+
+func isWorkbook(start []byte) bool {
+	return bytes.HasPrefix(start, []byte("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")) || bytes.HasPrefix(start, []byte("PK\x03\x04")) &&
+		(bytes.Contains(start, []byte("xl/w")) || bytes.Contains(start, []byte("opendocument.spreadsheet")))
 }

@@ -17,12 +17,16 @@ const (
 	longestRetry  = time.Second
 )
 
+// mostSettles is how many times "settle" --once follows a file that keeps changing.
+const mostSettles = 15
+
 // A spout decides which file to read next. It has the files whose names hash to its task.
 type spout struct {
 	*definition
 	task    component.Task
 	disk    filesystem.FS
 	pattern pattern
+	terms   string   // The options that can get a file refused.
 	watcher *watcher // Nil under --once, and on HDFS.
 
 	files     map[string]*file
@@ -154,7 +158,6 @@ func (s *spout) settled(f *file) bool {
 		}
 		return !f.seen.Writing
 	}
-	const mostSettles = 15
 	if s.task.Once() && now.Sub(f.found) > mostSettles*s.settle && f.quietSince.After(f.found) {
 		s.task.Log().Warn(f.source.File + " is still being written; the next run reads the rest")
 	} else {

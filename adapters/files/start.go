@@ -16,7 +16,7 @@ func (d *definition) OpenSpout(_ context.Context, task component.Task) (componen
 		d.mover = &mover{disk: d.source.connect(task.Stopping), log: task.Log(), stopping: task.Stopping}
 	})
 	s := &spout{
-		definition: d, task: task, disk: d.source.connect(task.Stopping), pattern: d.planned,
+		definition: d, task: task, disk: d.source.connect(task.Stopping), pattern: d.planned, terms: d.describeTerms(),
 		files: map[string]*file{}, unsettled: map[*file]time.Time{}, followed: map[*file]bool{},
 	}
 	if err := s.start(); err != nil {
@@ -27,6 +27,9 @@ func (d *definition) OpenSpout(_ context.Context, task component.Task) (componen
 
 // start reports a wrong address or a lack of permission before any input is taken.
 func (s *spout) start() error {
+	if err := s.rememberFields(); err != nil {
+		return err
+	}
 	if !s.source.isLocal() {
 		if err := s.reach(); err != nil {
 			return err
@@ -46,7 +49,7 @@ func (s *spout) start() error {
 
 // reach settles what the remote pattern means, and checks that its root can be read if it is there.
 func (s *spout) reach() (err error) {
-	s.pattern, _ = newPattern(s.source, func(path string) bool { // The plan found no fault in a longer glob.
+	s.pattern, _ = s.newPattern(func(path string) bool { // The plan found no fault in a longer glob.
 		_, failure := s.disk.Stat(path)
 		if isUnavailable(failure) {
 			err = failure

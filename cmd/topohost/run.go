@@ -71,8 +71,11 @@ func (f *runFlags) run(ctx context.Context, file *host.File) error {
 	}
 
 	interrupted := onInterrupt(ctx, console, f.Log)
+	if f.duration > 0 {
+		f.Deadline = began.Add(f.duration)
+	}
 	run, err := file.Open(interrupted, f.RunOptions)
-	if err != nil && interrupted.Err() != nil {
+	if err != nil && interrupted.Err() != nil || errors.Is(err, host.ErrNoInput) {
 		return nil
 	} else if err != nil {
 		return err

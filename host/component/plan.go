@@ -2,7 +2,9 @@ package component
 
 import (
 	"fmt"
+	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/topohost/topohost/host/option"
@@ -23,6 +25,9 @@ type Input struct {
 	Stream
 	// Unknown says that the fields could not be worked out, for a reason already reported.
 	Unknown bool
+	// FieldsHint and Named are those of the producer's Plan.
+	FieldsHint string
+	Named      map[string]bool `msgpack:"-"`
 
 	// Revises says that the producer may emit a newer value for a key that it has emitted before.
 	Revises bool
@@ -64,8 +69,12 @@ type Plan struct {
 	Settings    Settings
 	Inputs      []Input
 	Declared    []Stream // The file's "outputs", or nil.
+	Start       Start    `msgpack:"-"`
 
 	// The host fills these in after every Plan.
+
+	// Named has the fields that any bolt of the topology asks for by name, with Input.Find.
+	Named map[string]bool `msgpack:"-"`
 
 	Readers []Reader
 	Acking  bool // Trees are tracked, for a component that Tracks.
@@ -78,6 +87,8 @@ type Plan struct {
 	// OutputsHint says how to give the component outputs, for a bolt that reads it when it has none.
 	// By default a runtime is told to add "outputs".
 	OutputsHint string
+	// FieldsHint says how to get other fields, for a bolt that asks for one that is not emitted.
+	FieldsHint string
 	// Keyed says that all tuples with equal values in Key must reach the same task.
 	Keyed bool
 	Key   []string
@@ -115,6 +126,17 @@ type Plan struct {
 	Prints bool
 }
 
+// A Start is for a spout that learns its fields from its input, in Prepare. If there is none
+// yet, it gives a warning and sets OutputsUnknown, and the topology is valid but is not run.
+type Start struct {
+	// Folder is what Task.Folder will return. It may not exist, and if Fresh it will be emptied.
+	Folder string
+	Fresh  bool
+	// Waits reports whether there is still time to wait for input. It is nil unless the run is one that would.
+	Waits func() bool
+	Log   *slog.Logger
+}
+
 // A StateLayout is stored with a component's state, so that it can be shown without the topology.
 type StateLayout struct {
 	// Kind is "msgpack" for values that are one tuple.Value, or another of those in host/internal/inspect/kinds.go. Others are shown as bytes.
@@ -145,16 +167,24 @@ func (p *Plan) Positions(verb string, names ...*option.Value) [][]int {
 func (in Input) Positions(r option.Reporter, verb string, names []*option.Value) []int {
 	positions := make([]int, len(names))
 	for i, name := range names {
-		if positions[i] = slices.Index(in.Fields, name.Text); positions[i] < 0 && !in.Unknown {
+		if positions[i] = in.Find(name.Text); positions[i] < 0 && !in.Unknown {
 			r.Problem(name, in.Suggest(name.Text), "%s field %q, which %s does not emit", verb, name.Text, in)
 		}
 	}
 	return positions
 }
 
+// Find returns where a field that the bolt needs is, or -1.
+func (in Input) Find(field string) int {
+	if in.Named != nil {
+		in.Named[field] = true
+	}
+	return slices.Index(in.Fields, field)
+}
+
 // Suggest returns a hint for a field that the input does not have.
 func (in Input) Suggest(wrong string) string {
-	return option.Suggest(wrong, in.String()+" emits", in.Fields)
+	return strings.TrimSpace(option.Suggest(wrong, in.String()+" emits", in.Fields) + " " + in.FieldsHint)
 }
 
 // String names the input in a message.

@@ -127,12 +127,7 @@ func (r *rewriter) apply(f call, args ...ast.Node) ast.Node {
 var plainName = regexp.MustCompile(`^[\pL_$][\pL\p{Nd}_$]*$`)
 
 func (r *rewriter) field(name string) ast.Node {
-	at := -1
-	for i, field := range r.input.Fields {
-		if field == name {
-			at = i
-		}
-	}
+	at := r.input.Find(name)
 	switch {
 	case at < 0 && name == "null":
 		return new(ast.NilNode)

@@ -131,7 +131,7 @@ func (n *Node) resolveInput(e *Edge) component.Input {
 	for i, stream := range streams {
 		if stream.Name == wanted {
 			e.Stream = i
-			input := component.Input{From: e.From.Name, Stream: stream}
+			input := component.Input{From: e.From.Name, Stream: stream, FieldsHint: e.From.FieldsHint, Named: n.Named}
 			if wanted == component.DefaultStream {
 				input.Revises, input.Gathered = e.From.Revises, e.From.Gathered
 			}

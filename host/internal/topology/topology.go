@@ -56,6 +56,8 @@ type Options struct {
 	Catalog component.Catalog
 	// ToRun says that tasks will be opened, so all subprocesses may as well start now.
 	ToRun bool
+	// Start, unless nil, gives each Plan its Start.
+	Start func(plan *component.Plan) component.Start
 }
 
 // Load checks a topology. Problems in it are returned as an *Error.
@@ -66,7 +68,7 @@ func Load(ctx context.Context, source *Source, o Options) (*Topology, error) {
 			source.variables.reportUnused(l.Reporter)
 		}
 		l.decode(o.Catalog)
-		l.prepare(ctx, o.ToRun)
+		l.prepare(ctx, o)
 		l.wire()
 		l.checkFiles()
 		l.checkClaims()
@@ -111,10 +113,11 @@ type loader struct {
 	root   *option.Value // Nil if the file cannot be parsed.
 	config *option.Value
 	asked  *option.Value // The "guarantee".
+	named  map[string]bool
 }
 
 func newLoader(source *Source) *loader {
-	return &loader{Topology: Topology{Dir: source.Dir}, Reporter: source.Reporter, source: source, root: source.Root}
+	return &loader{Topology: Topology{Dir: source.Dir}, Reporter: source.Reporter, source: source, root: source.Root, named: map[string]bool{}}
 }
 
 func (l *loader) finish() error {
@@ -183,13 +186,16 @@ func (l *loader) numberTasks() {
 	}
 }
 
-func (l *loader) prepare(ctx context.Context, toRun bool) {
+func (l *loader) prepare(ctx context.Context, o Options) {
 	var all sync.WaitGroup
 	for _, n := range l.Nodes {
 		if preparer, ok := n.Definition.(component.Preparer); ok && n.sound {
 			tasks := 0
-			if toRun {
+			if o.ToRun {
 				tasks = n.Parallelism
+			}
+			if o.Start != nil {
+				n.Start = o.Start(&n.Plan)
 			}
 			all.Go(func() { n.sound = preparer.Prepare(ctx, &n.Plan, tasks) })
 		}

@@ -1,0 +1,117 @@
+package records
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// Numbers as spreadsheets show them, by their decimal mark: the whole part, and the rest.
+var (
+	withPoint = spelling(`\.`, `,`)
+	withComma = spelling(`,`, `\.`)
+)
+
+func spelling(mark, grouper string) *regexp.Regexp {
+	group := `[` + grouper + ` '’\x{a0}\x{202f}]`
+	// In India, groups before the last have two digits.
+	whole := `\d*|[1-9]\d{0,2}(?:` + group + `\d{3})+|[1-9]\d?(?:` + group + `\d{2})+` + group + `\d{3}`
+	return regexp.MustCompile(`^([-+]?(?:` + whole + `))(?:` + mark + `(\d+(?:[eE][-+]?\d+)?))?$`)
+}
+
+// marks returns how many points and commas a cell has, and where the last is, if it has nothing else but digits and a sign.
+func marks(cell []byte) (count, last int, plain bool) {
+	for i, c := range cell {
+		if c == '.' || c == ',' {
+			count, last = count+1, i
+		} else if (c < '0' || c > '9') && (i > 0 || c != '-') {
+			return 0, 0, false
+		}
+	}
+	return count, last, true
+}
+
+// readsBothWays reports whether the only mark of a plain number could be between thousands, as in 1.234.
+func readsBothWays(cell []byte, mark int) bool {
+	whole := bytes.TrimPrefix(cell[:mark], []byte("-"))
+	return len(cell)-mark == 4 && len(whole) >= 1 && len(whole) <= 3 && whole[0] != '0'
+}
+
+// isRegional reports whether a cell may be a number whose decimal mark is a comma.
+func isRegional(cell []byte) bool {
+	count, last, _ := marks(cell)
+	return count == 1 && readsBothWays(cell, last) || count > 0 && cell[last] == ',' && withComma.Match(cell)
+}
+
+// convert returns a cell as a value of the given kind, or null if it is blank. It is valid until the next call.
+func (t *Table) convert(cell []byte, kind tuple.Kind) (_ tuple.Value, err error) {
+	if cell = bytes.TrimSpace(cell); len(cell) == 0 {
+		t.scratch = tuple.AppendNull(t.scratch[:0])
+		return t.scratch, nil
+	}
+	if t.scratch = t.scratch[:0]; kind == tuple.Bool {
+		t.scratch = append(t.scratch, cell...)
+	} else if t.scratch, err = t.appendPlain(t.scratch, cell); err != nil {
+		return nil, err
+	}
+	if whole, zeros, _ := bytes.Cut(t.scratch, []byte(".")); kind == tuple.Int && len(whole) > 0 && len(bytes.Trim(zeros, "0")) == 0 {
+		t.scratch = whole
+	}
+	plainEnd := len(t.scratch)
+	t.scratch = tuple.AppendText(t.scratch, t.scratch)
+	all, err := tuple.AppendParsed(t.scratch, t.scratch[plainEnd:], kind)
+	if err != nil {
+		return nil, err
+	}
+	value := all[len(t.scratch):]
+	t.scratch = all
+	return value, nil
+}
+
+// appendPlain appends a number with a decimal point and no groups. What is no number is appended as it is.
+func (t *Table) appendPlain(dst, cell []byte) ([]byte, error) {
+	count, last, plain := marks(cell)
+	if plain && count == 0 {
+		return append(dst, cell...), nil
+	} else if plain && count == 1 {
+		whole, fraction := cell[:last], cell[last+1:]
+		if readsBothWays(cell, last) {
+			switch mark, err := t.decimalMark(cell, cell[last]); {
+			case err != nil:
+				return dst, err
+			case mark != cell[last]:
+				return append(append(dst, whole...), fraction...), nil
+			}
+		}
+		return append(append(append(dst, whole...), '.'), fraction...), nil
+	}
+	cell = bytes.Replace(cell, []byte("−"), []byte("-"), 1)
+	parts := withPoint.FindSubmatch(cell)
+	if other := withComma.FindSubmatch(cell); parts == nil || other != nil && other[2] != nil {
+		parts = other
+	}
+	if parts == nil {
+		return append(dst, cell...), nil
+	}
+	for _, c := range parts[1] {
+		if c == '-' || c >= '0' && c <= '9' {
+			dst = append(dst, c)
+		}
+	}
+	return append(append(dst, '.'), parts[2]...), nil
+}
+
+// decimalMark says what the decimal mark is, for a number that has only the given one and reads both ways.
+func (t *Table) decimalMark(cell []byte, has byte) (byte, error) {
+	switch given := t.dialect.Decimal; {
+	case given == ',' && has == '.' && t.separator == ',':
+		return 0, fmt.Errorf(`%s can be read in two ways: "decimal" is ",", but files with commas between their cells usually have a decimal point`, cell)
+	case given != 0:
+		return given, nil
+	case has == '.' && t.separator != ';':
+		return '.', nil
+	}
+	return 0, fmt.Errorf(`%s can be read in two ways; set "decimal" to "," or "."`, cell)
+}
