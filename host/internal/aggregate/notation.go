@@ -101,19 +101,20 @@ func readPlain(text []byte, mark byte) (n number, ok bool) {
 	return n, 0 < digits && digits <= maxScale
 }
 
-// spelling matches a number with a decimal mark and separators of thousands, in threes or as in India.
-func spelling(mark, separator string) *regexp.Regexp {
-	separator = `[` + separator + `'’ \x{a0}\x{202f}\x{2009}]`
-	grouped := `[1-9]\d{0,2}(?:` + separator + `\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}`
-	if mark == "," {
-		grouped, _, _ = strings.Cut(grouped, "|")
+// spelling matches a number with a decimal mark. Its thousands may be set apart in one way throughout.
+func spelling(mark string, groupings ...string) *regexp.Regexp {
+	for _, separator := range []string{`['’]`, `[ \x{a0}\x{202f}\x{2009}]`} {
+		groupings = append(groupings, inThrees(separator))
 	}
-	return regexp.MustCompile(`^(\d*|` + grouped + `)([` + mark + `]\d*)?([eE][-+]?\d{1,3})?$`)
+	return regexp.MustCompile(`^(\d*|` + strings.Join(groupings, "|") + `)([` + mark + `]\d*)?([eE][-+]?\d{1,3})?$`)
 }
 
+func inThrees(separator string) string { return `[1-9]\d{0,2}(?:` + separator + `\d{3})+` }
+
+const asInIndia = `[1-9]\d?(?:,\d\d)+,\d{3}`
+
 var (
-	spellings = map[byte]*regexp.Regexp{'.': spelling(".", ","), ',': spelling(",", ".")}
-	twoWays   = regexp.MustCompile(`^\d{1,3}(?:[ '’\x{a0}\x{202f}\x{2009}]\d{3})*,\d{3}(?:[eE].*)?$`)
+	spellings = map[byte]*regexp.Regexp{'.': spelling(".", inThrees(","), asInIndia), ',': spelling(",", inThrees(`\.`))}
 	withUnit  = regexp.MustCompile(`^([^\d\s.,()+−-]*)[\s\x{a0}+−-]*\d(?:[\d.,' ]*\d)?[\s\x{a0}]*([^\d\s.,()+−-]*)$`)
 )
 
@@ -133,7 +134,7 @@ func (f notation) readDressed(text string) (number, error) {
 	parts := spellings[f.mark()].FindStringSubmatch(bare)
 	if parts == nil || len(parts[1]) == 0 && len(parts[2]) < 2 {
 		return number{}, f.explain(bare)
-	} else if f.point == "" && twoWays.MatchString(bare) {
+	} else if f.point == "" && parts[2] == "" && strings.Count(bare, ",") == 1 {
 		return number{}, errors.New(`can be read in two ways; set "decimal" to "." or ",", whichever comes before a fraction`)
 	}
 	plain := sign + "0" + strings.Map(onlyDigits, parts[1])

@@ -25,3 +25,31 @@ func TestWindowsFollowTheClocksOfTheZone(t *testing.T) {
 		}
 	}
 }
+
+// A window that ended too soon would make a punctual tuple late, and one with two ends would close twice.
+func TestWindowsOutlastTheirTuplesWhereClocksChange(t *testing.T) {
+	changes := [][2]string{
+		{"Europe/Berlin", "2014-03-30T01:00:00Z"}, {"Europe/Berlin", "2014-10-26T01:00:00Z"},
+		{"America/New_York", "2014-03-09T07:00:00Z"}, {"America/New_York", "2014-11-02T06:00:00Z"},
+		{"America/Sao_Paulo", "2014-10-19T03:00:00Z"}, {"America/Sao_Paulo", "2015-02-22T02:00:00Z"},
+	}
+	const minute = 60_000
+	for _, change := range changes {
+		zone, _ := time.LoadLocation(change[0])
+		when, _ := time.Parse(time.RFC3339, change[1])
+		for _, slide := range []int64{15, 60, 90, 120, 150, 180, 24 * 60} {
+			for _, overlap := range []int64{1, 3} {
+				edges, ends := Edges{overlap * slide * minute, slide * minute, zone}, map[int64]int64{}
+				for at := when.UnixMilli() - 300*minute; at < when.UnixMilli()+300*minute; at += 5 * minute {
+					windows := edges.holding(nil, at)
+					for _, w := range windows {
+						if end, seen := ends[w.start]; w.end <= at || seen && end != w.end || len(windows) != int(overlap) {
+							t.Fatalf("%v, %d every %d minutes: %d is in %v; the end was %d", change, overlap, slide, at, windows, end)
+						}
+						ends[w.start] = w.end
+					}
+				}
+			}
+		}
+	}
+}
