@@ -4,11 +4,9 @@ package host
 import (
 	"context"
 	"errors"
-	"io"
 	"maps"
 	"path/filepath"
 
-	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/aggregate"
 	"github.com/topohost/topohost/host/internal/convert"
@@ -18,6 +16,7 @@ import (
 	"github.com/topohost/topohost/host/internal/gather"
 	"github.com/topohost/topohost/host/internal/inspect"
 	"github.com/topohost/topohost/host/internal/join"
+	"github.com/topohost/topohost/host/internal/shell"
 	"github.com/topohost/topohost/host/internal/split"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/store"
@@ -25,13 +24,17 @@ import (
 	"github.com/topohost/topohost/host/internal/transform"
 )
 
+// DefaultFile is the topology file that commands look for.
+const DefaultFile = "topology.json"
+
 // ErrStateInUse says that another host is running with the same state folder.
 var ErrStateInUse = statedir.ErrInUse
 
 // IsMistake reports whether err comes from what was asked for, such as a wrong topology, and not from a failure.
 func IsMistake(err error) bool {
-	return errors.As(err, new(*topology.Error)) || errors.As(err, new(*engine.ShapeError)) ||
-		errors.As(err, new(*store.NoTableError)) || errors.As(err, new(*inspect.Mistake)) || errors.Is(err, statedir.ErrNoState)
+	return errors.As(err, new(*topology.Error)) || errors.As(err, new(*engine.ShapeError)) || errors.As(err, new(*inspect.Mistake)) ||
+		errors.As(err, new(*store.NoTableError)) || errors.As(err, new(*store.NoComponentError)) ||
+		errors.As(err, new(*store.FormatError)) || errors.Is(err, statedir.ErrNoState)
 }
 
 // A File is a topology file and the values of its variables. Path may also be a Flux file or a streamparse project.
@@ -72,6 +75,25 @@ func (f File) StateDir() (string, error) {
 	return defaultStateDir(name, dir), err
 }
 
+// StateFlags returns what a command needs to find the topology's state, each flag after a space and
+// quoted for a shell. stateDir is empty for the default.
+func (f File) StateFlags(stateDir string) string {
+	if stateDir == "" {
+		actual, _ := f.StateDir()
+		// Variables and flags may give the name.
+		if plain, _ := (File{Path: f.Path}).StateDir(); plain != actual {
+			stateDir = actual
+		}
+	}
+	switch {
+	case stateDir != "":
+		return " --state " + shell.Quote(stateDir)
+	case f.Path != DefaultFile:
+		return " -f " + shell.Quote(f.Path)
+	}
+	return ""
+}
+
 func defaultStateDir(name, dir string) string { return filepath.Join(dir, ".topohost", name) }
 
 func (f File) load(ctx context.Context, toRun bool, o RunOptions) (*topology.Topology, error) {
@@ -105,25 +127,4 @@ func summarize(t *topology.Topology) Summary {
 		summary.PrintsRecords = summary.PrintsRecords || n.Prints
 	}
 	return summary
-}
-
-// Scan writes rows of a local table, as JSON Lines in key order. A host may be running meanwhile.
-func Scan(ctx context.Context, stateDir string, q cell.Query, to io.Writer) error {
-	if q.Table == "" {
-		return &store.NoTableError{}
-	}
-	return inspect.Print(ctx, statedir.Dir(stateDir), inspect.Query{Rows: &q}, to)
-}
-
-// A StateQuery chooses what State writes.
-type StateQuery = inspect.StateQuery
-
-// State writes a component's state, or a list of those that have any, as JSON Lines. A host may be running meanwhile.
-func State(ctx context.Context, stateDir string, q StateQuery, to io.Writer) error {
-	return inspect.Print(ctx, statedir.Dir(stateDir), inspect.Query{State: &q}, to)
-}
-
-// DeadLetters writes the dead letters as JSON Lines, oldest first. A host may be running meanwhile.
-func DeadLetters(ctx context.Context, stateDir string, to io.Writer) error {
-	return inspect.Print(ctx, statedir.Dir(stateDir), inspect.Query{}, to)
 }

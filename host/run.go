@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
+
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/inspect"
 	"github.com/topohost/topohost/host/internal/statedir"
@@ -22,6 +24,10 @@ type (
 	ComponentStatus = engine.ComponentStatus
 	// A Metric is one of a component's own.
 	Metric = engine.Metric
+	// A Replay chooses dead letters.
+	Replay = engine.Replay
+	// A ReplayStatus is what became of them.
+	ReplayStatus = engine.ReplayStatus
 	// A Clock tells the time for ticks, checkpoints and timeouts.
 	Clock = engine.Clock
 )
@@ -40,17 +46,28 @@ type RunOptions struct {
 	Deadline time.Time
 	Log      *slog.Logger
 	Clock    Clock
+	// Replay, if set, feeds dead letters to the bolts that rejected them, reads no other input, and ends.
+	Replay *Replay
+
+	disk vfs.FS // For tests. Nil means the real one.
 }
 
 // A Run is a topology that is ready to process tuples. Call Process, once.
 type Run struct {
 	Summary
+	// StateFlags are what another command needs to find this run's state, each after a space and quoted for a shell.
+	StateFlags string
+
 	engine  *engine.Engine
+	store   *store.Store
 	closers []func() error
 }
 
 // Open checks the topology, starts its subprocesses and takes its state folder.
 func (f File) Open(ctx context.Context, o RunOptions) (*Run, error) {
+	if o.Replay != nil {
+		o.Once, o.Fresh = true, false
+	}
 	t, err := f.load(ctx, true, o)
 	if err != nil {
 		return nil, err
@@ -59,28 +76,37 @@ func (f File) Open(ctx context.Context, o RunOptions) (*Run, error) {
 		t.Close()
 		return nil, err
 	}
-	if o.StateDir == "" {
-		o.StateDir = defaultStateDir(t.Name, t.Dir)
-	}
+	r := &Run{Summary: summarize(t), StateFlags: f.StateFlags(o.StateDir)}
+	o.StateDir = cmp.Or(o.StateDir, defaultStateDir(t.Name, t.Dir))
 	if o.Log == nil {
 		o.Log = slog.Default()
 	}
-	r := &Run{Summary: summarize(t)}
 	r.onClose(t.Close)
 	if err := r.open(ctx, t, o); err != nil {
-		return nil, errors.Join(err, r.close())
+		return nil, r.end(err)
 	}
 	return r, nil
 }
 
 func (r *Run) open(ctx context.Context, t *topology.Topology, o RunOptions) error {
 	dir := statedir.Dir(o.StateDir)
-	release, err := dir.Hold(ctx, o.Log)
+	hold := dir.Hold
+	if o.Replay != nil {
+		hold = dir.HoldExisting
+	}
+	release, err := hold(ctx, o.Log)
 	if err != nil {
 		return err
 	}
 	r.closers = append(r.closers, release)
-	options := engine.Options{Once: o.Once, Idle: cmp.Or(o.Idle, DefaultIdle), Files: dir.Files(), Log: o.Log, Clock: o.Clock}
+	storeOptions := store.Options{Log: o.Log, FS: o.disk}
+	if err := store.CheckFormat(dir.Store(), storeOptions); err != nil {
+		return err
+	}
+	options := engine.Options{
+		Once: o.Once, Idle: cmp.Or(o.Idle, DefaultIdle), Files: dir.Files(), Log: o.Log, Clock: o.Clock,
+		Replay: o.Replay, StateFlags: r.StateFlags,
+	}
 	if err := engine.Attach(t, options); err != nil {
 		return err
 	}
@@ -93,23 +119,27 @@ func (r *Run) open(ctx context.Context, t *topology.Topology, o RunOptions) erro
 	if err != nil {
 		return err
 	}
-	st, err := store.Open(dir.Store(), store.Options{Log: o.Log})
-	if err != nil {
+	if r.store, err = store.Open(dir.Store(), storeOptions); err != nil {
 		return err
 	}
-	r.closers = append(r.closers, st.Close)
+	r.closers = append(r.closers, r.store.Close)
 	if listener, err := dir.Listen(); err != nil {
-		o.Log.Warn("scan and dead will not work until this run ends: " + err.Error())
+		o.Log.Warn("scan, state and dead will not work until this run ends: " + err.Error())
 	} else {
-		r.onClose(inspect.Serve(listener, st))
+		r.onClose(inspect.Serve(listener, r.store))
 	}
-	r.engine, err = engine.New(t, st, options)
+	r.engine, err = engine.New(t, r.store, options)
 	return err
 }
 
 // Process runs the topology to its end and releases everything. If it fails, or
 // ctx ends first, the next run resumes from the last checkpoint.
-func (r *Run) Process(ctx context.Context) error { return errors.Join(r.engine.Run(ctx), r.close()) }
+func (r *Run) Process(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(r.store.Health(), cancel)()
+	return r.end(r.engine.Run(ctx))
+}
 
 // Stop makes Process take no more input, finish and commit what is under way, and return.
 func (r *Run) Stop() { r.engine.Stop() }
@@ -121,9 +151,13 @@ func (r *Run) onClose(action func()) {
 	r.closers = append(r.closers, func() error { action(); return nil })
 }
 
-func (r *Run) close() (err error) {
+// end releases everything, and returns what went wrong. After a failure of the store, all else only follows from that.
+func (r *Run) end(err error) error {
 	for _, closer := range slices.Backward(r.closers) {
 		err = errors.Join(err, closer())
+	}
+	if r.store != nil && r.store.Health().Err() != nil {
+		return context.Cause(r.store.Health())
 	}
 	return err
 }

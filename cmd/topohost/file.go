@@ -12,7 +12,7 @@ import (
 	"github.com/topohost/topohost/host"
 )
 
-const defaultFile = "topology.json"
+const defaultFile = host.DefaultFile
 
 // newFile returns a topology file with everything that this binary can run, and gives command the flags that say how to read it.
 func newFile(command *cobra.Command) *host.File {

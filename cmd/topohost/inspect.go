@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,8 +35,8 @@ func scanCommand() *cobra.Command {
 	query := func(args []string) cell.Query {
 		return cell.Query{Table: strings.TrimPrefix(args[0], "default:"), Prefix: []byte(*prefix), Limit: int(*limit), Types: types}
 	}
-	withState(command, func(stateDir string, args []string) error {
-		return host.Scan(command.Context(), stateDir, query(args), os.Stdout)
+	withState(command, func(state stateFolder, args []string) error {
+		return host.Scan(command.Context(), state.dir, query(args), os.Stdout)
 	})
 	scanLocal := command.RunE
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -44,17 +45,6 @@ func scanCommand() *cobra.Command {
 		}
 		return table.Scan(command.Context(), *store, query(args), os.Stdout)
 	}
-	return command
-}
-
-func deadCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use: "dead", Short: "Print the tuples that could not be processed, one JSON object a line",
-		Args: takesArguments(0, "dead takes no arguments; a topology file goes after -f"),
-	}
-	withState(command, func(stateDir string, _ []string) error {
-		return host.DeadLetters(command.Context(), stateDir, os.Stdout)
-	})
 	return command
 }
 
@@ -68,17 +58,35 @@ func takesArguments(n int, otherwise string) cobra.PositionalArgs {
 }
 
 // withState makes command find a state folder, by its flags, and call run.
-func withState(command *cobra.Command, run func(stateDir string, args []string) error) {
+func withState(command *cobra.Command, run func(state stateFolder, args []string) error) {
 	file := newFile(command)
-	command.Flags().StringVarP(&file.Path, "file", "f", defaultFile, "the topology `FILE` whose state to read")
-	stateDir := command.Flags().String("state", "", "the state folder `DIR`, if the run was given one")
+	command.Flags().StringVarP(&file.Path, "file", "f", defaultFile, "the topology `FILE` whose state to use")
+	given := command.Flags().String("state", "", "the state folder `DIR`, if the run was given one")
 	command.RunE = func(_ *cobra.Command, args []string) (err error) {
-		if *stateDir == "" {
-			file.Path = fileAt(file.Path)
-			if *stateDir, err = file.StateDir(); err != nil {
-				return fmt.Errorf("%w\nName the topology with -f FILE, or its state with --state DIR", err)
+		file.Path = fileAt(file.Path)
+		state := stateFolder{*given, file.StateFlags(*given)}
+		if state.dir == "" {
+			if state.dir, err = file.StateDir(); err != nil {
+				return fmt.Errorf("%w\nName the topology with -f FILE, or its state with --state DIR%s", err, statesBeside(file.Path))
 			}
 		}
-		return run(*stateDir, args)
+		return run(state, args)
 	}
+}
+
+// A stateFolder is a folder, and the flags that led to it.
+type stateFolder struct{ dir, flags string }
+
+// statesBeside names the state folders that may belong to a file which cannot be read.
+func statesBeside(path string) string {
+	parent := filepath.Join(filepath.Dir(path), ".topohost")
+	entries, _ := os.ReadDir(parent) // It is only a hint.
+	var folders []string
+	for _, entry := range entries {
+		folders = append(folders, filepath.Join(parent, entry.Name()))
+	}
+	if len(folders) == 0 {
+		return ""
+	}
+	return ", such as " + strings.Join(folders, " or ")
 }

@@ -75,16 +75,22 @@ func (v *progressView) render(status host.Status, now time.Time) []string {
 
 // summary says in a few lines what a finished run did.
 func summary(status host.Status, took time.Duration) string {
-	rows := []string{"component\truns\tin\tout\t"}
 	var read int64
 	for _, c := range status.Components {
-		rows = append(rows, counts(c)+"\t"+remarks(c))
 		if c.IsSpout {
 			read += c.Emitted
 		}
 	}
-	return fmt.Sprintf("%s\ndone: %s in %s (%s a second)\n", strings.Join(align(rows), "\n"),
+	return fmt.Sprintf("%s\ndone: %s in %s (%s a second)\n", strings.Join(countsTable(status.Components), "\n"),
 		plural(read, "tuple"), took.Round(time.Millisecond), humanize.Comma(int64(float64(read)/took.Seconds())))
+}
+
+func countsTable(components []host.ComponentStatus) []string {
+	rows := []string{"component\truns\tin\tout\t"}
+	for _, c := range components {
+		rows = append(rows, counts(c)+"\t"+remarks(c))
+	}
+	return align(rows)
 }
 
 func handled(c host.ComponentStatus) int64 {

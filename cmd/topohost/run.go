@@ -10,7 +10,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -81,7 +80,9 @@ func (f *runFlags) run(ctx context.Context, file *host.File) error {
 		return err
 	}
 	logWarnings(f.Log, run.Summary)
-	f.Log.Info(fmt.Sprintf("running %s: %s", run.Name, strings.Join(run.Guarantees, "; ")))
+	if f.Replay == nil {
+		f.Log.Info(fmt.Sprintf("running %s: %s", run.Name, strings.Join(run.Guarantees, "; ")))
+	}
 	var stopped atomic.Bool
 	stop := func() {
 		stopped.Store(true)
@@ -99,32 +100,19 @@ func (f *runFlags) run(ctx context.Context, file *host.File) error {
 		return err
 	}
 	status := run.Status()
-	console.print(summary(status, time.Since(began)))
+	if status.Replay != nil {
+		console.print(replaySummary(status, stopped.Load()))
+	} else {
+		console.print(summary(status, time.Since(began)))
+	}
 	if f.Once && stopped.Load() {
 		console.print("stopped early, so there may be input left; the next run without --fresh takes it\n")
 	}
 	if status.DeadLetters > 0 {
-		console.print(fmt.Sprintf("%s; see them with: topohost dead%s\n", plural(status.DeadLetters, "dead letter"), f.stateFlag(file)))
+		console.print(fmt.Sprintf("%s; see them with: topohost dead%s\n", plural(status.DeadLetters, "dead letter"), run.StateFlags))
 		return errDeadLetters
 	}
 	return nil
-}
-
-// stateFlag returns what another command needs to find this run's state.
-func (f *runFlags) stateFlag(file *host.File) string {
-	flag, path := " --state ", f.StateDir
-	if storm := file.Storm; path == "" && (storm.Topology != "" || storm.Filter != "" || storm.EnvFilter) {
-		path, _ = file.StateDir() // These flags may give the name. The run has just read it.
-	}
-	if path == "" && file.Path == defaultFile {
-		return ""
-	} else if path == "" {
-		flag, path = " -f ", file.Path
-	}
-	if strings.ContainsAny(path, " \t'\"") {
-		path = strconv.Quote(path)
-	}
-	return flag + path
 }
 
 // onInterrupt returns a context that the first Ctrl-C ends. The second ends the process, which is as safe as any crash.

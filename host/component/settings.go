@@ -17,6 +17,8 @@ type Settings struct {
 	FailureRun     int
 	GiveUp         time.Duration
 	Debug          bool
+	// Blameless says that any number of failures in a row are the tuples' fault, as when dead letters are replayed.
+	Blameless bool
 
 	MessageTimeout  time.Duration
 	MessageTimeouts bool // Whether trees time out at all.

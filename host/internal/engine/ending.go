@@ -46,7 +46,7 @@ func (l *boltLoop) conclude(ctx context.Context) (err error) {
 		}
 	}
 	finisher, can := l.bolt.(component.Finisher)
-	if l.finished = l.finished || !can && l.timers == nil || l.Stopping(); l.finished {
+	if l.finished = l.finished || !can && l.timers == nil || l.Stopping() || l.engine.inputUnread(); l.finished {
 		return nil
 	}
 	if err := l.drain(ctx); err != nil || !l.timeEnded() {

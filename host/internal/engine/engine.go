@@ -39,6 +39,10 @@ type Options struct {
 	Files string        // The folder that holds each component's own.
 	Log   *slog.Logger
 	Clock Clock // Nil means the system's.
+	// Replay, if set, takes the place of the spouts. It goes with Once.
+	Replay *Replay
+	// StateFlags are what another command needs to find this state, each after a space.
+	StateFlags string
 }
 
 // An Engine runs a topology once.
@@ -51,6 +55,7 @@ type Engine struct {
 	tasks  []*task
 	spouts []*task
 	opened sync.WaitGroup
+	feeder *feeder // Nil unless this is a replay.
 
 	publishAt time.Time // When a Publisher wants its next turn. It is the coordinator's.
 
@@ -61,6 +66,7 @@ type Engine struct {
 	committing  atomic.Bool  // Changes have been cut, and are not yet durable.
 	hurried     atomic.Bool  // Someone is waiting for a checkpoint.
 	attention   signal       // One of the above has changed.
+	replayed    atomic.Pointer[ReplayStatus]
 	parts       chan part
 	checkpoints atomic.Int64
 	letters     atomic.Int64 // Committed in this run.
@@ -96,12 +102,12 @@ func New(t *topology.Topology, st *store.Store, o Options) (*Engine, error) {
 		o.Clock = systemClock{}
 	}
 	e := &Engine{Options: o, topology: t, store: st, attention: newSignal()}
+	if err := e.checkShapes(); err != nil {
+		return nil, err
+	}
 	byPlan := map[*topology.Node]*node{}
 	for _, planned := range t.Nodes {
 		n := &node{Node: planned}
-		if err := e.checkShape(n); err != nil {
-			return nil, err
-		}
 		for index := range n.Parallelism {
 			task, err := newTask(e, n, index)
 			if err != nil {
@@ -130,12 +136,30 @@ func New(t *topology.Topology, st *store.Store, o Options) (*Engine, error) {
 	}
 	e.spoutsLeft.Store(int64(len(e.spouts)))
 	e.parts = make(chan part, len(e.tasks))
+	if o.Replay != nil {
+		if err := e.prepareReplay(); err != nil {
+			return nil, err
+		}
+	}
 	return e, e.restorePending()
 }
 
 // Run processes tuples until the input ends under Once, or until Stop, and then
 // commits. If it fails or ctx ends first, what came after the last checkpoint is forgotten.
 func (e *Engine) Run(ctx context.Context) error {
+	if e.feeder != nil {
+		return e.replay(ctx)
+	}
+	if err := e.store.SetStage(store.Stage{Reading: true}); err != nil {
+		return err
+	}
+	if err := e.process(ctx); err != nil || !e.Once || e.stopping.Load() {
+		return err
+	}
+	return e.store.SetStage(store.Stage{})
+}
+
+func (e *Engine) process(ctx context.Context) error {
 	if err := e.redeliver(ctx); err != nil {
 		return err
 	}

@@ -80,6 +80,10 @@ func (e *Engine) moveTime(changes *store.Changes, declined bool) error {
 		if t == nil {
 			continue
 		}
+		if e.Replay != nil { // Dead letters say nothing of how far the input has got.
+			t.final.Store(true)
+			continue
+		}
 		ended := e.Once && !e.stopping.Load() && !n.anyTask(func(p *progress) bool { return !p.inputEnded })
 		// Under --once no record is late for another of the same run, so the results do not depend on timing.
 		if allowed := e.allowed(n, ended); allowed > t.tracker.Watermark && (ended || !e.Once) && !declined {

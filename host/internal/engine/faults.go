@@ -14,7 +14,7 @@ import (
 )
 
 func (t *task) Reject(letter component.Letter) {
-	stored := store.Letter{Component: t.node.Name, Time: t.Now(), Cause: letter.Cause, Detail: letter.Detail}
+	stored := store.Letter{Cause: letter.Cause, Detail: letter.Detail}
 	if letter.In.Len() > 0 {
 		stored.Tuple = t.node.stored(&letter.In, 0)
 	}
@@ -24,12 +24,24 @@ func (t *task) Reject(letter component.Letter) {
 	if stored.SetOrigin(letter.Place()); stored.File != "" {
 		abridge(&stored)
 	}
-	if err := t.writer.AddLetter(stored); err != nil {
+	t.record(stored, func() string { return letter.Describe(t.node.Inputs) })
+}
+
+// keep makes a dead letter of a tuple that is already in its stored form.
+func (t *task) keep(letter store.Letter) {
+	t.record(letter, func() string {
+		return (&component.Letter{Origin: letter.Origin(), Cause: letter.Cause}).Describe(nil)
+	})
+}
+
+func (t *task) record(letter store.Letter, describe func() string) {
+	letter.Component, letter.Task, letter.Time = t.node.Name, t.index, t.Now()
+	if err := t.writer.AddLetter(letter); err != nil {
 		t.failure = err
 	}
 	t.rejected.Add(1)
-	if show, skipped := t.node.letterLog.admit(stored.Time); show {
-		message := "dead letter: " + letter.Describe(t.node.Inputs)
+	if show, skipped := t.node.letterLog.admit(letter.Time); show {
+		message := "dead letter: " + describe()
 		if skipped > 0 {
 			message += fmt.Sprintf("\n(%d more were not shown; topohost dead lists them all)", skipped)
 		}
@@ -39,6 +51,9 @@ func (t *task) Reject(letter component.Letter) {
 
 // maxLetterFieldBytes is what a dead letter keeps of a field, if its file has the rest. Storing one takes many times its size in memory.
 const maxLetterFieldBytes = 1 << 20
+
+// abridged ends the cause of a letter that lacks some of its tuple.
+const abridged = "and only its start is kept here)"
 
 func abridge(letter *store.Letter) {
 	for i, encoded := range letter.Values {
@@ -51,7 +66,7 @@ func abridge(letter *store.Letter) {
 		} else {
 			letter.Values[i] = tuple.AppendBytes(nil, start)
 		}
-		letter.Cause += fmt.Sprintf(" (field %q has %d bytes, and only its start is kept here)", letter.Fields[i], len(v.Content()))
+		letter.Cause += fmt.Sprintf(" (field %q has %d bytes, %s", letter.Fields[i], len(v.Content()), abridged)
 	}
 }
 

@@ -37,7 +37,7 @@ func (r *replayer) save() error {
 	if r.changed, r.justAcked = len(r.justAcked) > 0, nil; r.changed {
 		r.engine.touch()
 	}
-	return r.writer.SetPending(r.index, tuples)
+	return r.writer.SetPending(r.index, tuples, r.engine.Replay != nil)
 }
 
 // stored returns one of the node's input tuples in the form that outlasts a run.
@@ -63,7 +63,7 @@ func (e *Engine) restorePending() error {
 		}
 		n := e.nodes[at]
 		heir := n.tasks[left.Task%len(n.tasks)]
-		if err := heir.writer.SetPending(left.Task, nil); err != nil {
+		if err := heir.writer.SetPending(left.Task, nil, false); err != nil {
 			return err
 		}
 		for _, t := range n.tasks {
@@ -73,7 +73,11 @@ func (e *Engine) restorePending() error {
 			t.replayer.changed = true
 		}
 		for _, stored := range left.Tuples {
-			n.restore(stored, heir)
+			if left.Replayed && e.Replay == nil { // If they all failed again, this run would blame the bolt.
+				heir.keep(store.Letter{Cause: "a replay of dead letters was cut short before it was finished", Tuple: stored})
+			} else {
+				n.restore(stored, heir)
+			}
 		}
 	}
 	return err
@@ -84,14 +88,8 @@ func (n *node) restore(stored store.Tuple, heir *task) {
 		return in.From == stored.From && in.Name == stored.Stream && slices.Equal(in.Fields, stored.Fields)
 	})
 	if input < 0 {
-		letter := component.Letter{
-			Origin: stored.Origin(), Fields: map[string]tuple.Value{},
-			Cause: fmt.Sprintf("an earlier run left it unfinished, and the bolt no longer reads these fields from %q", stored.From),
-		}
-		for i, field := range stored.Fields {
-			letter.Fields[field] = stored.Values[i]
-		}
-		heir.Reject(letter)
+		cause := fmt.Sprintf("an earlier run left it unfinished, and the bolt no longer reads these fields from %q", stored.From)
+		heir.keep(store.Letter{Cause: cause, Tuple: stored})
 		return
 	}
 	builder := tuple.NewBuilder(len(stored.Values))

@@ -2,29 +2,62 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"os"
+	"strings"
 
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/shell"
 	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/internal/topology"
 )
 
 // A ShapeError says that an edit has made a component's stored state meaningless.
-type ShapeError struct{ Component, Was, Is string }
+type ShapeError struct{ Component, Was, Is, ResetCommand string }
 
 func (e *ShapeError) Error() string {
 	return fmt.Sprintf("%s has stored state from when it was %s, but it is now %s. Undo the edit, "+
-		"rename the component to give it empty state, or start over with --fresh", e.Component, e.Was, e.Is)
+		"start everything over with --fresh, or forget this one's state with:\n  %s", e.Component, e.Was, e.Is, e.ResetCommand)
 }
 
-func (e *Engine) checkShape(n *node) error {
+// checkShapes reports all the components that would have to be reset.
+func (e *Engine) checkShapes() (refused error) {
+	for _, n := range e.topology.Nodes {
+		d := describe(n)
+		earlier, err := e.store.Describe(d, func() error { return RemoveFolder(e.Files, n.Name) })
+		if err != nil {
+			return err
+		} else if earlier != "" {
+			refused = errors.Join(refused, &ShapeError{n.String(), earlier, d.Shape, resetCommand(n.Name, e.StateFlags)})
+		}
+	}
+	return refused
+}
+
+func describe(n *topology.Node) store.Description {
 	role := "bolt"
 	if n.IsSpout {
 		role = "spout"
 	}
+	_, publishes := n.Definition.(component.Publisher)
 	// Without a shape of its own, a component must still not be given the state of another kind.
 	shape := cmp.Or(n.StateShape, fmt.Sprintf("a %q %s", n.Kind, role))
-	earlier, err := e.store.Describe(store.Description{Name: n.Name, Shape: shape, IsSpout: n.IsSpout, Kind: n.Kind, Layout: n.StateLayout})
-	if err == nil && earlier != "" {
-		return &ShapeError{n.String(), earlier, shape}
+	return store.Description{Name: n.Name, Shape: shape, IsSpout: n.IsSpout, Publishes: publishes, Layout: n.StateLayout}
+}
+
+func resetCommand(name, stateFlags string) string {
+	if strings.HasPrefix(name, "-") {
+		return "topohost state --reset" + stateFlags + " -- " + shell.Quote(name)
 	}
-	return err
+	return "topohost state " + shell.Quote(name) + " --reset" + stateFlags
+}
+
+// RemoveFolder removes a component's own folder from files.
+func RemoveFolder(files, component string) error {
+	folder, err := FolderOf(files, component)
+	if err != nil {
+		return err
+	}
+	return os.RemoveAll(folder)
 }

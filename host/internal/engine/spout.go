@@ -24,7 +24,7 @@ type spoutLoop struct {
 }
 
 func (t *task) runSpout(ctx context.Context) (err error) {
-	spout, err := t.node.Definition.(component.SpoutDefinition).OpenSpout(ctx, t)
+	spout, err := t.openSpout(ctx)
 	t.engine.opened.Done()
 	if err != nil {
 		return err
@@ -45,6 +45,16 @@ func (t *task) runSpout(ctx context.Context) (err error) {
 		}
 	}
 	return err
+}
+
+func (t *task) openSpout(ctx context.Context) (component.Spout, error) {
+	switch f := t.engine.feeder; {
+	case f == nil:
+		return t.node.Definition.(component.SpoutDefinition).OpenSpout(ctx, t)
+	case f.task == t:
+		return f, nil
+	}
+	return silentSpout{}, nil
 }
 
 func (l *spoutLoop) next(ctx context.Context) (err error) {

@@ -14,6 +14,8 @@ type Status struct {
 	Components  []ComponentStatus
 	Checkpoints int64
 	DeadLetters int64 // Those that are committed.
+	// Replay is how a replay of dead letters stands, once it has ended.
+	Replay *ReplayStatus
 }
 
 // ComponentStatus sums a component's tasks.
@@ -30,7 +32,7 @@ type ComponentStatus struct {
 
 // Status may be called at any time.
 func (e *Engine) Status() Status {
-	status := Status{Checkpoints: e.checkpoints.Load(), DeadLetters: e.letters.Load()}
+	status := Status{Checkpoints: e.checkpoints.Load(), DeadLetters: e.letters.Load(), Replay: e.replayed.Load()}
 	for _, n := range e.nodes {
 		c := ComponentStatus{Name: n.Name, Kind: n.Kind, IsSpout: n.IsSpout, Metrics: n.metrics.snapshot()}
 		for _, t := range n.tasks {

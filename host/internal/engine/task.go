@@ -15,6 +15,7 @@ import (
 	"github.com/topohost/topohost/host/acker"
 	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/tuple"
 )
@@ -106,15 +107,7 @@ func (t *task) Folder() (string, error) {
 		return "", err
 	}
 	// A checkpoint may name a file in it, so the folder must outlast a power cut too.
-	return folder, errors.Join(syncFolder(t.engine.Files), syncFolder(filepath.Dir(t.engine.Files)))
-}
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return folder, errors.Join(statedir.Sync(t.engine.Files), statedir.Sync(filepath.Dir(t.engine.Files)))
 }
 
 func (t *task) Begin() {

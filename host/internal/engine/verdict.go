@@ -32,7 +32,7 @@ func (r *replayer) giveUpOn(one tuple.Batch, cause error, othersSucceeded bool) 
 	if timedOut {
 		letter.Cause = r.node.Settings.TimedOut()
 	}
-	if othersSucceeded {
+	if othersSucceeded || r.node.Settings.Blameless {
 		r.Reject(letter)
 		return
 	}

@@ -18,6 +18,8 @@ import (
 type Query struct {
 	Rows  *cell.Query
 	State *StateQuery
+	// Component chooses among the dead letters, unless it is empty.
+	Component string
 }
 
 // A Mistake is a query for something that is not there.
@@ -39,15 +41,27 @@ func (q Query) answer(st *store.Store, to io.Writer) (err error) {
 	case q.State != nil:
 		err = q.State.answer(st, out)
 	default:
-		err = st.Letters(func(letter store.Letter) error {
-			_, err := out.Write(appendLetter(out.AvailableBuffer(), letter))
-			return err
-		})
+		err = printLetters(st, q.Component, out)
 	}
 	if errors.As(err, new(*store.NoTableError)) || errors.As(err, new(*store.NoComponentError)) {
 		return &Mistake{err.Error()}
 	}
 	return errors.Join(err, out.Flush())
+}
+
+func printLetters(st *store.Store, component string, out *bufio.Writer) error {
+	found := false
+	err := st.Letters(0, func(_ uint64, letter store.Letter) (more bool, err error) {
+		if letter.IsOf(component) {
+			found = true
+			_, err = out.Write(appendLetter(out.AvailableBuffer(), letter))
+		}
+		return true, err
+	})
+	if err != nil || found {
+		return err
+	}
+	return st.CheckKnown(component)
 }
 
 func appendText(dst []byte, text string) []byte {

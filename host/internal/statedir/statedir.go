@@ -51,7 +51,7 @@ func (d Dir) Files() string { return d.path(filesName) }
 
 // Hold takes the folder for a host, creating it if need be, and waits for any readers.
 func (d Dir) Hold(ctx context.Context, log *slog.Logger) (release func() error, err error) {
-	if err := os.MkdirAll(string(d), 0o700); err != nil {
+	if err := d.create(); err != nil {
 		return nil, fmt.Errorf("cannot make the state folder: %w", err)
 	}
 	host, store := flock.New(d.path(hostLockName)), flock.New(d.path(storeLockName))
@@ -71,23 +71,72 @@ func (d Dir) Hold(ctx context.Context, log *slog.Logger) (release func() error, 
 	return func() error { return errors.Join(store.Unlock(), host.Unlock()) }, nil
 }
 
+// create syncs the names that it adds, or a power cut could take the state and leave the output.
+func (d Dir) create() error {
+	path := filepath.Clean(string(d))
+	existing := path
+	for _, err := os.Stat(existing); errors.Is(err, fs.ErrNotExist); _, err = os.Stat(existing) {
+		existing = filepath.Dir(existing)
+	}
+	err := os.MkdirAll(path, 0o700)
+	for ; path != existing && err == nil; path = filepath.Dir(path) {
+		err = Sync(filepath.Dir(path))
+	}
+	return err
+}
+
+// Sync makes the names in a folder durable.
+func Sync(path string) error {
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
+
+// HoldExisting is Hold for a folder that must have state already.
+func (d Dir) HoldExisting(ctx context.Context, log *slog.Logger) (release func() error, err error) {
+	if err := d.checkUsed(); err != nil {
+		return nil, err
+	}
+	if release, err = d.Hold(ctx, log); err != nil {
+		return nil, err
+	}
+	return d.checkWhole(release)
+}
+
+func (d Dir) checkUsed() error {
+	if _, err := os.Stat(d.path(storeLockName)); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w in %s: run the topology first", ErrNoState, d)
+	}
+	return nil
+}
+
+// checkWhole lets go of a folder that is half way through starting over.
+func (d Dir) checkWhole(release func() error) (func() error, error) {
+	if _, err := os.Stat(d.path(freshName)); err == nil {
+		return nil, errors.Join(fmt.Errorf("%w in %s: a run with --fresh was cut short, and the next run starts over", ErrNoState, d), release())
+	}
+	return release, nil
+}
+
 // Share takes the store for reading. If a host holds it, release is nil.
 func (d Dir) Share() (release func() error, err error) {
-	if _, err := os.Stat(d.path(storeLockName)); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w in %s: run the topology first", ErrNoState, d)
+	if err := d.checkUsed(); err != nil {
+		return nil, err
 	}
 	store := flock.New(d.path(storeLockName))
 	if shared, err := store.TryRLock(); !shared {
 		return nil, err
 	}
-	return store.Unlock, nil
+	return d.checkWhole(store.Unlock)
 }
 
 // StartOver calls reset and removes the store, if asked to now or if an earlier attempt was cut short.
 func (d Dir) StartOver(asked bool, reset func() error) error {
 	marker := d.path(freshName)
 	if asked {
-		if err := os.WriteFile(marker, nil, 0o600); err != nil {
+		if err := errors.Join(os.WriteFile(marker, nil, 0o600), Sync(string(d))); err != nil {
 			return err
 		}
 	} else if _, err := os.Stat(marker); errors.Is(err, fs.ErrNotExist) {
@@ -95,12 +144,12 @@ func (d Dir) StartOver(asked bool, reset func() error) error {
 	}
 	err := reset() // It may need the components' files to know what they wrote.
 	if err == nil {
-		err = errors.Join(os.RemoveAll(d.Store()), os.RemoveAll(d.Files()))
+		err = errors.Join(os.RemoveAll(d.Store()), os.RemoveAll(d.Files()), Sync(string(d)))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot start over: %w", err)
 	}
-	return os.Remove(marker)
+	return errors.Join(os.Remove(marker), Sync(string(d)))
 }
 
 // Listen opens the socket, for its owner alone. The folder must be held.

@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,7 +18,13 @@ import (
 const ingestBytes = 1 << 20
 
 // Commit makes all of changes durable, or none. It uses them up.
-func (s *Store) Commit(changes *Changes) (err error) {
+func (s *Store) Commit(changes *Changes) error {
+	taken := *changes
+	*changes = Changes{}
+	return s.write(func() error { return s.commit(&taken) })
+}
+
+func (s *Store) commit(changes *Changes) (err error) {
 	large := changes.Size() >= ingestBytes
 	groups := groupByPrefix(append(changes.segments, s.bookkeeping(changes)...))
 	switch {
@@ -36,7 +41,6 @@ func (s *Store) Commit(changes *Changes) (err error) {
 			spareMaps.Put(seg.entries)
 		}
 	}
-	*changes = Changes{}
 	if err != nil {
 		return fmt.Errorf("cannot write a checkpoint to %s: %w", s.dir, err)
 	}
@@ -48,7 +52,7 @@ func (s *Store) bookkeeping(changes *Changes) (segments []segment) {
 	if len(changes.letters) > 0 {
 		letters := newSegmentMap()
 		for _, letter := range changes.letters {
-			letters.Append(binary.BigEndian.AppendUint64(nil, s.nextLetter), letter)
+			letters.Append(letterKey(s.nextLetter)[1:], letter)
 			s.nextLetter++
 		}
 		segments = append(segments, segment{[]byte{spaceLetters}, letters})

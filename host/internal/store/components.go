@@ -16,25 +16,26 @@ import (
 
 // A Description is what the store knows of a component from the last run that had it.
 type Description struct {
-	Name    string                `msgpack:"-"`
-	Shape   string                `msgpack:"-"` // What its state means.
-	IsSpout bool                  `msgpack:"spout"`
-	Kind    string                `msgpack:"kind"` // What it runs, such as "count" or "python".
-	Layout  component.StateLayout `msgpack:"layout"`
+	Name      string                `msgpack:"-"`
+	Shape     string                `msgpack:"-"` // What its state means.
+	IsSpout   bool                  `msgpack:"spout"`
+	Publishes bool                  `msgpack:"publishes"` // Its folder may hold output.
+	Layout    component.StateLayout `msgpack:"layout"`
 }
 
 // A NoComponentError says that the store knows no component of that name.
 type NoComponentError struct {
 	Name  string
-	Known []string // Those that have state.
+	Known []string
 }
 
 func (e *NoComponentError) Error() string {
-	return fmt.Sprintf("no component %q has run with this state. %s", e.Name, option.Suggest(e.Name, "Those that have state are", e.Known))
+	return fmt.Sprintf("no component %q has run with this state. %s", e.Name, option.Suggest(e.Name, "Those that have are", e.Known))
 }
 
 // Describe records d, unless the component has state that was stored under another shape, which it then returns.
-func (s *Store) Describe(d Description) (earlier string, err error) {
+// If it has been reset, finishReset is called first, for what lies outside the store.
+func (s *Store) Describe(d Description, finishReset func() error) (earlier string, err error) {
 	encoded, err := msgpack.Marshal(&d)
 	if err != nil {
 		return "", err
@@ -44,18 +45,38 @@ func (s *Store) Describe(d Description) (earlier string, err error) {
 	if err := errors.Join(shapeErr, err); err != nil || string(shape) == d.Shape && bytes.Equal(stored, encoded) {
 		return "", err
 	}
-	if shape != nil && string(shape) != d.Shape {
+	reshaped := shape != nil && string(shape) != d.Shape
+	if reshaped {
 		if empty, err := s.isEmpty(named(spaceState, d.Name)); err != nil || !empty {
 			return string(shape), err
 		}
 	}
-	batch := s.db.NewBatch()
-	defer batch.Close()
-	err = errors.Join(batch.Set(named(spaceShapes, d.Name), []byte(d.Shape), nil), batch.Set(named(spaceKinds, d.Name), encoded, nil))
-	if err != nil {
-		return "", err
+	if string(shape) == resetShape {
+		if err := finishReset(); err != nil {
+			return "", err
+		}
 	}
-	return "", batch.Commit(pebble.NoSync) // The log is in order, so any state that follows makes this durable.
+	return "", s.update(func(batch *pebble.Batch) (err error) {
+		if reshaped { // The watermark of another field would make tuples late.
+			err = forget(batch, d.Name, spaceTimers, spaceWatermarks)
+		}
+		return errors.Join(err, batch.Set(named(spaceShapes, d.Name), []byte(d.Shape), nil), batch.Set(named(spaceKinds, d.Name), encoded, nil))
+	})
+}
+
+// Description is View.Description.
+func (s *Store) Description(name string) (Description, error) {
+	view := s.View()
+	d, err := view.Description(name)
+	return d, errors.Join(err, view.Close())
+}
+
+// CheckKnown returns a *NoComponentError if name is neither empty nor that of a component that has run.
+func (s *Store) CheckKnown(name string) (err error) {
+	if name != "" {
+		_, err = s.Description(name)
+	}
+	return err
 }
 
 // A View is the store as of one checkpoint. Close it when done.
@@ -68,12 +89,14 @@ func (s *Store) View() View { return View{s.db.NewSnapshot()} }
 func (v View) Close() error { return v.snapshot.Close() }
 
 // Stateful returns the names of the components that have state, in order.
-func (v View) Stateful() (names []string, err error) {
-	it, err := v.snapshot.NewIter(withPrefix([]byte{spaceState}))
+func (v View) Stateful() ([]string, error) { return v.namesIn(spaceState) }
+
+func (v View) namesIn(space byte) (names []string, err error) {
+	it, err := v.snapshot.NewIter(withPrefix([]byte{space}))
 	if err != nil {
 		return nil, err
 	}
-	for more := it.First(); more; more = it.SeekGE(withPrefix(named(spaceState, names[len(names)-1])).UpperBound) {
+	for more := it.First(); more; more = it.SeekGE(withPrefix(named(space, names[len(names)-1])).UpperBound) {
 		name, _ := cutSized(it.Key()[1:])
 		names = append(names, string(name))
 	}
@@ -91,8 +114,9 @@ func (v View) Description(name string) (Description, error) {
 	} else if stored != nil {
 		return d, msgpack.Unmarshal(stored, &d)
 	}
-	known, err := v.Stateful()
-	if err == nil && !slices.Contains(known, name) {
+	stateful, stateErr := v.Stateful() // An older topohost did not describe them all.
+	known, err := v.namesIn(spaceShapes)
+	if err = errors.Join(stateErr, err); err == nil && shape == nil && !slices.Contains(stateful, name) {
 		err = &NoComponentError{name, known}
 	}
 	return d, err

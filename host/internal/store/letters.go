@@ -4,18 +4,23 @@ import (
 	"encoding/binary"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2"
 	"github.com/vmihailenco/msgpack/v5"
 )
 
 // A Letter is a dead letter as it is stored.
 type Letter struct {
 	Component string    `msgpack:"component"`
+	Task      int       `msgpack:"task,omitempty"` // Its index.
 	Time      time.Time `msgpack:"time"`
 	Cause     string    `msgpack:"cause"`
 	Detail    string    `msgpack:"detail,omitempty"`
 
 	Tuple `msgpack:",inline"`
 }
+
+// IsOf reports whether the letter is the named component's. An empty name stands for any.
+func (l *Letter) IsOf(component string) bool { return component == "" || l.Component == component }
 
 // AddLetter adds a dead letter to the task's changes.
 func (w *Writer) AddLetter(letter Letter) error {
@@ -27,15 +32,53 @@ func (w *Writer) AddLetter(letter Letter) error {
 	return err
 }
 
-// Letters visits the committed dead letters, oldest first.
-func (s *Store) Letters(visit func(Letter) error) error {
-	return each(s.db, []byte{spaceLetters}, func(_, value []byte) (bool, error) {
+// RemoveLetter adds the removal of a dead letter to the task's changes.
+func (w *Writer) RemoveLetter(number uint64) {
+	if w.removed == nil {
+		w.removed = newSegmentMap()
+	}
+	w.removed.Append(letterKey(number)[1:], nil)
+}
+
+func letterKey(number uint64) []byte {
+	return binary.BigEndian.AppendUint64([]byte{spaceLetters}, number)
+}
+
+// NextLetter returns a number above those of all dead letters, and not above any to come. It must not be called during a commit.
+func (s *Store) NextLetter() uint64 { return s.nextLetter }
+
+// Letters visits the committed dead letters from a number on, oldest first, until visit returns false.
+func (s *Store) Letters(from uint64, visit func(number uint64, letter Letter) (bool, error)) error {
+	bounds := withPrefix([]byte{spaceLetters})
+	bounds.LowerBound = letterKey(from)
+	return eachWithin(s.db, bounds, func(key, value []byte) (bool, error) {
 		var letter Letter
 		if err := msgpack.Unmarshal(value, &letter); err != nil {
 			return false, err
 		}
-		return true, visit(letter)
+		return visit(binary.BigEndian.Uint64(key[1:]), letter)
 	})
+}
+
+// DiscardLetters removes the dead letters that chosen accepts, and returns how many. A crash may leave the later ones.
+func (s *Store) DiscardLetters(chosen func(Letter) bool) (discarded int64, err error) {
+	const atOnce = 100_000
+	for from, more := uint64(0), true; more && err == nil; {
+		var found int64
+		err = s.update(func(batch *pebble.Batch) error {
+			return s.Letters(from, func(number uint64, letter Letter) (bool, error) {
+				if from = number + 1; !chosen(letter) {
+					return true, nil
+				}
+				found++
+				return found < atOnce, batch.Delete(letterKey(number), nil)
+			})
+		})
+		if err == nil {
+			discarded, more = discarded+found, found == atOnce
+		}
+	}
+	return discarded, err
 }
 
 func (s *Store) findNextLetter() error {

@@ -26,5 +26,5 @@ func (s *Store) Undelivered() (map[string]Delivery, error) {
 // Delivered forgets a component's delivery. It is synced so that output which a
 // user moves away after a crash does not come back.
 func (s *Store) Delivered(component string) error {
-	return s.db.Delete(named(spaceOutbox, component), pebble.Sync)
+	return s.update(func(batch *pebble.Batch) error { return batch.Delete(named(spaceOutbox, component), nil) })
 }

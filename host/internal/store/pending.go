@@ -40,13 +40,15 @@ type Pending struct {
 	Component string  `msgpack:"component"`
 	Task      int     `msgpack:"task"` // Its index.
 	Tuples    []Tuple `msgpack:"tuples"`
+	// Replayed says that they come from dead letters.
+	Replayed bool `msgpack:"replayed,omitempty"`
 }
 
 // SetPending replaces the pending tuples of one of the component's tasks.
-func (w *Writer) SetPending(task int, tuples []Tuple) (err error) {
+func (w *Writer) SetPending(task int, tuples []Tuple, replayed bool) (err error) {
 	var encoded []byte
 	if len(tuples) > 0 {
-		encoded, err = msgpack.Marshal(Pending{w.component, task, tuples})
+		encoded, err = msgpack.Marshal(Pending{w.component, task, tuples, replayed})
 	}
 	if w.pending == nil {
 		w.pending = map[int][]byte{}

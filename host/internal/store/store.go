@@ -7,13 +7,10 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
-	"io"
 	"log/slog"
-	"os"
-	"strconv"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -21,9 +18,6 @@ import (
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
-
-// FormatVersion changes with the meaning of any stored key or value.
-const FormatVersion = 1
 
 // The first byte of a key says what it holds. A name is its length as a varint, then its text.
 const (
@@ -35,6 +29,7 @@ const (
 	spaceWatermarks = 'm' // Component name → a watermark.Record.
 	spaceOutbox     = 'o' // Component name → a delivery that may be unfinished.
 	spacePending    = 'p' // Component name, 16-bit task index → tuples to process again.
+	spaceStage      = 'r' // → a Stage.
 	spaceState      = 's' // Component name, key group, key → value.
 	spaceRows       = 't' // Table name, row key → cells.
 	spaceTimers     = 'w' // Component name, time, key group, key → 1.
@@ -45,6 +40,9 @@ type Store struct {
 	db      *pebble.DB
 	options *pebble.Options
 	dir     string
+
+	health context.Context
+	sicken context.CancelCauseFunc
 
 	nextLetter uint64
 	columnsMu  sync.Mutex
@@ -57,31 +55,42 @@ type Options struct {
 	FS       vfs.FS // Nil means the disk.
 }
 
-// Open opens the store in dir, and creates it unless it is to be read only.
+// Open opens the store in dir, and creates it unless it is to be read only. To write, call CheckFormat first.
 func Open(dir string, o Options) (*Store, error) {
-	options := pebbleOptions(o)
-	db, err := pebble.Open(dir, options)
+	s := &Store{dir: dir}
+	s.health, s.sicken = context.WithCancelCause(context.Background())
+	s.options = s.pebbleOptions(o)
+	err := s.write(func() (err error) {
+		if s.db, err = pebble.Open(dir, s.options); err != nil {
+			return s.explainOpening(err)
+		}
+		return nil
+	})
 	if err != nil {
-		return nil, fmt.Errorf("cannot open the store in %s: %w", dir, err)
+		return nil, err
 	}
-	s := &Store{db: db, options: options, dir: dir}
 	if err = s.checkFormat(o.ReadOnly); err == nil {
 		err = s.findNextLetter()
 	}
 	if err != nil {
-		return nil, errors.Join(err, db.Close())
+		_ = s.Close() // It would only repeat the error.
+		return nil, err
 	}
 	return s, nil
 }
 
-func pebbleOptions(o Options) *pebble.Options {
+func (s *Store) pebbleOptions(o Options) *pebble.Options {
 	if o.FS == nil {
 		o.FS = vfs.Default
 	}
 	options := &pebble.Options{
-		FS:                 unlockedFS{o.FS},
-		ReadOnly:           o.ReadOnly,
-		Logger:             pebbleLogger{o.Log},
+		FS:       haltingFS{o.FS, s.health, s.fail},
+		ReadOnly: o.ReadOnly,
+		Logger:   pebbleLogger{o.Log, s.fail},
+		EventListener: &pebble.EventListener{
+			BackgroundError: s.fail,
+			DataCorruption:  func(pebble.DataCorruptionInfo) {}, // The read that found it returns an error.
+		},
 		Merger:             &pebble.Merger{Name: "topohost.cells", Merge: newCellMerger},
 		FormatMajorVersion: pebble.FormatValueSeparation,
 		CacheSize:          16 << 20,
@@ -102,21 +111,8 @@ func pebbleOptions(o Options) *pebble.Options {
 	return options
 }
 
-// Close releases the store.
-func (s *Store) Close() error { return s.db.Close() }
-
-func (s *Store) checkFormat(readOnly bool) error {
-	key, current := []byte{spaceFormat}, strconv.Itoa(FormatVersion)
-	stored, err := s.get(key)
-	switch {
-	case err != nil || string(stored) == current || stored == nil && readOnly:
-		return err
-	case stored == nil:
-		return s.db.Set(key, []byte(current), pebble.Sync)
-	}
-	return fmt.Errorf("the store in %s has format %s, and this topohost reads format %s; use a newer topohost",
-		s.dir, stored, current)
-}
+// Close releases the store, or returns why it has failed.
+func (s *Store) Close() error { return s.write(s.db.Close) }
 
 // get returns a copy of key's value, or nil.
 func (s *Store) get(key []byte) ([]byte, error) { return get(s.db, key) }
@@ -133,7 +129,11 @@ func get(r pebble.Reader, key []byte) ([]byte, error) {
 
 // each calls visit with the keys that start with prefix, in order, until it returns false or an error.
 func each(r pebble.Reader, prefix []byte, visit func(key, value []byte) (bool, error)) error {
-	it, err := r.NewIter(withPrefix(prefix))
+	return eachWithin(r, withPrefix(prefix), visit)
+}
+
+func eachWithin(r pebble.Reader, bounds *pebble.IterOptions, visit func(key, value []byte) (bool, error)) error {
+	it, err := r.NewIter(bounds)
 	if err != nil {
 		return err
 	}
@@ -170,23 +170,4 @@ func appendSized(dst, data []byte) []byte {
 func cutSized(data []byte) (content, rest []byte) {
 	size, n := binary.Uvarint(data)
 	return data[n : n+int(size)], data[n+int(size):]
-}
-
-// unlockedFS leaves out Pebble's own lock, which would keep two readers apart.
-type unlockedFS struct{ vfs.FS }
-
-func (unlockedFS) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
-
-type pebbleLogger struct{ log *slog.Logger }
-
-func (pebbleLogger) Infof(string, ...any) {}
-
-func (l pebbleLogger) Errorf(format string, args ...any) {
-	l.log.Error("store: " + fmt.Sprintf(format, args...))
-}
-
-// Fatalf must not return. It is what Pebble calls when its log cannot be written.
-func (l pebbleLogger) Fatalf(format string, args ...any) {
-	l.Errorf(format+"; the next run resumes from the last checkpoint", args...)
-	os.Exit(1)
 }

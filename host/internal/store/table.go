@@ -92,7 +92,7 @@ func (s *Store) addColumns(table string, columns []string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return known, s.db.Set(named(spaceColumns, table), encoded, pebble.Sync)
+	return known, s.set(named(spaceColumns, table), encoded)
 }
 
 func columnsByTable(r pebble.Reader) (map[string][]string, error) {

@@ -58,6 +58,7 @@ type Writer struct {
 	tables      []*Table
 	letters     [][]byte
 	letterBytes int
+	removed     *bytemap.Map // Dead letters, or nil.
 }
 
 // NewWriter returns a Writer for a task of component that caches cacheBytes of its state.
@@ -75,6 +76,9 @@ func (w *Writer) Size() int {
 	if w.timers != nil {
 		size += w.timers.changes.Size()
 	}
+	if w.removed != nil {
+		size += w.removed.Size()
+	}
 	for _, table := range w.tables {
 		size += table.rows.Size()
 	}
@@ -84,7 +88,10 @@ func (w *Writer) Size() int {
 // Cut hands over the changes made since the last Cut. committed says that those of all earlier cuts are durable.
 func (w *Writer) Cut(committed bool) Changes {
 	changes := Changes{letters: w.letters, segments: w.cutPending()}
-	w.letters, w.letterBytes = nil, 0
+	if w.removed != nil {
+		changes.segments = append(changes.segments, segment{[]byte{spaceLetters}, w.removed})
+	}
+	w.letters, w.letterBytes, w.removed = nil, 0, nil
 	if entries := w.state.cut(committed); entries != nil {
 		changes.segments = append(changes.segments, segment{w.state.prefix, entries})
 	}

@@ -63,6 +63,10 @@ func (r *Run[Work]) Succeed() {
 
 // Suspect holds a tuple that has had all its attempts.
 func (r *Run[Work]) Suspect(letter component.Letter, again Work, weight int) {
+	if r.Plan.Settings.Blameless {
+		r.Task.Reject(letter)
+		return
+	}
 	r.letters, r.work = append(r.letters, letter), append(r.work, again)
 	r.weight, r.suspectWeight = r.weight+weight, r.suspectWeight+weight
 	r.Task.Doubt(len(r.letters))

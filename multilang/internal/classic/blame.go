@@ -70,11 +70,15 @@ func (b *bolt) recoverFrom(d *process.Death) error {
 	if !b.succeeded {
 		most = max(most/10, b.settings.Attempts+2)
 	}
+	hadTuples := anyUnread || len(again) > 0 || b.isolated || b.justFailed
+	if b.settings.Blameless && hadTuples {
+		b.barrenDeaths = 0
+	}
 	if b.barrenDeaths++; b.barrenDeaths >= most && (b.task.Once() || b.task.Stopping()) {
 		return fmt.Errorf("its process died %d times in a row without acking a tuple, so it is taken to be at fault. The last time it %w",
 			b.barrenDeaths, d)
 	}
-	if b.barrenDeaths < most && (anyUnread || len(again) > 0 || b.isolated || b.justFailed) { // A tuple may be to blame, so the others should not wait.
+	if b.barrenDeaths < most && hadTuples { // A tuple may be to blame, so the others should not wait.
 		b.schedule.Forgive()
 	}
 	b.justFailed, b.isolated = false, false

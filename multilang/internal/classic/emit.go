@@ -28,7 +28,7 @@ func (c *child) emit(ctx context.Context, m *wire.Message, origin tuple.Origin, 
 	}
 	if err := c.output(m, receiver, origin); err == nil {
 		c.badEmits = 0
-	} else if c.badEmits++; c.badEmits >= c.settings.FailureRun && c.task.Once() {
+	} else if c.badEmits++; c.badEmits >= c.settings.FailureRun && c.task.Once() && !c.settings.Blameless {
 		return fmt.Errorf("%d emits in a row were wrong, so it is taken to be at fault. The last: %w", c.badEmits, err)
 	} else {
 		letter := component.Letter{In: parent(), Origin: origin, Cause: err.Error(), Detail: "message: " + m.Body.String()}

@@ -1,0 +1,151 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// A Replay chooses the dead letters to feed back in.
+type Replay struct {
+	Component string // Empty means all.
+}
+
+// A ReplayStatus is what became of the dead letters that a Replay chose.
+type ReplayStatus struct {
+	Replayed int64
+	Left     []LeftLetters
+}
+
+// LeftLetters are dead letters that cannot be replayed, for one reason.
+type LeftLetters struct {
+	Component, Reason string
+	Count             int64
+}
+
+// A feeder is a spout of dead letters, in the task of the first real one. Each letter is removed by
+// the checkpoint that has its effects, so it is replayed exactly once. One that fails is a new letter.
+type feeder struct {
+	task      *task
+	stage     store.Stage // As the earlier runs left it.
+	next, end uint64      // The numbers of the letters that are yet to be looked at.
+
+	streams  map[receiver]int // The task's outputs.
+	way      way              // That of the last letter.
+	replayed int64
+	left     map[LeftLetters]int64
+}
+
+func (e *Engine) prepareReplay() (err error) {
+	for _, n := range e.nodes {
+		n.Settings.Blameless = true // All of them may fail again.
+	}
+	f := &feeder{task: e.spouts[0], end: e.store.NextLetter(), streams: map[receiver]int{}, left: map[LeftLetters]int64{}}
+	for _, n := range e.nodes {
+		for input := range n.Edges {
+			f.connect(receiver{n, input})
+		}
+	}
+	e.feeder = f
+	f.stage, err = e.store.Stage()
+	return err
+}
+
+// inputUnread reports whether the end of this run is not that of the input, though the spouts are done.
+func (e *Engine) inputUnread() bool { return e.feeder != nil && e.feeder.stage.Reading }
+
+func (e *Engine) replay(ctx context.Context) error {
+	f := e.feeder
+	defer func() { e.replayed.Store(f.status()) }()
+	// With nothing to replay no bolt may run, since the end of a run can make it emit.
+	if err := f.visit(func(uint64, *store.Letter) (taken, more bool) { return false, false }); err != nil {
+		return err
+	} else if f.next == f.end && !f.stage.Replaying && len(f.left) == 0 {
+		return e.store.CheckKnown(e.Replay.Component)
+	} else if f.next == f.end && !f.stage.Replaying {
+		return nil
+	}
+	if err := e.store.SetStage(store.Stage{Reading: f.stage.Reading, Replaying: true}); err != nil {
+		return err
+	}
+	if err := e.process(ctx); err != nil || e.stopping.Load() {
+		return err
+	}
+	return e.store.SetStage(store.Stage{Reading: f.stage.Reading})
+}
+
+// visit offers take the next letters that can be replayed, by f.way, and counts those that cannot.
+func (f *feeder) visit(take func(number uint64, letter *store.Letter) (taken, more bool)) error {
+	e, from := f.task.engine, f.next
+	f.next = f.end
+	return e.store.Letters(from, func(number uint64, letter store.Letter) (bool, error) {
+		if number >= f.end || !letter.IsOf(e.Replay.Component) {
+			return number < f.end, nil
+		}
+		if reason := f.findWay(&letter); reason != "" {
+			f.left[LeftLetters{Component: letter.Component, Reason: reason}]++
+			return true, nil
+		}
+		taken, more := take(number, &letter)
+		if !more {
+			if f.next = number; taken {
+				f.next++
+			}
+		}
+		return more, nil
+	})
+}
+
+func (f *feeder) Next(_ context.Context, limit int) (flow component.Flow, err error) {
+	if f.task.Stopping() || f.next == f.end {
+		return component.Done, nil
+	}
+	room := queueBytes
+	return component.More, f.visit(func(number uint64, letter *store.Letter) (taken, more bool) {
+		room -= f.emit(letter)
+		f.task.writer.RemoveLetter(number)
+		f.replayed, limit = f.replayed+1, limit-1
+		return true, limit > 0 && room > 0
+	})
+}
+
+// emit returns the size of the letter's tuple.
+func (f *feeder) emit(letter *store.Letter) (size int) {
+	out := f.task.streams[f.streams[f.way.receiver]]
+	if tasks := f.way.node.tasks; out.direct != nil {
+		out = out.direct[tasks[letter.Task%len(tasks)].taskID]
+	}
+	builder := f.task.use(out)
+	for _, at := range f.way.fields {
+		if at < 0 {
+			builder.Null()
+		} else {
+			builder.Value(letter.Values[at])
+			size += len(letter.Values[at])
+		}
+	}
+	builder.End(tuple.Origin{Source: f.way.source, Line: letter.Line})
+	return size
+}
+
+func (f *feeder) status() *ReplayStatus {
+	status := &ReplayStatus{Replayed: f.replayed}
+	for _, left := range slices.SortedFunc(maps.Keys(f.left), compareLeft) {
+		left.Count = f.left[left]
+		status.Left = append(status.Left, left)
+	}
+	return status
+}
+
+func compareLeft(a, b LeftLetters) int {
+	return slices.Compare([]string{a.Component, a.Reason}, []string{b.Component, b.Reason})
+}
+
+// A silentSpout stands in for the real ones during a replay, and only passes barriers.
+type silentSpout struct{}
+
+func (silentSpout) Next(context.Context, int) (component.Flow, error) { return component.Done, nil }

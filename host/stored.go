@@ -1,0 +1,123 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/topohost/topohost/host/cell"
+	"github.com/topohost/topohost/host/internal/engine"
+	"github.com/topohost/topohost/host/internal/inspect"
+	"github.com/topohost/topohost/host/internal/statedir"
+	"github.com/topohost/topohost/host/internal/store"
+)
+
+// Scan writes rows of a local table, as JSON Lines in key order. A host may be running meanwhile.
+func Scan(ctx context.Context, stateDir string, q cell.Query, to io.Writer) error {
+	if q.Table == "" {
+		return &store.NoTableError{}
+	}
+	return inspect.Print(ctx, statedir.Dir(stateDir), inspect.Query{Rows: &q}, to)
+}
+
+// A StateQuery chooses what State writes.
+type StateQuery = inspect.StateQuery
+
+// State writes a component's state, or a list of those that have any, as JSON Lines. A host may be running meanwhile.
+func State(ctx context.Context, stateDir string, q StateQuery, to io.Writer) error {
+	return inspect.Print(ctx, statedir.Dir(stateDir), inspect.Query{State: &q}, to)
+}
+
+// DeadLetters writes the dead letters as JSON Lines, oldest first. A host may be running meanwhile.
+func DeadLetters(ctx context.Context, stateDir string, to io.Writer) error {
+	return DeadLettersOf(ctx, stateDir, "", to)
+}
+
+// DeadLettersOf is DeadLetters for one component, unless that is empty.
+func DeadLettersOf(ctx context.Context, stateDir, component string, to io.Writer) error {
+	return inspect.Print(ctx, statedir.Dir(stateDir), inspect.Query{Component: component}, to)
+}
+
+// DiscardDeadLetters removes those of one component, or all if that is empty, and returns how many. No host may be running.
+func DiscardDeadLetters(ctx context.Context, stateDir, component string) (discarded int64, err error) {
+	err = change(ctx, statedir.Dir(stateDir), func(st *store.Store) (err error) {
+		discarded, err = st.DiscardLetters(func(letter store.Letter) bool { return letter.IsOf(component) })
+		if err != nil || discarded > 0 {
+			return err
+		}
+		return st.CheckKnown(component)
+	})
+	return discarded, err
+}
+
+// A ResetReport is what Reset took from a component.
+type ResetReport struct {
+	IsSpout         bool
+	Entries, Timers int64
+	Unfinished      int // Tuples, which are now dead letters.
+}
+
+// Reset forgets one component's state, timers, watermark and own files. No host may be running.
+// Unless forced, it refuses a bolt that would lose output.
+func Reset(ctx context.Context, stateDir, component string, force bool) (report ResetReport, err error) {
+	dir := statedir.Dir(stateDir)
+	err = change(ctx, dir, func(st *store.Store) error {
+		d, err := st.Description(component)
+		if err == nil && !force {
+			err = checkOwesNothing(st, dir, d)
+		}
+		if err != nil {
+			return err
+		}
+		taken, err := st.Reset(component, time.Now())
+		if err != nil {
+			return err
+		}
+		report = ResetReport{d.IsSpout, taken.Entries, taken.Timers, taken.Unfinished}
+		return engine.RemoveFolder(dir.Files(), component) // After a crash here, the next run does it.
+	})
+	return report, err
+}
+
+func checkOwesNothing(st *store.Store, dir statedir.Dir, d store.Description) error {
+	deliveries, err := st.Undelivered()
+	if err != nil {
+		return err
+	}
+	if _, owes := deliveries[d.Name]; owes {
+		return &inspect.Mistake{Message: fmt.Sprintf("bolt %q has output that an earlier run could not finish writing, so it was not reset. "+
+			"Run the topology with the bolt as it was, or add --force to drop that output", d.Name)}
+	}
+	folder, err := engine.FolderOf(dir.Files(), d.Name)
+	if files, _ := os.ReadDir(folder); d.Publishes && len(files) > 0 { // Most have no folder.
+		return &inspect.Mistake{Message: fmt.Sprintf("bolt %q keeps a record of the files that it wrote, and maybe output that is not in them yet, "+
+			"so it was not reset. Add --force to drop both; the files stay as they are", d.Name)}
+	}
+	return err
+}
+
+// change holds a state folder, as a host would, while action changes its store.
+func change(ctx context.Context, dir statedir.Dir, action func(*store.Store) error) (err error) {
+	options := store.Options{Log: slog.Default()}
+	release, err := dir.HoldExisting(ctx, options.Log)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, release()) }()
+	if err := store.CheckFormat(dir.Store(), options); err != nil {
+		return err
+	}
+	st, err := store.Open(dir.Store(), options)
+	if err != nil {
+		return err
+	}
+	if err := action(st); err != nil {
+		_ = st.Close() // It would only repeat the error.
+		return err
+	}
+	return st.Close()
+}
