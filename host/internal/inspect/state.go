@@ -21,9 +21,9 @@ type StateQuery struct {
 	Limit int // 0 means all.
 }
 
-func (q StateQuery) answer(st *store.Store, out *bufio.Writer) (err error) {
+func (q StateQuery) answer(st *store.Store, out *bufio.Writer) error {
 	view := st.View()
-	defer func() { err = errors.Join(err, view.Close()) }()
+	defer view.Close()
 	if q.Component == "" {
 		return listComponents(view, out)
 	}

@@ -67,8 +67,8 @@ func (s *Store) Describe(d Description, finishReset func() error) (earlier strin
 // Description is View.Description.
 func (s *Store) Description(name string) (Description, error) {
 	view := s.View()
-	d, err := view.Description(name)
-	return d, errors.Join(err, view.Close())
+	defer view.Close()
+	return view.Description(name)
 }
 
 // CheckKnown returns a *NoComponentError if name is neither empty nor that of a component that has run.
@@ -80,13 +80,16 @@ func (s *Store) CheckKnown(name string) (err error) {
 }
 
 // A View is the store as of one checkpoint. Close it when done.
-type View struct{ snapshot *pebble.Snapshot }
+type View struct {
+	store    *Store
+	snapshot *pebble.Snapshot
+}
 
 // View returns the store as it is now.
-func (s *Store) View() View { return View{s.db.NewSnapshot()} }
+func (s *Store) View() View { return View{s, s.db.NewSnapshot()} }
 
 // Close releases the view.
-func (v View) Close() error { return v.snapshot.Close() }
+func (v View) Close() { v.store.release(v.snapshot) }
 
 // Stateful returns the names of the components that have state, in order.
 func (v View) Stateful() ([]string, error) { return v.namesIn(spaceState) }

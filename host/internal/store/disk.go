@@ -18,7 +18,7 @@ type haltingFS struct {
 	fail   func(error)
 }
 
-func (fs haltingFS) write(operation func() error) error {
+func (fs *haltingFS) write(operation func() error) error {
 	if fs.health.Err() == nil {
 		err := operation()
 		if err == nil {
@@ -29,21 +29,21 @@ func (fs haltingFS) write(operation func() error) error {
 	select {}
 }
 
-func (fs haltingFS) open(operation func() (vfs.File, error)) (vfs.File, error) {
+func (fs *haltingFS) open(operation func() (vfs.File, error)) (vfs.File, error) {
 	file := haltingFile{fs: fs}
 	err := fs.write(func() (err error) { file.File, err = operation(); return err })
 	return file, err
 }
 
-func (fs haltingFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+func (fs *haltingFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
 	return fs.open(func() (vfs.File, error) { return fs.FS.Create(name, category) })
 }
 
-func (fs haltingFS) ReuseForWrite(from, to string, category vfs.DiskWriteCategory) (vfs.File, error) {
+func (fs *haltingFS) ReuseForWrite(from, to string, category vfs.DiskWriteCategory) (vfs.File, error) {
 	return fs.open(func() (vfs.File, error) { return fs.FS.ReuseForWrite(from, to, category) })
 }
 
-func (fs haltingFS) OpenDir(name string) (vfs.File, error) {
+func (fs *haltingFS) OpenDir(name string) (vfs.File, error) {
 	folder, err := fs.FS.OpenDir(name)
 	if err != nil {
 		return nil, err
@@ -51,20 +51,20 @@ func (fs haltingFS) OpenDir(name string) (vfs.File, error) {
 	return haltingFile{folder, fs}, nil
 }
 
-func (fs haltingFS) Rename(from, to string) error {
+func (fs *haltingFS) Rename(from, to string) error {
 	return fs.write(func() error { return fs.FS.Rename(from, to) })
 }
 
-func (fs haltingFS) MkdirAll(dir string, mode os.FileMode) error {
+func (fs *haltingFS) MkdirAll(dir string, mode os.FileMode) error {
 	return fs.write(func() error { return fs.FS.MkdirAll(dir, mode) })
 }
 
 // Lock leaves out Pebble's own lock, which would keep two readers apart.
-func (haltingFS) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
+func (*haltingFS) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
 
 type haltingFile struct {
 	vfs.File
-	fs haltingFS
+	fs *haltingFS
 }
 
 func (f haltingFile) Write(data []byte) (n int, err error) {

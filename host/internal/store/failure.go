@@ -52,6 +52,9 @@ func (s *Store) set(key, value []byte) error {
 	return s.update(func(batch *pebble.Batch) error { return batch.Set(key, value, nil) })
 }
 
+// release closes a snapshot, which can wait for a write. The only error is a failure of the store, which others report.
+func (s *Store) release(snapshot *pebble.Snapshot) { _ = s.write(snapshot.Close) }
+
 type pebbleLogger struct {
 	log  *slog.Logger
 	fail func(error)

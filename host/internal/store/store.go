@@ -84,7 +84,7 @@ func (s *Store) pebbleOptions(o Options) *pebble.Options {
 		o.FS = vfs.Default
 	}
 	options := &pebble.Options{
-		FS:       haltingFS{o.FS, s.health, s.fail},
+		FS:       &haltingFS{o.FS, s.health, s.fail},
 		ReadOnly: o.ReadOnly,
 		Logger:   pebbleLogger{o.Log, s.fail},
 		EventListener: &pebble.EventListener{

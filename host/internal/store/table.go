@@ -120,7 +120,7 @@ func (e *NoTableError) Error() string {
 // checkpoint, until visit returns false. Its arguments are valid only during the call.
 func (s *Store) Scan(table string, prefix []byte, visit func(row []byte, cells []cell.Cell) (bool, error)) error {
 	snapshot := s.db.NewSnapshot()
-	defer snapshot.Close()
+	defer s.release(snapshot)
 	columns, err := columnsOf(snapshot, table)
 	if err != nil {
 		return err
@@ -136,7 +136,7 @@ func (s *Store) Scan(table string, prefix []byte, visit func(row []byte, cells [
 // Rows returns a table's columns, and the cells of some of its rows as of one checkpoint.
 func (s *Store) Rows(table string, keys [][]byte) (columns []string, rows [][]cell.Cell, err error) {
 	snapshot := s.db.NewSnapshot()
-	defer snapshot.Close()
+	defer s.release(snapshot)
 	if columns, err = columnsOf(snapshot, table); err != nil {
 		return nil, nil, err
 	}
