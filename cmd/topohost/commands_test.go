@@ -36,7 +36,7 @@ func TestEveryCommandLeavesANewerStoreAlone(t *testing.T) {
 				"bolts": {"save": {"use": "write", "with": {"path": "out.txt"}, "inputs": ["in"]}}}`)
 			p.run(0, "run", "--once")
 			renew(t, filepath.Join(p.dir, ".topohost/copy/topohost.db"))
-			before := contents(t, p.dir)
+			before := filesIn(t, p.dir)
 			for _, command := range []string{
 				"run --once", "run --once --fresh", "scan t", "state", "state in --reset", "dead", "dead replay", "dead discard",
 			} {
@@ -44,7 +44,7 @@ func TestEveryCommandLeavesANewerStoreAlone(t *testing.T) {
 				if exitStatus(err) != exitMistake || !strings.Contains(string(said), "has "+name+", and this topohost reads format 1") {
 					t.Errorf("%s: %v: %s", command, err, said)
 				}
-				if !maps.Equal(before, contents(t, p.dir)) {
+				if !maps.Equal(before, filesIn(t, p.dir)) {
 					t.Fatalf("%s changed the files", command)
 				}
 			}
@@ -52,7 +52,7 @@ func TestEveryCommandLeavesANewerStoreAlone(t *testing.T) {
 	}
 }
 
-func contents(t *testing.T, dir string) map[string]string {
+func filesIn(t *testing.T, dir string) map[string]string {
 	files := map[string]string{}
 	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {

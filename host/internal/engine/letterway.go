@@ -30,7 +30,8 @@ type way struct {
 func (f *feeder) connect(r receiver) {
 	edge, input, t := *r.node.Edges[r.input], r.node.Inputs[r.input], f.task
 	edge.Stream, edge.InCycle, edge.Feedback = 0, false, false
-	if edge.Grouping == topology.All { // The other tasks have had the tuple, or have letters of their own.
+	// These can choose several tasks. The others have had the tuple, or have letters of their own.
+	if edge.Grouping == topology.All || edge.Grouping == topology.Index || edge.Custom != nil {
 		edge.Grouping = topology.Direct
 	}
 	o := newOutputs([]component.Stream{input.Stream}, r.node.TaskIDs[input.From][0], t.tracking)
@@ -79,7 +80,7 @@ func (w *way) find(nodes []*node) (blocked string) {
 		return fmt.Sprintf("%s emits %q where it emitted %q", input, added, dropped)
 	}
 	for _, field := range input.Grouping.Fields {
-		if slices.Contains(added, field) {
+		if input.Grouping.Name == string(topology.Fields) && slices.Contains(added, field) {
 			return fmt.Sprintf("the bolt is grouped by %q, which %s did not emit then", field, input)
 		}
 	}

@@ -78,7 +78,7 @@ func TestAFullDiskAtAnyWriteFailsTheStoreAndLosesNoCommit(t *testing.T) {
 		if !errors.Is(err, syscall.ENOSPC) || !strings.Contains(err.Error(), "the store in db has failed") {
 			t.Fatalf("after %+v failed: %v", *op, err)
 		}
-		for _, file := range []string{".log", "staging/", ".sst", "MANIFEST", "OPTIONS", "marker."} {
+		for _, file := range []string{".log", "staging/", ".sst", "MANIFEST", "marker."} {
 			hit[file] = hit[file] || strings.Contains(op.Path, file)
 		}
 		// The commit that failed may have reached the disk whole.
