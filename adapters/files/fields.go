@@ -45,7 +45,7 @@ func (d *definition) inferFields(ctx context.Context) {
 	if stored, err := os.ReadFile(filepath.Join(d.plan.Start.Folder, rememberedName)); err == nil && d.plan.Start.Folder != "" {
 		_ = msgpack.Unmarshal(stored, &before) // The files can tell again.
 	}
-	fields, hint := before.Fields, `Those are the columns that its first run found. `
+	fields, hint := before.Fields, `Those are the columns that its first run found; --fresh looks again. `
 	var found survey
 	if fresh := d.plan.Start.Fresh; fresh || before.From != d.fieldsFrom() {
 		found = d.awaitFiles(ctx, !faulty && fields == nil)
@@ -131,6 +131,9 @@ func (d *definition) survey(disk filesystem.FS) (found survey) {
 		var columns []string
 		if err == nil {
 			columns, err = d.columnsOf(disk, f, buffer, settled)
+		}
+		if len(columns) > records.MaxColumns {
+			columns, err = nil, fmt.Errorf(`it has more than %d; name those that you want with "fields"`, records.MaxColumns)
 		}
 		if columns != nil {
 			found.samples = append(found.samples, records.Sample{Columns: columns, Size: stamp.Size})

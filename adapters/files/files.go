@@ -49,15 +49,16 @@ type definition struct {
 	// What the tasks found at their first look, which the last of them reports.
 	firstLook struct {
 		sync.Mutex
-		tasks, files int
-		bytes        int64
-		anyNew       bool
+		tasks, files    int
+		bytes           int64
+		anyNew, anyRead bool
 	}
 }
 
 func (d *definition) Declare(spec *option.Spec) {
 	spec.Name(&d.path, "path", "A file, a folder or a glob to read.").Required().Tolerate(nil)
-	spec.Name(&d.format, "format", "What a file holds, if not what the path's extension says.").OneOf(linesFormat, csvFormat, tsvFormat, jsonlFormat, parquetFormat).Tolerate(&d.unsound.format)
+	spec.Name(&d.format, "format", "What a file holds, if not what the path's extension says.").
+		OneOf(linesFormat, csvFormat, tsvFormat, jsonlFormat, parquetFormat).Tolerate(&d.unsound.format)
 	spec.Name(&d.encodingName, "encoding", "The encoding of files that start with no byte order mark.").Default("utf-8").Tolerate(nil)
 	spec.Names(&d.include, "include", `Fields to add at the end: "file" and "line_number".`).Tolerate(&d.unsound.include)
 	spec.Name(&d.archive, "archive", "A folder to move finished files to.").Tolerate(nil)
@@ -169,6 +170,7 @@ func (s *spout) reportFirstLook() {
 	look.Lock()
 	defer look.Unlock()
 	look.tasks, look.files, look.anyNew = look.tasks+1, look.files+len(s.files), look.anyNew || s.anyNew
+	look.anyRead = look.anyRead || s.anyRead
 	for _, f := range s.files {
 		look.bytes += f.seen.Size
 	}
@@ -178,6 +180,8 @@ func (s *spout) reportFirstLook() {
 		task.Log().Warn(path + " matches no files" + s.pattern.nearMiss(s.disk))
 	case look.bytes == 0:
 		task.Log().Warn(fmt.Sprintf("nothing to read: %s matches only %s", path, english.Plural(look.files, "empty file", "")))
+	case look.anyRead:
+		task.Log().Warn("nothing to read: the new files at " + path + " have no records")
 	default:
 		task.Log().Info(fmt.Sprintf("nothing new: all that is in the %s at %s was read before. "+
 			"--fresh starts over, and would apply edited code to it", english.Plural(look.files, "file", ""), path))

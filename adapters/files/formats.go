@@ -35,7 +35,7 @@ type recordOptions struct {
 	fields        []*option.Value
 	hasHeader     bool
 	unsoundFields bool
-	given         struct{ fields, separator, header, ragged, types, decimal *option.Value }
+	given         struct{ fields, separator, header, ragged, totals, types, decimal *option.Value }
 
 	holds   string // The format, whether it was given or not.
 	dialect records.Dialect
@@ -54,6 +54,7 @@ func (o *recordOptions) declareRecords(spec *option.Spec) {
 	}).Note(&o.given.separator).Tolerate(nil)
 	spec.Bool(&o.hasHeader, "header", "Whether files have a row that names their columns.").Note(&o.given.header).Tolerate(nil)
 	spec.Bool(&o.dialect.Ragged, "ragged", "Whether rows may differ in the blank cells at their ends.").Note(&o.given.ragged).Tolerate(nil)
+	spec.Bool(&o.dialect.Totals, "totals", "Whether rows that look like totals are records.").Note(&o.given.totals).Tolerate(nil)
 	spec.Object(&o.given.types, "types", `The fields to convert from text, such as {"amount": "float"}.`).Tolerate(nil)
 	spec.Name(&o.given.decimal, "decimal", "The decimal mark, for numbers such as 1.234 that read both ways.").OneOf(".", ",").Tolerate(nil)
 }
@@ -101,7 +102,7 @@ func (d *definition) planRecords(ctx context.Context) {
 
 func (d *definition) checkRecordOptions() {
 	given := d.given
-	for _, v := range []*option.Value{given.fields, given.separator, given.header, given.ragged, given.types, given.decimal} {
+	for _, v := range []*option.Value{given.fields, given.separator, given.header, given.ragged, given.totals, given.types, given.decimal} {
 		switch {
 		case v == nil || d.unsound.format || d.path == nil || d.hasCells():
 		case d.holds == linesFormat:

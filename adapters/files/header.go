@@ -97,6 +97,7 @@ var errUnfinished = errors.New("the file has no whole header")
 // openRecords goes on from open. A file that is no good is refused, and keeps its position so that it can be mended.
 func (s *spout) openRecords(r *reader) error {
 	f := r.file
+	s.anyRead = s.anyRead || f.Offset == 0
 	err := s.startRecords(r)
 	if err == nil {
 		f.RefusedAs, s.reading = "", r
@@ -134,6 +135,7 @@ func (s *spout) startRecords(r *reader) (err error) {
 	}
 	if s.holds == jsonlFormat {
 		r.objects = s.dialect.NewObjects(s.warner(r.file))
+		r.objects.WarnOfAbsent(start.lines)
 		return nil
 	}
 	if header == nil {
@@ -154,16 +156,20 @@ func (s *spout) startRecords(r *reader) (err error) {
 	return nil
 }
 
-// warner returns a function that logs each note about f once.
+// warner returns a function that logs a note about f, unless that has been said of it, or of many files.
 func (s *spout) warner(f *file) func(note string) {
+	const mostFiles, mostNotes = 10, 1000
 	return func(note string) {
-		const mostNotes = 20
-		if f.warned == nil {
-			f.warned = map[string]bool{}
+		told := s.warned[note]
+		if len(told) == mostFiles || slices.Contains(told, f.path) {
+			return
 		}
-		if !f.warned[note] && len(f.warned) < mostNotes {
-			f.warned[note] = true
-			s.task.Log().Warn(f.source.File + ": " + note)
+		if len(s.warned) == mostNotes {
+			clear(s.warned)
 		}
+		if s.warned[note] = append(told, f.path); len(told)+1 == mostFiles {
+			note += " (this will not be said of more files)"
+		}
+		s.task.Log().Warn(f.source.File + ": " + note)
 	}
 }

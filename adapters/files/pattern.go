@@ -108,7 +108,8 @@ func (p pattern) globOrAll() string {
 
 // isIgnored picks out hidden files, and what Hadoop leaves beside its output or is still writing.
 func isIgnored(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "._COPYING_") || name == "_SUCCESS" || name == "_temporary"
+	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "._COPYING_") ||
+		slices.Contains([]string{"_SUCCESS", "_temporary", "_metadata", "_common_metadata"}, name)
 }
 
 // nearMiss ends a sentence that says that nothing matches.

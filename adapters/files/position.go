@@ -58,8 +58,8 @@ type file struct {
 	movedAt    filesystem.Stamp // Its stamp when it was last set to be moved away.
 	moveAgain  atomic.Bool      // That found the file system unavailable.
 
-	settledAs filesystem.Stamp // Its stamp when it settled with a quote open.
-	warned    map[string]bool
+	settledAs   filesystem.Stamp // Its stamp when it settled with a quote open.
+	strayQuotes int              // The warnings of them.
 
 	// What this run has read, so that a growing file need not be read from its start each time.
 	digest   *xxhash.Digest

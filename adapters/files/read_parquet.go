@@ -95,6 +95,7 @@ func (s *spout) openParquet(f *file) error {
 		r.close()
 		return s.refuse(f, err.Error())
 	}
+	s.anyRead = s.anyRead || f.Sum != ofFile
 	f.Footer, f.Sum, f.RefusedAs, s.reading = ofFooter, ofFile, "", r
 	return nil
 }

@@ -41,7 +41,7 @@ func (s *spout) readRow(out *tuple.Builder, raw []byte, number int64, newline in
 		if row, err = long.text[:len(row)], long.fault; err == nil {
 			row, taken, lines, undecoded, r.Unended = long.text, long.size, long.newlines, cmp.Or(undecoded, long.undecoded), long.unended
 			if r.table.LooksLikeRows(row) {
-				s.warner(r.file)(fmt.Sprintf("a quoted cell that starts in line %d holds what look like rows; if they are, its quotes are stray", number))
+				s.warnOfStrayQuotes(number)
 			}
 		}
 		r.take(taken)
@@ -57,6 +57,14 @@ func (s *spout) readRow(out *tuple.Builder, raw []byte, number int64, newline in
 		return false, err
 	}
 	return s.endRecord(out, row, number, err), nil
+}
+
+func (s *spout) warnOfStrayQuotes(line int64) {
+	const mostWarnings = 5
+	if f := s.reading.file; f.strayQuotes < mostWarnings {
+		f.strayQuotes++
+		s.task.Log().Warn(fmt.Sprintf("%s:%d: a quoted cell holds what look like rows; if they are, its quotes are stray", f.source.File, line))
+	}
 }
 
 // stopAtRow closes the open file after an error from readRow.

@@ -44,6 +44,8 @@ type spout struct {
 
 	nextPoll    time.Time
 	listProblem string
+	warned      map[string][]string // The paths that each note has been logged for.
+	anyRead     bool
 	anyNew      bool
 	reported    bool
 	done, total int64

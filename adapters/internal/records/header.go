@@ -2,7 +2,6 @@ package records
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strconv"
 )
@@ -25,137 +24,76 @@ type Header struct {
 	Doubled []string `msgpack:"-"` // The names that it has more than once.
 }
 
-// A row is one that is not blank, among a file's first.
-type row struct {
-	cells                  [][]byte
-	reach, filled, numbers int
-	start, end             int // Its lines.
-}
-
-var (
-	separatorLine = regexp.MustCompile(`(?i)^"?sep=([[:punct:]\t ])"?[,;\t]*$`)
-	numberOrDate  = regexp.MustCompile(`^\s*[-+]?\d[\d.,:/ TZ+-]*$`)
-)
-
-// firstRows splits lines from the given one on, passing over rows that cannot be split.
-func firstRows(lines [][]byte, from int, separator byte) (rows []row) {
-	for start := from; start < len(lines); start++ {
-		s, end := splitter{separator: separator}, start+1
-		err := s.split(lines[start])
-		for ; err == ErrOpenQuote && end < len(lines); end++ { //nolint:errorlint // It is never wrapped.
-			if Closes(lines[end]) {
-				err = s.split(bytes.Join(lines[start:end+1], []byte("\n")))
-			}
-		}
-		r := row{cells: s.cells, reach: reach(s.cells), start: start, end: end}
-		if err != nil || r.reach == 0 {
-			continue
-		}
-		for _, cell := range r.cells {
-			if len(bytes.TrimSpace(cell)) > 0 {
-				r.filled++
-			}
-			if numberOrDate.Match(cell) {
-				r.numbers++
-			}
-		}
-		rows, start = append(rows, r), end-1
-	}
-	return rows
-}
-
-// guessHeader returns which row looks like the header: the first that is as wide as most, unlike a title.
-func guessHeader(rows []row) int {
-	tally, usual := map[int]int{}, 0
-	for _, r := range rows {
-		if tally[r.reach]++; tally[r.reach] >= tally[usual] {
-			usual = r.reach
-		}
-	}
-	at := max(0, slices.IndexFunc(rows, func(r row) bool {
-		return r.reach >= usual && 2*r.filled >= r.reach && !bytes.HasPrefix(r.cells[0], []byte("# "))
-	}))
-	found := rows[at]
-	if at > 0 && found.numbers > 0 { // It may be a record with more cells than there are names.
-		if above := rows[at-1]; above.numbers == 0 && above.end == found.start && (above.filled > 1 || found.numbers == found.filled) {
-			return at - 1
-		}
-	}
-	// Notes such as "Account,1234" can be as wide as the table. They end at a blank line, before names above numbers.
-	for i := at + 1; i+1 < len(rows); i++ {
-		if r, next := rows[i], rows[i+1]; r.start > rows[i-1].end {
-			if r.numbers == 0 && r.filled >= usual && next.numbers > 0 && next.start == r.end && i-at < len(rows)-i {
-				return i
-			}
-			break
-		}
-	}
-	return at
-}
-
-// FindHeader looks in a file's first lines, and returns nil if they are all blank. Where
-// there are Fields, a row that has them comes before one that only looks like a header.
+// FindHeader looks in a file's first lines, and returns nil if they are all blank.
+// A row that has most of the Fields comes before one that only looks like a header.
 func (d *Dialect) FindHeader(lines [][]byte) *Header {
-	separators, from := []byte{d.Usual, ';', '\t', ',', '|'}, 0
-	if len(lines) > 0 {
-		if said := separatorLine.FindSubmatch(lines[0]); said != nil {
-			separators, from = said[1], 1
-		}
+	separators, from := d.separators(lines)
+	if d.Headless {
+		return withoutNames(d.guess(lines, from, separators), from)
 	}
-	if d.Separator != 0 && from == 0 {
-		separators = []byte{d.Separator}
+	const usually = 8 // Enough lines for most files, of which there may be thousands.
+	named, found := d.byNames(lines[:min(len(lines), usually)], from, separators)
+	if !d.isMost(found) {
+		named, found = d.byNames(lines, from, separators)
 	}
-	var guess, named *Header
-	var guessScore, namedScore []int
-	for _, separator := range separators {
-		rows := firstRows(lines, from, separator)
-		if len(rows) == 0 {
-			continue
-		}
-		at := 0
-		if !d.Headless {
-			at = guessHeader(rows)
-		}
-		if score := d.score(rows[at:]); slices.Compare(score, guessScore) > 0 {
-			guess, guessScore = headerOf(rows[at], separator, at), score
-		}
-		for i := 0; i < len(rows) && d.Fields != nil && !d.Headless; i++ {
-			h := headerOf(rows[i], separator, i)
-			_, found := match(d.Fields, h.Names)
-			if score := []int{found, min(2, len(h.Names))}; found > 0 && slices.Compare(score, namedScore) > 0 {
-				named, namedScore = h, score
-			}
-			if found == len(d.Fields) && len(h.Names) > 1 {
-				break
-			}
-		}
+	if d.isMost(found) {
+		return named
 	}
-	if guess != nil && d.Headless {
-		return d.withoutNames(guess, from)
-	} else if named != nil {
-		if _, found := match(d.Fields, guess.Names); found < namedScore[0] {
+	guess := d.guess(lines, from, separators)
+	if named != nil {
+		if _, guessed := match(d.Fields, guess.Names); guessed < found {
 			return named
 		}
 	}
 	return guess
 }
 
-// score says how well a separator explains the rows from the header on. Greater is better.
-func (d *Dialect) score(rows []row) []int {
-	first, alike, fits := rows[0], 0, 0
-	for _, r := range rows {
-		if len(r.cells) >= first.reach && r.reach <= len(first.cells) && first.reach > 1 {
-			alike++
+// isMost leaves out a lone name, which could be a title or a value.
+func (d *Dialect) isMost(found int) bool { return found > 1 && 2*found > len(d.Fields) }
+
+// separators returns those that the file may have, the likeliest first, and the line that its rows start from.
+func (d *Dialect) separators(lines [][]byte) (separators []byte, from int) {
+	if len(lines) > 0 {
+		if said := separatorLine.FindSubmatch(lines[0]); said != nil {
+			return said[1], 1
 		}
 	}
-	// Without names to go by, 1,5;2,5 has more commas than semicolons.
-	if d.Headless && (len(d.Fields) == len(first.cells) || d.Fields == nil && first.reach > 1 && !bytes.Contains(bytes.Join(first.cells, nil), []byte(";"))) {
-		fits = 1
+	if d.Separator != 0 {
+		return []byte{d.Separator}, 0
 	}
-	return []int{fits, alike, first.reach - first.numbers}
+	separators = []byte{d.Usual}
+	for _, other := range []byte(";\t,|") {
+		if other != d.Usual && slices.ContainsFunc(lines, func(line []byte) bool { return bytes.IndexByte(line, other) >= 0 }) {
+			separators = append(separators, other)
+		}
+	}
+	return separators, 0
 }
 
-func (d *Dialect) withoutNames(h *Header, from int) *Header {
+// byNames returns the first row that has most of the Fields, or else the one with the most, and how many it has.
+func (d *Dialect) byNames(lines [][]byte, from int, separators []byte) (named *Header, most int) {
+	if d.Fields == nil {
+		return nil, 0
+	}
+	for _, separator := range separators {
+		for i, r := range firstRows(lines, from, separator) {
+			h := headerOf(r, separator, i)
+			_, found := match(d.Fields, h.Names)
+			if found > most || found > 0 && found == most && len(named.Names) == 1 && len(h.Names) > 1 {
+				named, most = h, found
+			}
+			if d.isMost(most) {
+				return named, most
+			}
+		}
+	}
+	return named, most
+}
+
+func withoutNames(h *Header, from int) *Header {
+	if h == nil {
+		return nil
+	}
 	names := make([]string, h.Width)
 	for i := range names {
 		names[i] = unnamed(i)

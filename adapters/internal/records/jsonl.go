@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/topohost/topohost/host/tuple"
 )
@@ -24,6 +26,32 @@ func (w *Wanted) NewObjects(warn func(note string)) *Objects {
 		o.fields[field] = i
 	}
 	return o
+}
+
+// WarnOfAbsent looks for the keys that are needed in a file's first lines, since a misspelt one would only give nulls.
+func (o *Objects) WarnOfAbsent(lines [][]byte) {
+	absent := map[int]bool{}
+	for i, field := range o.wanted.Fields {
+		if !o.wanted.Inferred || o.wanted.Named[field] {
+			absent[i] = true
+		}
+	}
+	objects := 0
+	for i := 0; i < len(lines) && len(absent) > 0; i++ {
+		items, pairs, _ := o.parse(lines[i])
+		for range pairs {
+			key, _ := items.Next(), items.Next()
+			delete(absent, o.find(key.Content()))
+		}
+		objects += min(1, pairs)
+	}
+	var names []string
+	for _, field := range slices.Sorted(maps.Keys(absent)) {
+		names = append(names, o.wanted.Fields[field])
+	}
+	if names != nil && objects > 0 {
+		o.warn(fmt.Sprintf("none of its first lines has the key %s, so they have null there", list(names)))
+	}
 }
 
 // parse returns a line's keys and values, in turn.

@@ -14,6 +14,11 @@ var (
 	withComma = spelling(`,`, `\.`)
 )
 
+const longestNumber = 400 // Enough for any float, written out.
+
+// negative is a number with a typographic minus sign, or as accountants write it.
+var negative = regexp.MustCompile(`^(?:−(\d.*)|\((\d[^()]*)\)|(\d.*\d|\d)-)$`)
+
 func spelling(mark, grouper string) *regexp.Regexp {
 	group := `[` + grouper + ` '’\x{a0}\x{202f}]`
 	// In India, groups before the last have two digits.
@@ -26,7 +31,7 @@ func marks(cell []byte) (count, last int, plain bool) {
 	for i, c := range cell {
 		if c == '.' || c == ',' {
 			count, last = count+1, i
-		} else if (c < '0' || c > '9') && (i > 0 || c != '-') {
+		} else if (c < '0' || c > '9') && (i > 0 || c != '-' && c != '+') {
 			return 0, 0, false
 		}
 	}
@@ -35,7 +40,7 @@ func marks(cell []byte) (count, last int, plain bool) {
 
 // readsBothWays reports whether the only mark of a plain number could be between thousands, as in 1.234.
 func readsBothWays(cell []byte, mark int) bool {
-	whole := bytes.TrimPrefix(cell[:mark], []byte("-"))
+	whole := bytes.TrimLeft(cell[:mark], "-+")
 	return len(cell)-mark == 4 && len(whole) >= 1 && len(whole) <= 3 && whole[0] != '0'
 }
 
@@ -63,7 +68,7 @@ func (t *Table) convert(cell []byte, kind tuple.Kind) (_ tuple.Value, err error)
 	t.scratch = tuple.AppendText(t.scratch, t.scratch)
 	all, err := tuple.AppendParsed(t.scratch, t.scratch[plainEnd:], kind)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%.100q is not %s", cell, kind)
 	}
 	value := all[len(t.scratch):]
 	t.scratch = all
@@ -73,7 +78,7 @@ func (t *Table) convert(cell []byte, kind tuple.Kind) (_ tuple.Value, err error)
 // appendPlain appends a number with a decimal point and no groups. What is no number is appended as it is.
 func (t *Table) appendPlain(dst, cell []byte) ([]byte, error) {
 	count, last, plain := marks(cell)
-	if plain && count == 0 {
+	if plain && count == 0 || len(cell) > longestNumber {
 		return append(dst, cell...), nil
 	} else if plain && count == 1 {
 		whole, fraction := cell[:last], cell[last+1:]
@@ -87,7 +92,9 @@ func (t *Table) appendPlain(dst, cell []byte) ([]byte, error) {
 		}
 		return append(append(append(dst, whole...), '.'), fraction...), nil
 	}
-	cell = bytes.Replace(cell, []byte("−"), []byte("-"), 1)
+	if size := negative.FindSubmatch(cell); size != nil {
+		return t.appendPlain(append(dst, '-'), bytes.Join(size[1:], nil))
+	}
 	parts := withPoint.FindSubmatch(cell)
 	if other := withComma.FindSubmatch(cell); parts == nil || other != nil && other[2] != nil {
 		parts = other

@@ -76,8 +76,10 @@ func appendPhysical(dst []byte, v *parquet.Value) ([]byte, error) {
 		words := v.Int96()
 		at := time.Unix((int64(words[2])-julianEpoch)*secondsPerDay, int64(words[1])<<32|int64(words[0]))
 		return appendTime(dst, at, time.RFC3339Nano), nil
+	case parquet.ByteArray, parquet.FixedLenByteArray:
+		return tuple.AppendBytes(dst, v.ByteArray()), nil
 	}
-	return tuple.AppendBytes(dst, v.ByteArray()), nil
+	return dst, errors.New("the value is damaged")
 }
 
 func whole(v *parquet.Value) int64 {

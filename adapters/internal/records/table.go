@@ -20,6 +20,7 @@ type Dialect struct {
 	Usual     byte
 	Headless  bool
 	Ragged    bool         // Rows may lack blank cells at their ends, or have more.
+	Totals    bool         // Rows that look like totals are records.
 	Types     []tuple.Kind // By field.
 	Decimal   byte         // 0 if it was not given.
 }
@@ -39,6 +40,7 @@ type Table struct {
 	at      []int     // By field.
 	initial [256]bool // What a name can start with.
 	watched []int     // The fields left as text that have not yet shown a number to warn of.
+	rows    int       // Counted while any are watched.
 	scratch []byte
 }
 
@@ -49,7 +51,7 @@ func (d *Dialect) NewTable(h *Header, warn func(note string)) (*Table, error) {
 		h.Names, h.Width = d.Fields, len(d.Fields)
 	}
 	for field, kind := range d.Types {
-		if kind == tuple.Null && h.Separator == ';' {
+		if kind == tuple.Null && h.Separator != ',' {
 			t.watched = append(t.watched, field)
 		}
 	}
@@ -62,7 +64,7 @@ func (t *Table) adopt(h Header) error {
 		return err
 	}
 	if h.Above > 0 {
-		notes = append(notes, fmt.Sprintf("its header ends at line %d; the %s above it cannot be records", h.Lines, english.Plural(h.Above, "row", "")))
+		notes = append(notes, fmt.Sprintf("passing over %s above its header, which ends at line %d", english.Plural(h.Above, "row", ""), h.Lines))
 	}
 	if h.Doubled != nil {
 		notes = append(notes, fmt.Sprintf(`it has more than one column %s; the name stands for the first, and the next ends in "_2"`, list(h.Doubled)))
@@ -115,6 +117,9 @@ func (t *Table) Append(out *tuple.Builder) error {
 			return err
 		}
 	}
+	if err := t.checkTotal(); err != nil {
+		return err
+	}
 	if h.FirstWidth == 0 {
 		h.FirstWidth = len(cells)
 	}
@@ -134,7 +139,7 @@ func (t *Table) Append(out *tuple.Builder) error {
 		}
 	}
 	if len(t.watched) > 0 {
-		t.watched = slices.DeleteFunc(t.watched, t.warnsOfNumber)
+		t.watchNumbers()
 	}
 	return nil
 }
@@ -191,16 +196,4 @@ func (t *Table) checkHeader() error {
 func (t *Table) isName(cell []byte) bool {
 	cell = bytes.TrimSpace(cell)
 	return slices.ContainsFunc(t.header.Names, func(name string) bool { return len(name) == len(cell) && bytes.EqualFold([]byte(name), cell) })
-}
-
-// warnsOfNumber points out text that a later bolt would refuse, or worse, read as another number.
-func (t *Table) warnsOfNumber(field int) bool {
-	column := t.at[field]
-	if column < 0 || column >= len(t.cells) || !isRegional(t.cells[column]) {
-		return false
-	}
-	t.warn(fmt.Sprintf(`its column %q has numbers such as %s, which stay text, and a bolt would take "." for the decimal point. `+
-		`To have them read, add "types": {%q: "float"} and "decimal": "," or "."; to keep them as they are, give the type "text"`,
-		t.header.Names[column], t.cells[column], t.dialect.Fields[field]))
-	return true
 }

@@ -1,0 +1,79 @@
+package records
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+)
+
+// What spreadsheets put before a sum, in lower case.
+var totalLabels = map[string]bool{
+	"total": true, "totals": true, "grand total": true, "subtotal": true, "sum": true, "summe": true, "gesamt": true,
+	"totale": true, "totaal": true, "合计": true, "总计": true, "合計": true,
+}
+
+var totalInitials = func() (initials [256]bool) {
+	for label := range totalLabels {
+		initials[label[0]], initials[bytes.ToUpper([]byte(label))[0]] = true, true
+	}
+	return initials
+}()
+
+// checkTotal keeps a row such as "Total,,1243" from doubling every sum. One with no blank cell is too like a record to hold back.
+func (t *Table) checkTotal() error {
+	const longestLabel = 12
+	cells := t.cells
+	for len(cells[0]) == 0 { // Some cell is not blank.
+		cells = cells[1:]
+	}
+	first := cells[0]
+	if !totalInitials[first[0]] || len(first) > longestLabel || t.dialect.Totals {
+		return nil
+	}
+	var room [2 * longestLabel]byte
+	label := append(room[:0], bytes.TrimRight(first, ": ")...)
+	for i, c := range label {
+		if 'A' <= c && c <= 'Z' {
+			label[i] += 'a' - 'A'
+		}
+	}
+	if !totalLabels[string(label)] {
+		return nil
+	}
+	numbers := 0
+	for _, cell := range cells[1:] {
+		if numberOrDate.Match(cell) {
+			numbers++
+		} else if len(cell) > 0 {
+			return nil
+		}
+	}
+	if numbers > 0 && numbers+1 < len(t.header.Names) {
+		return fmt.Errorf(`the row looks like a total of the others; if %q is a record, set "totals": true`, first)
+	} else if numbers > 0 {
+		t.warn(fmt.Sprintf(`its row %q is read as a record; remove it if it is a total of the others, or else set "totals": true`, first))
+	}
+	return nil
+}
+
+// watchNumbers points out text that a later bolt would refuse, or worse, read as another number.
+func (t *Table) watchNumbers() {
+	// Semicolons go with decimal commas. With other separators it takes one to raise the doubt, and it would come early.
+	const mostWatched = 1000
+	if t.rows++; t.separator != ';' && t.rows > mostWatched {
+		t.watched = nil
+	}
+	t.watched = slices.DeleteFunc(t.watched, func(field int) bool {
+		column := t.at[field]
+		if column < 0 || column >= len(t.cells) {
+			return false
+		}
+		if cell := t.cells[column]; !isRegional(cell) || t.separator != ';' && bytes.IndexByte(cell, ',') < 0 {
+			return false
+		}
+		t.warn(fmt.Sprintf(`its column %q seems to have numbers such as 12,5 or 1.234. They stay text, and bolts take only "." for the decimal mark. `+
+			`To read them, add "types": {%q: "float"} and "decimal"; to keep them as they are, give the type "text"`,
+			t.header.Names[column], t.dialect.Fields[field]))
+		return true
+	})
+}
