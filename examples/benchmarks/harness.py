@@ -1,0 +1,61 @@
+"""What every part of the benchmark needs: its input, its command, and a fair race."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+JOB = HERE.parent / "mobilelog"
+
+
+class Bench:
+    def __init__(self, topohost: Path, work: Path, records: int, rounds: int) -> None:
+        self.topohost, self.work, self.records, self.rounds = topohost, work, records, rounds
+        self.state, self.output = work / "state", work / "output.txt"
+        self.database = work / "plain.db"
+        venv.create(work / "bare", symlinks=True)  # The same Python without msgpack.
+        self.environments = {
+            "msgpack": dict(os.environ),
+            "JSON": {**os.environ, "PATH": f"{work / 'bare/bin'}:{os.environ['PATH']}"},
+        }
+
+    def logs(self, records: int) -> Path:
+        folder = self.work / f"logs-{records}"
+        if not folder.exists():
+            unfinished = folder.with_suffix(".part")
+            subprocess.run(
+                [sys.executable, JOB / "generate.py", unfinished, str(records)], check=True
+            )
+            unfinished.rename(folder)
+        for path in folder.iterdir():  # Neither side should be the one to wait for the disk.
+            path.read_bytes()
+        return folder
+
+    def command(self, topology: Path, *flags: str) -> list[str | Path]:
+        shutil.rmtree(self.state, ignore_errors=True)
+        return [self.topohost, "run", topology, "--state", self.state, *flags]
+
+    def scan(self, table: str) -> Iterator[dict[str, Any]]:
+        command: list[str | Path] = [self.topohost, "scan", table, "--state", self.state]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            yield from map(json.loads, process.stdout or ())
+
+    def race(
+        self, name: str, count: int, alone: Callable[[], float], hosted: Callable[[], float]
+    ) -> None:
+        """Run two functions in turn, each of which returns its seconds."""
+        pairs = [(alone(), hosted()) for _ in range(self.rounds)]
+        theirs, ours = (round(count / median(side), -3) for side in zip(*pairs, strict=True))
+        ratio = spread([baseline / seconds for baseline, seconds in pairs])
+        print(f"{name}: baseline {theirs:,.0f}/s, topohost {ours:,.0f}/s, {ratio} times as fast")
+
+
+def spread(values: list[float], digits: int = 2) -> str:
+    return f"{median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
