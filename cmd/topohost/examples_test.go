@@ -157,6 +157,10 @@ func TestLevelsExampleRunsAsTheReadmeShowsIt(t *testing.T) {
 	}
 }
 
+func TestExamples(t *testing.T) {
+	runScripts(t, "testdata/examples", "json", "EXAMPLES="+fromRoot(t, "examples"))
+}
+
 func TestBenchmarkTopologiesRun(t *testing.T) {
 	p := newProject(t, "msgpack")
 	run := func(name string, args ...string) string {
@@ -164,6 +168,9 @@ func TestBenchmarkTopologiesRun(t *testing.T) {
 	}
 	if got := run("latency.json", "--set", "RUN_SECONDS=0.1"); !strings.HasPrefix(got, `{"tuples":1000,`) {
 		t.Errorf("latency.json printed %q", got)
+	}
+	if got := run("counter.json"); !strings.HasSuffix(got, `{"total":3}`+"\n") {
+		t.Errorf("counter.json printed %q", got)
 	}
 	if got := run("startup.json"); !strings.HasPrefix(got, `{"MSISDN":"100`) {
 		t.Errorf("startup.json printed %q", got)
