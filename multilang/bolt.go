@@ -55,6 +55,9 @@ func (b *bolt) Advance(ctx context.Context) (component.Backlog, error) {
 	if err == nil && b.child != nil {
 		err = b.send()
 	}
+	if err == nil {
+		err = b.storeIfDue()
+	}
 	return component.Backlog{Steps: b.steps, Full: len(b.jobs) >= framesInFlight}, err
 }
 

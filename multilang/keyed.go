@@ -1,7 +1,6 @@
 package multilang
 
 import (
-	"bytes"
 	"math"
 
 	"github.com/topohost/topohost/host/component"
@@ -13,6 +12,7 @@ import (
 // keyed is the part of a bolt that only a function with state uses.
 type keyed struct {
 	cache slotTable
+	log   changeLog           // A bolt that goes by time reads the store at each step, so it uses none.
 	timed component.TimedTask // Nil unless it has timers or expiry.
 	// stale is how many steps the child still owes that are to be discarded.
 	stale int
@@ -34,12 +34,17 @@ type keyedStep struct {
 	fired bool // It is that of the key's timer, and the row's own is still to come.
 }
 
+func (b *bolt) cacheBytes() int { return b.plan.Settings.CacheBytes / b.plan.Parallelism }
+
 // prepareKeys readies the next job to be sent. It reports false if the child's cache is full and must empty first.
 func (b *bolt) prepareKeys() (ready bool, err error) {
-	isFull := b.cache.weight > b.plan.Settings.CacheBytes/b.plan.Parallelism
+	isFull := b.cache.weight > b.cacheBytes()
 	if isFull && b.sent > 0 {
 		return false, nil
 	} else if isFull || b.cache.child != b.child {
+		if err := b.storeChanges(); err != nil {
+			return false, err
+		}
 		b.cache.reset(b.child)
 	}
 	b.split(b.sent, b.window)
@@ -54,7 +59,7 @@ func (b *bolt) prepareKeys() (ready bool, err error) {
 
 func readKeyedStep(r *tuple.Reader) (s keyedStep, err error) {
 	n := r.Open(tuple.List)
-	s.state, s.step, s.due, s.touched = r.Next(), r.Next(), unset, unset
+	s.state, s.step, s.due, s.touched, s.alarm = r.Next(), r.Next(), unset, unset, unset
 	if n == 5 {
 		s.due, s.touched, s.fired = readTime(r), readTime(r), r.Next().Bool()
 	}
@@ -93,7 +98,9 @@ func (b *bolt) takeKeyedSteps(m message) (err error) {
 	}
 	if diverged && err == nil {
 		b.rewind()
-		return b.discard(&steps, left)
+		if err = b.storeChanges(); err == nil {
+			err = b.discard(&steps, left)
+		}
 	}
 	return err
 }
@@ -103,8 +110,8 @@ func (b *bolt) takeKeyedSteps(m message) (err error) {
 func (b *bolt) takeKeyedStep(j *job, row int, s *keyedStep) (diverged bool, err error) {
 	slot := j.slots[row]
 	var f *failure
-	if b.task.Begin(); s.state.Kind() != tuple.Null {
-		b.cache.weigh(slot, len(s.state)+len(s.step))
+	changed := s.state.Kind() != tuple.Null
+	if changed {
 		if err := checkState(stateName, s.state); err != nil {
 			f = &failure{cause: err.Error(), byHost: true}
 		}
@@ -120,36 +127,22 @@ func (b *bolt) takeKeyedStep(j *job, row int, s *keyedStep) (diverged bool, err 
 			return false, process.Violationf("%w", b.reader.Err())
 		}
 	}
-	switch key := b.cache.keyOf(slot); {
+	switch {
 	case f != nil && s.fired:
-		return f.byHost, b.failTimer(key, j.moments[row], *f, blame.Light)
+		return f.byHost, b.failTimer(b.cache.keyOf(slot), j.moments[row], *f, blame.Light)
 	case f != nil:
 		b.fail(j, row, *f, blame.Light)
 		return f.byHost, nil
 	case j.isTimers && !s.fired:
-		return false, b.review(key, j.moments[row].reached)
-	default:
-		b.succeed()
-		return false, b.keep(key, s.record)
+		return false, b.review(b.cache.keyOf(slot), j.moments[row].reached)
 	}
-}
-
-// keep stores what a step left. Null for its state means no change.
-func (b *bolt) keep(key tuple.Key, r record) error {
-	if r.state.Kind() == tuple.Null {
-		return nil
+	if b.succeed(); changed && b.timed != nil {
+		b.cache.weigh(slot, len(s.state)+len(s.step))
+		return false, b.keep(b.cache.keyOf(slot), s.record)
+	} else if changed {
+		b.log.add(slot, s)
 	}
-	stored, err := b.task.State().Get(key)
-	if r.alarm = unset; b.timed != nil && !r.isEmpty() {
-		r.alarm = b.arm(key, r, parseRecord(stored).alarm)
-	}
-	if b.value = r.appendTo(b.value[:0]); err == nil && !bytes.Equal(b.value, stored) {
-		err = b.task.State().Set(key, b.value)
-	}
-	if err != nil {
-		return fatalError{err}
-	}
-	return nil
+	return false, nil
 }
 
 // rewind gives up all that the child is working on, which may have seen state that is not going to be stored.

@@ -43,10 +43,6 @@ func (s *spout) takeStretch() error {
 	if !bytes.Equal(position, s.position) {
 		s.position, s.deaths = append(s.position[:0], position...), 0
 	}
-	s.task.Begin()
-	if err := s.task.State().Set(positionKey(s.task), position); err != nil {
-		return fatalError{err}
-	}
 	return nil
 }
 

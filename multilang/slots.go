@@ -19,11 +19,12 @@ const (
 // Keys are numbered, and a key's stored state is sent only if the child lacks it. The child returns
 // the state with each step, so its copy may be ahead of the store by the steps that are in flight.
 type slotTable struct {
-	child   *child // Whose cache it is.
-	numbers map[string]int32
-	slots   []slot
-	keys    []byte
-	weight  int
+	child  *child   // Whose cache it is.
+	index  []uint64 // The top half of a key's hash, then its number from 1. It has open addressing.
+	slots  []slot
+	loaded []bool // By slot.
+	keys   []byte
+	weight int
 
 	// These go with the next message.
 	loads     []byte
@@ -31,21 +32,20 @@ type slotTable struct {
 	forget    bool
 
 	key     tuple.Key
+	guesses []guess
+	rowKeys []byte
 	encoded []byte
 }
 
 type slot struct {
 	keyStart, keyEnd uint32
 	bytes            int32
-	loaded           bool
 }
 
 // reset starts again with an empty cache. No step may be in flight.
 func (t *slotTable) reset(c *child) {
-	if clear(t.numbers); t.numbers == nil {
-		t.numbers = map[string]int32{}
-	}
-	*t = slotTable{child: c, numbers: t.numbers, slots: t.slots[:0], keys: t.keys[:0], forget: true}
+	clear(t.index)
+	*t = slotTable{child: c, index: t.index, loaded: t.loaded[:0], slots: t.slots[:0], keys: t.keys[:0], forget: true}
 }
 
 func (t *slotTable) keyOf(number int32) tuple.Key {
@@ -61,20 +61,14 @@ func (t *slotTable) weigh(number int32, bytes int) {
 // assign gives slots to the rows of j, and returns how many of them fit in one message.
 func (t *slotTable) assign(j *job, keyFields []int, state component.State) (rows int, err error) {
 	j.slots = make([]int32, j.in.Len())
+	t.lookAhead(&j.in, keyFields)
 	for row := range j.slots {
 		if row > 0 && len(t.loads) > mostLoadBytes {
 			return row, nil
 		}
-		t.key = j.in.Key(t.key, row, keyFields)
-		number, known := t.numbers[string(t.key)]
-		if !known {
-			number = int32(len(t.slots))
-			t.numbers[string(t.key)] = number
-			t.slots = append(t.slots, slot{keyStart: uint32(len(t.keys)), keyEnd: uint32(len(t.keys) + len(t.key))})
-			t.keys, t.weight = append(t.keys, t.key...), t.weight+keyWeight+2*len(t.key)
-		}
-		if j.slots[row] = number; !t.slots[number].loaded {
-			stored, err := state.Get(t.key)
+		number := t.number(&t.guesses[row])
+		if j.slots[row] = number; !t.loaded[number] {
+			stored, err := state.Get(t.keyOf(number))
 			if err != nil {
 				return 0, err
 			}
@@ -88,14 +82,14 @@ func (t *slotTable) load(number int32, stored []byte) {
 	r := parseRecord(stored)
 	t.loads = append(tuple.AppendInt(tuple.AppendListHeader(t.loads, 4), int64(number)), r.state...)
 	t.loads = appendTime(appendTime(t.loads, r.due), r.touched)
-	t.loadCount, t.slots[number].loaded = t.loadCount+1, true
+	t.loadCount, t.loaded[number] = t.loadCount+1, true
 	t.weigh(number, len(stored))
 }
 
 // unload makes the next message for each of the slots replace what the child has.
 func (t *slotTable) unload(numbers []int32) {
 	for _, number := range numbers {
-		t.slots[number].loaded = false
+		t.loaded[number] = false
 	}
 }
 

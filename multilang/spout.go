@@ -1,6 +1,7 @@
 package multilang
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -35,7 +36,9 @@ func (s *spout) Next(ctx context.Context, limit int) (component.Flow, error) {
 			s.finish()
 			return component.Done, nil
 		}
-		err = s.takeSteps(m)
+		if err = s.takeSteps(m); s.position != nil {
+			err = cmp.Or(store(s.task, positionKey(s.task), s.position), err)
+		}
 	}
 	if _, isOurs := err.(fatalError); isOurs { //nolint:errorlint // It is never wrapped.
 		return component.Idle, err

@@ -82,6 +82,18 @@ func (b *bolt) arm(key tuple.Key, r record, alarm int64) int64 {
 	return at
 }
 
+// keep stores a key's record, and sets its alarm.
+func (b *bolt) keep(key tuple.Key, r record) error {
+	stored, err := b.task.State().Get(key)
+	if err != nil {
+		return fatalError{err}
+	} else if !r.isEmpty() {
+		r.alarm = b.arm(key, r, parseRecord(stored).alarm)
+	}
+	b.value = r.appendTo(b.value[:0])
+	return store(b.task, key, b.value)
+}
+
 // change edits a key's record.
 func (b *bolt) change(key tuple.Key, edit func(*record)) error {
 	stored, err := b.task.State().Get(key)

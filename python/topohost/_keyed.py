@@ -6,6 +6,7 @@ step of a key is also the copy that a failed call's changes are undone from.
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -19,8 +20,7 @@ LARGE_STEP = 1 << 14
 
 LOOP = f"""
 def run(rows):
-    for slot, {{names}} in rows:
-        state = states[slot]
+    for slot, state, {{names}} in rows:
         try:
             result = {{call}}
             if {{is_plain}}:
@@ -53,7 +53,6 @@ class KeyedRunner(BoltRunner):
         scope = {
             "append": self.wire.steps.append,
             "exactly": self.steps.exactly,
-            "states": self.states,
             "saved": self.saved,
             "with_state": self.with_state,
             "make_room": self.make_room,
@@ -66,7 +65,10 @@ class KeyedRunner(BoltRunner):
 
     def process(self, message: dict[str, Any]) -> None:
         self.take_keys(keys := message["keys"])
-        self.loops[message["input"]](zip(keys["slots"], *message["columns"], strict=True))
+        # Fetched together, the keys' objects come from memory at once, and not one by one.
+        fetch = operator.itemgetter(*(slots := keys["slots"]), 0)
+        states, _ = fetch(self.states)[:-1], fetch(self.saved)
+        self.loops[message["input"]](zip(slots, states, *message["columns"], strict=True))
 
     def take_keys(self, keys: dict[str, Any]) -> None:
         states, saved, encode = self.states, self.saved, self.steps.encode
@@ -97,7 +99,8 @@ class KeyedRunner(BoltRunner):
         self.unsent = unsent % FRAME_BYTES
 
     def undo(self, slot: int) -> None:
-        self.states[slot] = _stored.load(self.wire.codec.decode(self.saved[slot])[0])
+        self.states[slot].clear()
+        self.states[slot].update(_stored.load(self.wire.codec.decode(self.saved[slot])[0]))
 
     def retry_slot(
         self, error: Exception, call: Callable[..., Any], slot: int, row: tuple[Any, ...]

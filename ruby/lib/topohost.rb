@@ -9,6 +9,7 @@ if (RUBY_VERSION.split(".").map(&:to_i) <=> [3, 1]).negative?
 end
 
 require_relative "topohost/declaration"
+require_relative "topohost/timer"
 
 # Write topohost bolts and spouts as plain methods.
 #
@@ -28,6 +29,9 @@ module Topohost
 
   # A tuple for a named stream; see Topohost.to.
   Addressed = Struct.new(:stream, :items, :task)
+
+  # Where a spout has got to; see Topohost.position.
+  Position = Struct.new(:value)
 
   # Where a method is running: the name of its spout or bolt, the ID of its task, the task IDs of
   # every component, and the topology's config overlaid with the component's.
@@ -58,7 +62,8 @@ module Topohost
     end
 
     # Declares a method that brings tuples in. It may block for as long as it likes, and starts
-    # afresh whenever its process does. The arguments are as for Topohost.bolt.
+    # afresh whenever its process does, unless it has a parameter named +position+; see
+    # Topohost.position. The arguments are as for Topohost.bolt.
     def spout(name, emits: [], types: {})
       Declaration.of(name).declare("spout", emits, types)
       name
@@ -69,6 +74,26 @@ module Topohost
     def tick(name, bolt:, seconds: 0)
       Declaration.of(bolt).declare_tick(name, seconds)
       name
+    end
+
+    # Declares the method that is called when the timer of one of +bolt+'s keys goes off. It can take
+    # the key's fields, +state+, +timer+ and options, and it emits on the bolt's streams.
+    def timer(name, bolt:, types: {})
+      Declaration.of(name).declare("", [], types) unless types.empty?
+      Declaration.of(bolt).timer_name = name.to_s
+      name
+    end
+
+    # Says where to resume so as to get what follows. A spout yields this between its tuples. Those
+    # since the last position take effect together with this one, and after a restart the parameter
+    # +position+ takes the last +value+ that took effect.
+    def position(value)
+      Position.new(value)
+    end
+
+    # The type of an Array whose items are converted, as in <tt>Topohost.list(Float, nil)</tt>.
+    def list(*item)
+      List.new(item)
     end
 
     # Addresses a tuple to a named stream. Return or yield the result. On a stream that is read with

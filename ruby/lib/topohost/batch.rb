@@ -10,6 +10,9 @@ module Topohost
   module Batch
     VERSION = 1
 
+    autoload :Keyed, "#{__dir__}/batch/keyed"
+    autoload :Resuming, "#{__dir__}/batch/resuming"
+
     def self.serve(pipes, offer, target)
       codec = Codec.choose(offer["codecs"])
       pipes.post({ "pid" => Process.pid, "batch" => { "version" => VERSION, "codec" => codec.name } })
@@ -18,7 +21,13 @@ module Topohost
       wire.post({ "command" => "describe", **function.description })
       opening = wire.receive or return # The host only wanted the description.
 
-      (opening["role"] == "spout" ? Spout : Bolt).new(wire, function, opening).run
+      runner_for(opening).new(wire, function, opening).run
+    end
+
+    def self.runner_for(opening)
+      return opening["keyed"] ? Keyed : Bolt unless opening["role"] == "spout"
+
+      opening["inputs"].first["provided"] ? Resuming : Spout
     end
   end
 

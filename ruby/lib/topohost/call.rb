@@ -9,7 +9,10 @@ module Topohost
     NO_ARGUMENTS = { "columns" => [], "options" => [] }.freeze
 
     # The host converts text to the other types itself, because the encodings can carry those.
-    BUILDERS = { "time" => :to_time, "path" => :to_path }.freeze
+    BUILDERS = {
+      "time" => :to_time, "[time]" => :to_times, "[time?]" => :to_times,
+      "path" => :to_path, "[path]" => :to_paths, "[path?]" => :to_paths
+    }.freeze
 
     # Warns once if a method that only passes its block on seems to give its results by returning them.
     module BlockWatch
@@ -25,6 +28,9 @@ module Topohost
     end
 
     attr_reader :yields
+
+    # What the parameters of these names take, if the host provides them.
+    attr_writer :state, :timer
 
     def initialize(function, binding = NO_ARGUMENTS)
       @function = function
@@ -51,6 +57,7 @@ module Topohost
 
     def arguments(binding)
       rest, given = sources(binding)
+      (binding["provided"].to_a & %w[state timer]).each { |name| given[name] = "@#{name}" }
       @function.parameters.flat_map do |parameter|
         name = parameter["name"]
         case parameter["kind"]
@@ -76,7 +83,7 @@ module Topohost
     end
 
     def builder(argument)
-      require "time" if argument["type"] == "time"
+      require "time" if argument["type"]&.include?("time")
       BUILDERS[argument["type"]]
     end
 
@@ -85,6 +92,10 @@ module Topohost
     def to_time(text) = text && Time.iso8601(text)
 
     def to_path(text) = text.is_a?(String) ? Pathname.new(text) : text
+
+    def to_times(texts) = texts.is_a?(Array) ? texts.map { |text| to_time(text) } : texts
+
+    def to_paths(texts) = texts.is_a?(Array) ? texts.map { |text| to_path(text) } : texts
   end
 
   private_constant :Call

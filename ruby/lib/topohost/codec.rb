@@ -48,6 +48,8 @@ module Topohost
 
       # Completes a head with a list of items that are already encoded.
       def wrap(head, items) = [head, LIST32, items.size].pack("a*CN") << items.join
+
+      def list(items) = wrap("", items)
     end
 
     # JSON, with NaN and the infinities written bare.
@@ -77,6 +79,8 @@ module Topohost
       def head(map, key) = encode({ **map, key => nil }).delete_suffix("null}")
 
       def wrap(head, items) = "#{head}[#{items.join(",")}]}"
+
+      def list(items) = "[#{items.join(",")}]"
 
       private
 

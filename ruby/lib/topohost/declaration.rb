@@ -3,7 +3,16 @@
 module Topohost
   DEFAULT_STREAM = "default"
 
-  # What Topohost.bolt, Topohost.spout and Topohost.tick have said about a method.
+  # The type of an Array whose items are converted; see Topohost.list.
+  class List
+    attr_reader :item
+
+    def initialize(item)
+      @item = item
+    end
+  end
+
+  # What Topohost.bolt, Topohost.spout, Topohost.tick and Topohost.timer have said about a method.
   class Declaration
     # The protocol's name for each type. Classes go by name, so that Pathname need not be loaded.
     TYPES = {
@@ -25,6 +34,7 @@ module Topohost
     end
 
     attr_reader :role, :streams, :types, :tick_name, :tick_seconds
+    attr_accessor :timer_name
 
     def initialize
       declare("", [], {})
@@ -58,11 +68,18 @@ module Topohost
 
     def conversion_to(type)
       choices = [type].flatten
-      name = TYPES[choices.compact.first.to_s] if choices.compact.size == 1
+      name = type_name(choices.compact.first) if choices.compact.size == 1
       return { "type" => name, "optional" => choices.include?(nil) } if name
 
-      raise ArgumentError, "a type is Integer, Float, :boolean, Time, Pathname or String, " \
+      raise ArgumentError, "a type is Integer, Float, :boolean, Time, Pathname, String or a Topohost.list, " \
                            "alone or as in [Integer, nil], not #{type.inspect}"
+    end
+
+    def type_name(type)
+      return TYPES[type.to_s] unless type.is_a?(List)
+
+      item = conversion_to(type.item)
+      "[#{item["type"]}#{"?" if item["optional"]}]" unless item["type"].start_with?("[")
     end
   end
 

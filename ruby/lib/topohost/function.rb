@@ -68,11 +68,14 @@ module Topohost
 
     def tick = declaration.tick_name && (@tick ||= Function.new(declaration.tick_name))
 
+    def timer = declaration.timer_name && (@timer ||= Function.new(declaration.timer_name))
+
     def description
       {
         "role" => declaration.role, "parameters" => parameters,
         "streams" => declaration.streams.map { |name, fields| { "name" => name, "fields" => fields } },
-        "ticks" => !tick.nil?, "tick_seconds" => declaration.tick_seconds
+        "ticks" => !tick.nil?, "tick_seconds" => declaration.tick_seconds,
+        "keeps" => true, "timer" => timer && { "name" => timer.name, "parameters" => timer.parameters }
       }
     end
 

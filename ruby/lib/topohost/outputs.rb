@@ -37,6 +37,8 @@ module Topohost
     end
 
     def values(result, stream)
+      raise TypeError, 'only a spout that resumes from a parameter "position" can report one' if result.is_a?(Position)
+
       fields = @streams.fetch(stream) do
         raise ArgumentError, "it emitted on stream #{stream.inspect}, but its streams are #{@streams.keys}"
       end

@@ -20,8 +20,8 @@ module Topohost
         while (@frame = @wire.receive_frame)
           @untouched = nil
           message = @wire.codec.decode(@frame)
-          if message["command"] == "batch"
-            process(@calls[message["input"]], message["columns"], message["count"])
+          if message["command"] in "batch" | "timers"
+            process_batch(message)
           elsif @tick
             process(@tick, [], 1)
           end
@@ -31,14 +31,20 @@ module Topohost
 
       private
 
+      def process_batch(message) = process(@calls[message["input"]], message["columns"], message["count"])
+
       def process(call, columns, count)
         finished = @wire.steps
         row = 0
         while row < count
-          step = attempt(call, columns, row)
-          finished << (step.is_a?(String) ? step : recover(step, call, row))
+          finished << step(call, columns, row)
           row += 1
         end
+      end
+
+      def step(call, columns, row)
+        outcome = attempt(call, columns, row)
+        outcome.is_a?(String) ? outcome : recover(outcome, call, row)
       end
 
       # Returns the step, or what was raised. Trying again inside +rescue+ would make that the cause.
@@ -63,8 +69,10 @@ module Topohost
           error = attempt(call, untouched(row), 0)
           return error if error.is_a?(String)
         end
-        @steps.failure(error)
+        failed(call, error)
       end
+
+      def failed(_call, error) = @steps.failure(error)
 
       def wait(error, seconds)
         @wire.post({ "command" => "waiting", "cause" => Failure.reason(error), "seconds" => seconds })

@@ -31,14 +31,20 @@ module Topohost
 
       # Takes results for as long as the host has asked for more. Leaving runs the method's +ensure+.
       def pull
-        credit = @credits.pop
+        @credit = @credits.pop
         return if @stopping
 
         @call.each_result do |result|
-          @doorbell << true if @wire.steps.push(step(result)).size == 1
-          credit = @credits.pop if (credit -= 1).zero?
+          take(result)
           break if @stopping
         end
+      end
+
+      def take(result) = deliver_step(step(result))
+
+      def deliver_step(step)
+        @doorbell << true if @wire.finish(step).size == 1
+        @credit = @credits.pop if (@credit -= 1).zero?
       end
 
       def step(result)

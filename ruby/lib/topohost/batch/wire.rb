@@ -18,6 +18,7 @@ module Topohost
         @codec = codec
         @max_message = max_message
         @steps = []
+        @unsent = 0
         @steps_head = codec.head({ "command" => "steps" }, "steps")
         @lock = Monitor.new
       end
@@ -37,6 +38,15 @@ module Topohost
           flush
           write(codec.encode(message))
         end
+      end
+
+      # Adds to +steps+, and keeps large ones from piling up there.
+      def finish(step)
+        if (@unsent += step.bytesize) > SPLIT_BYTES
+          @unsent = 0
+          flush
+        end
+        steps << step
       end
 
       # Sends the steps that are finished.

@@ -4,6 +4,9 @@ require_relative "conversion"
 
 module Topohost
   module Storm
+    NOT_KEPT = "needs a host that keeps it, which Storm's multilang protocol cannot ask for; " \
+               'run the method in topohost, as a "ruby" component'
+
     # Decides where a function's arguments come from, by topohost's rules.
     class Binder
       def initialize(function, options, by_hand)
@@ -54,6 +57,7 @@ module Topohost
       def option(parameter, fields)
         name = parameter["name"]
         unless @options.key?(name)
+          raise SetupError, "parameter #{name.inspect} #{NOT_KEPT}" if name == (fields.empty? ? "position" : "state")
           return if parameter["has_default"]
 
           raise SetupError, "nothing provides parameter #{name.inspect}; the fields are #{fields}"

@@ -13,6 +13,13 @@ module Topohost
       class << self
         # Apart from times, only text is converted. It raises Reject.
         def field(value, type, optional)
+          return scalar(value, type, optional) unless type.start_with?("[")
+          return scalar(value, "", optional) unless value.is_a?(Array)
+
+          value.map { |item| scalar(item, type.delete("[?]"), type.include?("?")) }
+        end
+
+        def scalar(value, type, optional)
           return type == "time" && !value.nil? ? Times.iso8601(value) : value unless text?(value)
 
           text = type.empty? ? value : value.gsub(/\A[[:space:]]+|(?<![[:space:]])[[:space:]]+\z/, "")

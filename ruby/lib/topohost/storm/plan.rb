@@ -14,6 +14,8 @@ module Topohost
       attr_reader :function, :binder, :kept
 
       def initialize(function, context, settings)
+        raise SetupError, "its timer #{NOT_KEPT}" if function.timer
+
         @function = function
         settings = parse(settings || "{}")
         @binder = Binder.new(function, settings.fetch("with", {}), settings.fetch("args", {}))
