@@ -18,8 +18,10 @@ type batchProbe struct {
 	component.Task
 	probe.Options
 	probe.Report
-	child  *child
-	reader stepReader
+	child    *child
+	reader   stepReader
+	provided []string    // The parameters that take state, a timer or a position.
+	left     tuple.Value // The state in the last step.
 }
 
 func (*batchProbe) Begin() {}
@@ -59,7 +61,8 @@ func (p *batchProbe) send(message any) { p.child.outgoing <- p.child.codec.encod
 
 func (p *batchProbe) exercise(role string) error {
 	f := &function{description: p.child.description}
-	o := opening{Command: "open", Role: role, Inputs: []binding{p.bind(role)}, Streams: f.description.Streams, Attempts: 1}
+	p.provided = p.provide(f, role)
+	o := opening{Command: "open", Role: role, Inputs: []binding{p.bind(role, f.description.Parameters)}, Streams: f.description.Streams, Attempts: 1}
 	if len(o.Streams) == 0 { // The topology would name them.
 		o.Streams = []wireStream{{component.DefaultStream, []string{"value"}}}
 	}
@@ -67,19 +70,32 @@ func (p *batchProbe) exercise(role string) error {
 		f.streams = append(f.streams, component.Stream(stream))
 	}
 	p.reader = newStepReader(f, p)
+	if o.Keyed = role != probe.Spout && p.provided != nil; o.Keyed && f.description.Timer != nil {
+		timer := p.bind(role, f.description.Timer.Parameters)
+		o.Timer, o.Inputs[0].timerColumns = &timer, timer.Columns
+	}
 	if p.send(o); role == probe.Spout {
 		const credit = 3
 		p.send(map[string]any{"command": "next", "count": credit})
 		p.send(map[string]any{"command": "stop"})
-		return p.expect(`"next" and "stop" with no more steps than allowed, and "done"`, credit, true)
+		what := `"next" and "stop" with no more steps than allowed, and "done"`
+		if p.provided != nil {
+			what += ", each step with a position"
+		}
+		return p.expect(what, credit, true)
 	}
 	batch, err := o.Inputs[0].encode(p.child.codec, &p.Samples)
 	if err != nil {
 		p.Warnf("no batch was sent, because the samples do not fit (%v); --tuple gives one that does", err)
 		return nil
 	}
-	p.child.outgoing <- batch
-	if err = p.expect("a batch with one step for each tuple", p.Samples.Len(), false); err == nil && f.description.Ticks {
+	if o.Keyed {
+		err = p.exerciseState(&o)
+	} else {
+		p.child.outgoing <- batch
+		err = p.expect("a batch with one step for each tuple", p.Samples.Len(), false)
+	}
+	if p.provided = nil; err == nil && f.description.Ticks {
 		p.send(map[string]any{"command": "tick"})
 		err = p.expect("a tick with one step", 1, false)
 	}
@@ -87,9 +103,13 @@ func (p *batchProbe) exercise(role string) error {
 }
 
 // bind gives each positional parameter the field of its name, or else one in order if it needs one.
-func (p *batchProbe) bind(role string) binding {
+func (p *batchProbe) bind(role string, parameters []parameter) binding {
 	b := binding{Columns: []argument{}, Options: []argument{}}
-	for _, parameter := range p.child.description.Parameters {
+	for _, parameter := range parameters {
+		if slices.Contains(p.provided, parameter.Name) {
+			b.Provided = append(b.Provided, parameter.Name)
+			continue
+		}
 		field := slices.Index(p.Fields, parameter.Name)
 		if role == probe.Spout || parameter.Kind != positional || field < 0 && parameter.HasDefault || p.Samples.Width() == 0 {
 			continue
@@ -115,8 +135,9 @@ func (p *batchProbe) expect(what string, owed int, untilDone bool) error {
 			case m.command == "done" && untilDone:
 				owed, untilDone = 0, false
 			case m.command == "steps":
-				if owed -= p.readSteps(m); p.reader.Err() != nil {
-					return process.Violationf("%w", p.reader.Err())
+				n, err := p.readSteps(m)
+				if owed -= n; err != nil {
+					return process.Violationf("%w", err)
 				} else if owed < 0 {
 					return process.Violationf("it sent more steps than it owed")
 				}
@@ -129,15 +150,23 @@ func (p *batchProbe) expect(what string, owed int, untilDone bool) error {
 	return nil
 }
 
-func (p *batchProbe) readSteps(m message) int {
-	n := p.reader.open(m)
-	for range n {
-		if f := p.reader.step(new(parent)); f != nil {
-			if len(p.child.description.Streams) == 0 {
-				f.cause += "\nIt names no fields, so it was told to emit one."
-			}
-			p.Warnf("a step failed: %s", f.cause)
-		}
+// readSteps returns how many of the steps that were owed are in m.
+func (p *batchProbe) readSteps(m message) (owed int, err error) {
+	if p.provided != nil {
+		return p.readKeptSteps(m)
 	}
-	return n
+	owed = p.reader.open(m)
+	for range owed {
+		p.readStep()
+	}
+	return owed, p.reader.Err()
+}
+
+func (p *batchProbe) readStep() {
+	if f := p.reader.step(new(parent)); f != nil {
+		if len(p.child.description.Streams) == 0 {
+			f.cause += "\nIt names no fields, so it was told to emit one."
+		}
+		p.Warnf("a step failed: %s", f.cause)
+	}
 }

@@ -48,20 +48,27 @@ func (f *function) wants(plan *component.Plan, name string) bool {
 		f.with.Get(name) == nil && f.args.Get(name) == nil && (!isField || !slices.Contains(f.parameterNames(positional), name))
 }
 
-// planKeeping decides whether the function has a position, state or timers.
-func (f *function) planKeeping(plan *component.Plan) {
-	f.provided, f.late = nil, nil
-	hasTimer := f.description.Timer != nil && !plan.IsSpout
+// keptFor returns the parameters that the host provides.
+func (f *function) keptFor(plan *component.Plan) []string {
 	switch {
 	case plan.IsSpout && f.wants(plan, positionName):
-		f.provided, plan.Replays = []string{positionName}, ""
-		plan.StateShape = fmt.Sprintf(`the positions of a function with "parallelism": %d`, plan.Parallelism)
-		plan.StateLayout = component.StateLayout{Kind: "msgpack", Key: []string{"task_index"}}
-	case hasTimer:
-		f.provided = []string{stateName, timerName}
-		f.planKey(plan)
+		return []string{positionName}
+	case !plan.IsSpout && f.description.Timer != nil:
+		return []string{stateName, timerName}
 	case !plan.IsSpout && f.wants(plan, stateName):
-		f.provided = []string{stateName}
+		return []string{stateName}
+	}
+	return nil
+}
+
+// planKeeping decides whether the function has a position, state or timers.
+func (f *function) planKeeping(plan *component.Plan) {
+	f.provided, f.late = f.keptFor(plan), nil
+	hasTimer := slices.Contains(f.provided, timerName)
+	if f.provided != nil && plan.IsSpout {
+		plan.Replays, plan.StateShape = "", fmt.Sprintf(`the positions of a function with "parallelism": %d`, plan.Parallelism)
+		plan.StateLayout = component.StateLayout{Kind: "function", Key: []string{"task_index"}}
+	} else if f.provided != nil {
 		f.planKey(plan)
 	}
 	if hasTimer || plan.Keyed && f.expireGiven != nil {
@@ -99,7 +106,7 @@ func (f *function) planKey(plan *component.Plan) {
 	if f.times.Time != nil {
 		plan.StateShape += ", on the time" + f.times.Shape()
 	}
-	plan.StateLayout = component.StateLayout{Kind: "msgpack", Key: plan.Key}
+	plan.StateLayout = component.StateLayout{Kind: "function", Key: plan.Key}
 }
 
 func (f *function) planTime(plan *component.Plan, hasTimer bool) {

@@ -51,7 +51,9 @@ def test_a_mistaken_decorator_says_what_to_write():
         ("datetime.datetime | None", "time", True),
         (str | None, "", True),
         (int | str, "", False),
-        (list[int], "", False),
+        (list[int], "[int]", False),
+            (list[datetime.datetime | None] | None, "[time?]", True),
+            (list[str], "", False),
         ("ImportedOnlyForTypeCheckers", "", False),
     ],
 )

@@ -46,20 +46,22 @@ class KeyedRunner(BoltRunner):
         self.states: list[dict[Any, Any]] = []
         self.saved: list[bytes] = []
         self.empty = wire.codec.encoder()([{}])
+        self.exactly = wire.codec.exact_encoder()
+        self.encode_state = _stored.encoder(wire.codec)
         self.unsent = 0
         super().__init__(wire, function, opening)
 
     def compile(self, function: Callable[..., Any], binding: dict[str, Any]) -> Any:
         scope = {
             "append": self.wire.steps.append,
-            "exactly": self.steps.exactly,
+            "exactly": self.exactly,
             "saved": self.saved,
             "with_state": self.with_state,
             "make_room": self.make_room,
             "retry_slot": self.retry_slot,
         }
-        is_plain = "result is None" if self.steps.exactly else "False"
-        if self.steps.exactly and self.steps.fields:
+        is_plain = "result is None" if self.exactly else "False"
+        if self.exactly and self.steps.fields:
             is_plain = f"type(result) is tuple and result or {is_plain}"
         return compile_calls(function, binding, scope, LOOP, "state, ", is_plain=is_plain)["run"]
 
@@ -85,7 +87,7 @@ class KeyedRunner(BoltRunner):
     def with_state(self, state: dict[Any, Any], result: Any) -> bytes:
         """Encode a step: first the result, because a generator changes the state as it runs."""
         step = self.steps.nothing if result is None else self.steps.step(result)
-        return self.wire.codec.join(self.steps.state(state), step)
+        return self.wire.codec.join(self.encode_state(state), step)
 
     def unchanged(self, step: bytes, *times: Any) -> bytes:
         return self.wire.codec.join(self.steps.nothing, step, times)

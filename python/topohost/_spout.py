@@ -97,6 +97,7 @@ class ResumingRunner(SpoutRunner):
             start = _stored.load(opening["position"])["position"]
         binding = opening["inputs"][0]
         binding["options"].append({"name": "position", "rest": False, "type": "", "value": start})
+        self.encode_state = _stored.encoder(wire.codec)
         super().__init__(wire, function, opening)
 
     def pull(self, items: Iterator[Any]) -> None:
@@ -129,7 +130,7 @@ class ResumingRunner(SpoutRunner):
     def report(self, position: Position, held: list[bytes]) -> None:
         codec = self.wire.codec
         try:
-            stored = self.steps.state({"position": position.value})
+            stored = self.encode_state({"position": position.value})
         except _stored.Unstorable as error:
             sys.exit(f"its position cannot be stored: a value in it is {error.what}")
         self.wire.steps.append(codec.join(stored, codec.sequence(held)))

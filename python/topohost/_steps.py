@@ -9,7 +9,6 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from topohost import _stored
 from topohost._api import Addressed, Reject
 from topohost._outputs import Outputs
 from topohost._wire import Wire
@@ -23,7 +22,6 @@ class Steps:
     def __init__(self, wire: Wire, opening: dict[str, Any]) -> None:
         self.wire = wire
         self.encode = wire.codec.encoder()
-        self.exactly = wire.codec.exact_encoder()
         self.nothing = self.encode(None)
         self.fields: dict[str, list[str]] = {s["name"]: s["fields"] for s in opening["streams"]}
         self.shape = Outputs(self.fields, opening["predicate"]).shape
@@ -57,15 +55,6 @@ class Steps:
         if isinstance(shape, Addressed):
             return self.encode({"stream": shape.stream, "task": shape.task, "tuple": shape.values})
         return b"" if shape is None else self.encode(shape)
-
-    def state(self, state: dict[Any, Any]) -> bytes:
-        """Encode state so that it comes back the same."""
-        if self.exactly:
-            try:
-                return self.exactly(state)
-            except (TypeError, ValueError, OverflowError, RecursionError):
-                pass
-        return self.encode(_stored.dump(state))
 
     def failure(self, error: Exception) -> bytes:
         """Encode the step of a call that raised."""

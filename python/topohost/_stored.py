@@ -15,6 +15,8 @@ from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Collection
 from typing import Any
 
+from topohost._codec import Codec
+
 LANGUAGE = "python"
 MAX_DEPTH = 30  # Each level can take three of the 100 that the host allows.
 SIMPLE = frozenset({str, float, bool, type(None)})
@@ -33,6 +35,21 @@ class Unstorable(TypeError):
 
     def __str__(self) -> str:
         return f"state{self.path} cannot be stored: it is {self.what}"
+
+
+def encoder(codec: Codec) -> Callable[[dict[Any, Any]], bytes]:
+    """Return a function that encodes state, for use by one thread."""
+    exactly, encode = codec.exact_encoder(), codec.encoder()
+
+    def encode_state(state: dict[Any, Any]) -> bytes:
+        if exactly:
+            try:
+                return exactly(state)
+            except (TypeError, ValueError, OverflowError, RecursionError):
+                pass
+        return encode(dump(state))
+
+    return encode_state
 
 
 def dump(state: dict[Any, Any]) -> Any:

@@ -86,7 +86,7 @@ class TimedRunner(KeyedRunner):
             touched = touched if state else None
         elif reached is None and due <= now:
             raise ValueError("a timer function can only set the timer for a later time")
-        stored = self.steps.state(state)
+        stored = self.encode_state(state)
         step = self.wire.codec.join(stored, emitted, (due, touched, reached is None))
         if len(step) > LARGE_STEP:
             self.make_room(step)

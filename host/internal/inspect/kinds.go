@@ -21,6 +21,7 @@ var kinds = map[string]kind{
 	"count":        count.Show,
 	dedupe.Kind:    dedupe.Show,
 	join.Kind:      join.Show,
+	"function":     showFunction,
 	"msgpack":      showMsgpack,
 }
 

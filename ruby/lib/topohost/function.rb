@@ -51,8 +51,7 @@ module Topohost
       @receiver = holder.empty? ? TOPLEVEL_BINDING.receiver : constant(holder)
       @selector = selector.to_sym
       method = find(top_level: holder.empty?)
-      bytecode = Bytecode.new(method)
-      @has_yield = bytecode.yields?
+      @has_yield = (bytecode = Bytecode.new(method)).yields?
       @takes_block = !method.parameters.assoc(:block).nil?
       @parameters = describe_parameters(method, bytecode.literal_defaults)
       check_types

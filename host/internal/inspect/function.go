@@ -1,0 +1,32 @@
+package inspect
+
+import (
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/eventtime"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// showFunction reads the record of an SDK's function: its state, alone or in a list after
+// the name of its language, and then perhaps the times of its timer and of its last tuple.
+func showFunction(_ component.StateLayout, _, value []byte) tuple.Value {
+	record := tuple.NewReader(value)
+	state := record.Next()
+	if state.Kind() == tuple.List {
+		items, _ := state.Items()
+		items.Next()
+		state = items.Next()
+	}
+	if record.Len() == 0 {
+		return state
+	}
+	shown := append(tuple.AppendText(tuple.AppendMapHeader(nil, 3), "state"), state...)
+	for _, name := range []string{"timer", "touched"} {
+		if shown = tuple.AppendText(shown, name); record.Peek() == tuple.Int {
+			at, _ := record.Next().Int()
+			shown = tuple.AppendText(shown, eventtime.AppendLabel(nil, at))
+		} else {
+			shown = append(shown, record.Next()...)
+		}
+	}
+	return shown
+}
