@@ -1,8 +1,6 @@
 package sink
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"io"
 	"path/filepath"
@@ -40,18 +38,13 @@ func (s *Sink) beginDraft() error {
 
 // draft makes a durable file of what fill writes.
 func (s *Sink) draft(fill func(io.Writer) error) (fingerprint, error) {
-	const appendBytes = 8 << 20 // Each append is synced.
 	if err := s.beginDraft(); err != nil {
 		return fingerprint{}, err
 	}
 	file := &draftFile{disk: s.Disk, path: s.draftPath(), hash: xxh3.New()}
-	out := bufio.NewWriterSize(file, appendBytes)
-	err := fill(out)
+	err := fill(file)
 	if err == nil {
-		err = out.Flush()
-	}
-	if err == nil && file.size == 0 {
-		err = s.Disk.Append(file.path, nil) // Its name must be durable too.
+		err = file.flush()
 	}
 	if err = cmp.Or(file.err, err); err != nil {
 		_ = s.Disk.Remove(file.path) // It may be what has filled the disk. The next draft removes it too.
@@ -60,19 +53,29 @@ func (s *Sink) draft(fill func(io.Writer) error) (fingerprint, error) {
 }
 
 type draftFile struct {
-	disk filesystem.FS
-	path string
-	hash *xxh3.Hasher
-	size int64
-	err  error // Kept as it is, so that a server that is away is waited for.
+	disk    filesystem.FS
+	path    string
+	hash    *xxh3.Hasher
+	size    int64
+	waiting []byte
+	err     error // Kept as it is, so that a server that is away is waited for.
 }
 
 func (f *draftFile) Write(data []byte) (int, error) {
-	if f.err = f.disk.Append(f.path, data); f.err != nil {
-		return 0, f.err
+	const appendBytes = 8 << 20 // Each append is synced.
+	if f.waiting = append(f.waiting, data...); len(f.waiting) < appendBytes {
+		return len(data), nil
 	}
-	f.size += int64(len(data))
-	return f.hash.Write(data)
+	return len(data), f.flush()
+}
+
+func (f *draftFile) flush() error {
+	if f.err == nil {
+		f.err = f.disk.Append(f.path, f.waiting)
+	}
+	_, _ = f.hash.Write(f.waiting) // It cannot fail.
+	f.size, f.waiting = f.size+int64(len(f.waiting)), f.waiting[:0]
+	return f.err
 }
 
 // install puts the draft in place of path, and the ledger up to date.
@@ -129,7 +132,7 @@ func (s *Sink) renamed(r *rename) error {
 			err = r.Part.record(batch)
 		}
 		if r.SpoolEnd != nil && err == nil {
-			err = batch.DeleteRange([]byte{spaceSpool}, bytes.Clone(r.SpoolEnd), nil)
+			err = batch.DeleteRange([]byte{spaceSpool}, r.SpoolEnd, nil)
 		}
 		return err
 	})

@@ -1,7 +1,6 @@
 package sink
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -116,7 +115,7 @@ func (l *ledger) each(space byte, end []byte, visit func(key, value []byte) erro
 	if end == nil {
 		end = []byte{space + 1}
 	}
-	it, err := l.db.NewIter(&pebble.IterOptions{LowerBound: []byte{space}, UpperBound: bytes.Clone(end)})
+	it, err := l.db.NewIter(&pebble.IterOptions{LowerBound: []byte{space}, UpperBound: end})
 	if err != nil {
 		return err
 	}
