@@ -153,8 +153,8 @@ func (d *writeDefinition) OpenBolt(_ context.Context, task component.Task) (comp
 	return w, atStart(err)
 }
 
-// hintAtMark speaks once a run, if a file would open wrongly in Excel and the topology has not chosen that.
-func (d *writeDefinition) hintAtMark(log *slog.Logger, rows []byte) {
+// suggestBOM speaks once a run, if a file would open wrongly in Excel and the topology has not chosen that.
+func (d *writeDefinition) suggestBOM(log *slog.Logger, rows []byte) {
 	if d.format.Kind != encode.CSV || d.bomGiven != nil || d.isStream || d.hinted.Load() {
 		return
 	}

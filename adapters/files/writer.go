@@ -75,7 +75,7 @@ func (w *writer) Process(_ context.Context, in tuple.Batch) error {
 	}
 	w.task.Post(w.buffer)
 	if w.sink.IsText() {
-		w.hintAtMark(w.task.Log(), w.buffer)
+		w.suggestBOM(w.task.Log(), w.buffer)
 	}
 	if w.sink.Keyed && !w.marked && len(w.buffer) > 0 {
 		w.marked = true
@@ -96,7 +96,7 @@ func (w *writer) appendRow(dst []byte, in *tuple.Batch, row int) ([]byte, error)
 	if !w.sink.Keyed {
 		return sink.AppendRow(dst, layout.row), err
 	}
-	w.hintAtMark(w.task.Log(), text)
+	w.suggestBOM(w.task.Log(), text)
 	w.sortKey = sink.AppendSortKey(w.sortKey[:0], in, row, w.keyAt[in.Input])
 	return sink.AppendKeyed(dst, w.sortKey, layout.row), err
 }

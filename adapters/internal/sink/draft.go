@@ -122,6 +122,9 @@ func (s *Sink) settleRename() (err error) {
 func (s *Sink) renamed(r *rename) error {
 	next := s.ledger.progress
 	next.Renaming, next.Spooled = nil, next.Spooled-r.SpoolBytes
+	if s.ledger.dropped += r.SpoolBytes; r.SpoolBytes > 0 {
+		next.SpoolStart = r.SpoolEnd
+	}
 	if r.Part != nil {
 		next.Newest, next.Seen = *r.Part, r.SeenByColumn
 	} else if r.Shown != "" {
@@ -131,8 +134,8 @@ func (s *Sink) renamed(r *rename) error {
 		if r.Part != nil {
 			err = r.Part.record(batch)
 		}
-		if r.SpoolEnd != nil && err == nil {
-			err = batch.DeleteRange([]byte{spaceSpool}, r.SpoolEnd, nil)
+		if r.SpoolBytes > 0 && err == nil {
+			err = batch.DeleteRange(s.ledger.SpoolStart, r.SpoolEnd, nil)
 		}
 		return err
 	})

@@ -104,7 +104,7 @@ func (s *Sink) keyedRows(ctx context.Context) encode.Rows {
 	}
 	row, null := make([]tuple.Value, len(s.Format.Columns)), tuple.AppendNull(nil)
 	return func(visit func([]tuple.Value) error) error {
-		return s.ledger.each(spaceKeyed, nil, func(_, value []byte) error {
+		return s.ledger.each(spaceKeyed, func(_, value []byte) error {
 			for i := range row {
 				row[i] = null
 			}

@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -29,6 +30,7 @@ var ledgerDisk = vfs.Default
 type ledger struct {
 	db *pebble.DB
 	progress
+	dropped int64 // The bytes that have left the spool since it was opened.
 }
 
 // progress is stored with every change to the ledger.
@@ -39,9 +41,10 @@ type progress struct {
 	// Taken is how much of the delivery after Delivered is in rotated text files, and Adding how much more may be in Newest.
 	Taken, Adding int
 
-	Spooled   int64 // Bytes.
-	SpoolForm string
-	Seen      map[string]encode.Seen // By column, over all rotated Parquet files.
+	SpoolStart []byte // What is before this key has been deleted, and would only slow a scan.
+	Spooled    int64  // Bytes.
+	SpoolForm  string
+	Seen       map[string]encode.Seen // By column, over all rotated Parquet files.
 
 	Layouts [][]string // The columns that keyed rows have been stored with.
 	Shown   string     // What the keyed file was last written from.
@@ -75,8 +78,8 @@ func openLedger(folder string, log *slog.Logger) (*ledger, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the record of what it has written, in %s: %w", folder, err)
 	}
-	l := &ledger{db: db}
-	if err := l.each(spaceProgress, nil, func(_, value []byte) error { return msgpack.Unmarshal(value, &l.progress) }); err != nil {
+	l := &ledger{db: db, progress: progress{SpoolStart: []byte{spaceSpool}}}
+	if err := l.each(spaceProgress, func(_, value []byte) error { return msgpack.Unmarshal(value, &l.progress) }); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return l, nil
@@ -107,15 +110,24 @@ func setEncoded(batch *pebble.Batch, key []byte, value any) error {
 	return batch.Set(key, encoded, nil)
 }
 
+// close first gives back the room of a large spool, which Pebble would do only after further writes.
+func (l *ledger) close() (err error) {
+	if l.dropped > 1<<20 && l.Spooled == 0 {
+		err = l.db.Compact(context.Background(), []byte{spaceSpool}, []byte{spaceSpool + 1}, false)
+	}
+	return errors.Join(err, l.db.Close())
+}
+
 // errEnough ends a scan early.
 var errEnough = errors.New("enough")
 
-// each visits the keys of a space in order: all of them, or those before end.
-func (l *ledger) each(space byte, end []byte, visit func(key, value []byte) error) error {
-	if end == nil {
-		end = []byte{space + 1}
-	}
-	it, err := l.db.NewIter(&pebble.IterOptions{LowerBound: []byte{space}, UpperBound: end})
+// each visits the keys of a space, in order.
+func (l *ledger) each(space byte, visit func(key, value []byte) error) error {
+	return l.between([]byte{space}, []byte{space + 1}, visit)
+}
+
+func (l *ledger) between(start, end []byte, visit func(key, value []byte) error) error {
+	it, err := l.db.NewIter(&pebble.IterOptions{LowerBound: start, UpperBound: end})
 	if err != nil {
 		return err
 	}

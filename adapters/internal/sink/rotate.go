@@ -174,7 +174,7 @@ func (s *Sink) removeParts() error {
 			return err
 		}
 	}
-	return s.ledger.each(spaceParts, nil, func(key, value []byte) error {
+	return s.ledger.each(spaceParts, func(key, value []byte) error {
 		var ours fingerprint
 		if err := msgpack.Unmarshal(value, &ours); err != nil {
 			return err

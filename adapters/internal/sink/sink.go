@@ -133,6 +133,11 @@ func (s *Sink) Check() error {
 }
 
 func (s *Sink) checkPlace() error {
+	if info, err := s.Disk.Stat(s.Path); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder. Name a file inside it", s.Prefix+s.Path)
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
 	if err := s.beginDraft(); err != nil {
 		return err
 	}
@@ -190,7 +195,7 @@ func (s *Sink) open() (err error) {
 func (s *Sink) Close() error {
 	if l := s.ledger; l != nil {
 		s.ledger = nil
-		return l.db.Close()
+		return l.close()
 	}
 	return nil
 }

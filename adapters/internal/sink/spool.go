@@ -47,13 +47,18 @@ func (s *Sink) spool(number uint64, data []byte) error {
 	})
 }
 
+// spoolEnd returns a key between the rows that have been delivered and any that will be.
+func (s *Sink) spoolEnd() []byte {
+	return binary.BigEndian.AppendUint64([]byte{spaceSpool}, s.ledger.Delivered+1)
+}
+
 func periodOf(spoolKey []byte) int64 { return int64(binary.BigEndian.Uint64(spoolKey[9:])) }
 
-// spooledRows gives the rows before the key end, or all.
+// spooledRows gives the rows before the key end.
 func (s *Sink) spooledRows(ctx context.Context, end []byte) encode.Rows {
 	row := make([]tuple.Value, len(s.Format.Columns))
 	return func(visit func([]tuple.Value) error) error {
-		return s.ledger.each(spaceSpool, end, func(_, chunk []byte) error {
+		return s.ledger.between(s.ledger.SpoolStart, end, func(_, chunk []byte) error {
 			for r := tuple.NewReader(chunk); r.Len() > 0; {
 				for i := range r.Open(tuple.List) {
 					row[i] = r.Next()
@@ -71,7 +76,7 @@ func (s *Sink) spooledRows(ctx context.Context, end []byte) encode.Rows {
 func (s *Sink) publishParts(ctx context.Context, ending bool) (again time.Time, err error) {
 	for s.ledger.Spooled > 0 {
 		var period int64
-		if err := s.ledger.each(spaceSpool, nil, func(key, _ []byte) error { period = periodOf(key); return errEnough }); err != nil {
+		if err := s.ledger.between(s.ledger.SpoolStart, s.spoolEnd(), func(key, _ []byte) error { period = periodOf(key); return errEnough }); err != nil {
 			return again, err
 		}
 		if !ending && s.ledger.Spooled < s.Rotation.most() {
@@ -90,8 +95,8 @@ func (s *Sink) publishParts(ctx context.Context, ending bool) (again time.Time, 
 
 // writePart makes one file from the start of the spool.
 func (s *Sink) writePart(ctx context.Context, period int64) (err error) {
-	r := rename{SpoolEnd: []byte{spaceSpool + 1}, SeenByColumn: map[string]encode.Seen{}}
-	if err := s.ledger.each(spaceSpool, nil, func(key, chunk []byte) error {
+	r := rename{SpoolEnd: s.spoolEnd(), SeenByColumn: map[string]encode.Seen{}}
+	if err := s.ledger.between(s.ledger.SpoolStart, s.spoolEnd(), func(key, chunk []byte) error {
 		if r.SpoolBytes > 0 && (periodOf(key) > period || r.SpoolBytes+int64(len(chunk)) > s.Rotation.most()) {
 			r.SpoolEnd = bytes.Clone(key)
 			return errEnough

@@ -49,10 +49,10 @@ func (s *Sink) extendParquet(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		r := rename{SpoolEnd: []byte{spaceSpool + 1}, SpoolBytes: s.ledger.Spooled}
+		r := rename{SpoolEnd: s.spoolEnd(), SpoolBytes: s.ledger.Spooled}
 		if err := s.withEarlier(func(earlier *encode.ParquetFile) (err error) {
 			r.Print, err = s.draft(func(to io.Writer) error {
-				return s.Format.WriteParquet(to, earlier, s.spooledRows(ctx, nil), make([]encode.Seen, len(s.Format.Columns)))
+				return s.Format.WriteParquet(to, earlier, s.spooledRows(ctx, r.SpoolEnd), make([]encode.Seen, len(s.Format.Columns)))
 			})
 			return err
 		}); err != nil {
