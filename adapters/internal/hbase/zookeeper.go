@@ -10,6 +10,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-zookeeper/zk"
@@ -75,52 +76,76 @@ func (q quorum) read(ctx context.Context, name string, into proto.Message) error
 	return nil
 }
 
-// connect returns a session, or fails as soon as every server has.
-func (q quorum) connect(ctx context.Context) (*zk.Conn, error) {
-	const patience = 8 * time.Second
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("what listens there does not answer as ZooKeeper does"))
+// connect returns a session, or fails as soon as every server has. It asks each a moment after the
+// one before, because the library waits ten session timeouts for a frozen one before it tries the next.
+func (q quorum) connect(ctx context.Context) (_ *zk.Conn, err error) {
+	const stagger = 500 * time.Millisecond
+	ctx, cancel := context.WithTimeoutCause(ctx, sessionPatience, errors.New("what listens there does not answer as ZooKeeper does"))
 	defer cancel()
-	failures := make(chan error, len(q.servers))
-	dial := func(network, address string, timeout time.Duration) (net.Conn, error) {
-		conn, err := net.DialTimeout(network, address, 3*timeout)
-		if err != nil && len(failures) < cap(failures) {
-			failures <- err
+	sessions, failures := make(chan *zk.Conn), make(chan error, len(q.servers))
+	for asked, failed := 0, 0; failed < len(q.servers); {
+		if asked < len(q.servers) {
+			go offerSession(ctx, q.servers[asked], sessions, failures)
+			asked++
 		}
-		return conn, err
-	}
-	conn, events, err := zk.Connect(q.servers, patience, zk.WithLogger(silence{}), zk.WithDialer(dial), zk.WithMaxBufferSize(1<<20),
-		zk.WithHostProvider(&inTurn{servers: q.servers}))
-	for failed := 0; err == nil; {
 		select {
-		case event := <-events:
-			if event.State == zk.StateHasSession {
-				return conn, nil
-			}
-		case failure := <-failures:
-			if failed++; failed == len(q.servers) {
-				err = failure
-			}
+		case conn := <-sessions:
+			return conn, nil
+		case err = <-failures:
+			failed++
+		case <-time.After(stagger):
 		case <-ctx.Done():
-			err = context.Cause(ctx)
+			return nil, context.Cause(ctx)
 		}
-	}
-	if conn != nil {
-		go conn.Close() // It waits a second for a server that is not there.
 	}
 	return nil, err
 }
 
-// inTurn offers servers by name. The library's own provider fails if any one name cannot be resolved.
-type inTurn struct {
-	servers []string
-	tried   int
+const sessionPatience = 8 * time.Second
+
+// offerSession sends a session with one server, or one failure, unless ctx ends first.
+func offerSession(ctx context.Context, server string, sessions chan<- *zk.Conn, failures chan<- error) {
+	var failed sync.Once
+	fail := func(err error) { failed.Do(func() { failures <- err }) }
+	dial := func(network, address string, timeout time.Duration) (net.Conn, error) {
+		conn, err := net.DialTimeout(network, address, 3*timeout)
+		if err != nil {
+			fail(err)
+		}
+		return conn, err
+	}
+	conn, events, err := zk.Connect([]string{server}, sessionPatience, zk.WithLogger(silence{}), zk.WithDialer(dial),
+		zk.WithMaxBufferSize(1<<20), zk.WithHostProvider(&byName{server: server}))
+	if err != nil {
+		fail(err)
+		return
+	}
+	for ready := (chan<- *zk.Conn)(nil); ; {
+		select {
+		case event := <-events:
+			if event.State == zk.StateHasSession {
+				ready = sessions
+			}
+		case ready <- conn:
+			return
+		case <-ctx.Done():
+			conn.Close()
+			return
+		}
+	}
 }
 
-func (*inTurn) Init([]string) error { return nil }
-func (p *inTurn) Len() int          { return len(p.servers) }
-func (*inTurn) Connected()          {}
+// byName leaves a server's name to the dialer. The library's own provider looks it up with no deadline.
+type byName struct {
+	server string
+	tried  bool
+}
 
-func (p *inTurn) Next() (server string, again bool) {
-	p.tried++
-	return p.servers[(p.tried-1)%len(p.servers)], p.tried > len(p.servers)
+func (*byName) Init([]string) error { return nil }
+func (*byName) Len() int            { return 1 }
+func (*byName) Connected()          {}
+
+func (p *byName) Next() (server string, again bool) {
+	again, p.tried = p.tried, true
+	return p.server, again
 }
