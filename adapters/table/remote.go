@@ -82,7 +82,7 @@ func (t *target) explain(err error) error {
 // A need is what a component asks of its table.
 type need struct {
 	written, read []string // Families.
-	create        bool
+	create        []string // Those to make it with if it is missing, or nil.
 }
 
 const (
@@ -95,7 +95,7 @@ const (
 // probe checks once in a run that the table can be used.
 func (t *target) probe(ctx context.Context, n need) error {
 	t.probed.Do(func() {
-		if t.probeErr = t.awaitTable(ctx, n); errors.Is(t.probeErr, hbase.ErrNoTable) && n.written != nil && !n.create {
+		if t.probeErr = t.awaitTable(ctx, n); errors.Is(t.probeErr, hbase.ErrNoTable) && n.written != nil && n.create == nil {
 			t.probeErr = fmt.Errorf(`%w. Make it, or add "create": true`, t.probeErr)
 		}
 		if t.probeErr != nil {
@@ -117,8 +117,8 @@ func (t *target) awaitTable(ctx context.Context, n need) (last error) {
 			err = t.store.Probe(ctx, t.table(), n.read, false)
 		}
 		switch missing := errors.Is(err, hbase.ErrNoTable); {
-		case missing && n.create:
-			if err = t.store.Create(ctx, t.table(), n.written); err == nil {
+		case missing && n.create != nil:
+			if err = t.store.Create(ctx, t.table(), n.create); err == nil {
 				err = errors.New("it is still being made")
 			}
 		case missing && (n.written != nil || time.Since(began) > creationPatience):

@@ -64,6 +64,9 @@ func (d *definition) Plan(plan *component.Plan) {
 	d.planColumns(plan)
 	d.planCounters(plan)
 	d.planTime(plan)
+	if d.store != nil && d.name != nil {
+		writers.Store(d, nil)
+	}
 	switch logging := d.logging(); {
 	case d.isGateway() && logging != hbase.TableDefault:
 		plan.Problem(d.durability, "Leave it out, and set DURABILITY on the table.", "the REST gateway cannot set the durability of a write")
@@ -146,7 +149,7 @@ func (d *definition) OpenBolt(ctx context.Context, task component.Task) (compone
 }
 
 func (d *definition) need() need {
-	return need{written: familiesOf(slices.Concat(d.columns, d.counters)), read: familiesOf(d.counters), create: d.create}
+	return need{written: familiesOf(slices.Concat(d.columns, d.counters)), read: familiesOf(d.counters), create: d.familiesToCreate()}
 }
 
 func (d *definition) logging() hbase.Durability {
