@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/vmihailenco/msgpack/v5"
 
@@ -23,22 +24,25 @@ type rowsMark struct {
 	// Counters are the values that the rows add to. An increment that is sent again
 	// counts twice, so Deliver puts these plus the amounts instead, which can be repeated.
 	Counters []byte `msgpack:"counters"`
+	// Ahead has the times of those Counters that are dated in the future, by their index. A put at the
+	// server's time would be hidden behind them, so Deliver also puts the sum just after, as an increment would.
+	Ahead map[int]int64 `msgpack:"ahead,omitempty"`
 }
 
 func (d *definition) Mark(ctx context.Context, data []byte) (_ []byte, err error) {
 	mark := rowsMark{Store: d.url.Text, Table: d.table(), Durability: d.logging()}
 	if len(d.counters) > 0 {
 		_, additions := parseRows(data)
-		if mark.Counters, err = d.readCounters(ctx, additions); err != nil {
+		if mark.Counters, mark.Ahead, err = d.readCounters(ctx, additions); err != nil {
 			return nil, err
 		}
 	}
 	return msgpack.Marshal(mark)
 }
 
-// readCounters returns the present value of each cell of rows.
-func (d *definition) readCounters(ctx context.Context, rows []hbase.Row) (values []byte, err error) {
-	columns := columnsIn(rows)
+// readCounters returns the present value of each cell of rows, and the times of those in the future.
+func (d *definition) readCounters(ctx context.Context, rows []hbase.Row) (values []byte, ahead map[int]int64, err error) {
+	columns, ahead := columnsIn(rows), map[int]int64{}
 	for some := range slices.Chunk(rows, d.batchRows) {
 		keys := make([][]byte, len(some))
 		for i, row := range some {
@@ -46,23 +50,26 @@ func (d *definition) readCounters(ctx context.Context, rows []hbase.Row) (values
 		}
 		found, err := d.store.Get(ctx, d.table(), keys, columns)
 		if err != nil {
-			return nil, component.Unavailable{Cause: d.explain(err)}
+			return nil, nil, component.Unavailable{Cause: d.explain(err)}
 		}
+		now := time.Now().UnixMilli()
 		for i, row := range some {
 			for _, counter := range row.Cells {
 				present := make([]byte, counterBytes)
 				if at := indexOf(found[i], counter.Column); at >= 0 {
-					present = found[i][at].Value
+					if present = found[i][at].Value; found[i][at].Timestamp > now {
+						ahead[len(values)/counterBytes] = found[i][at].Timestamp
+					}
 				}
 				if len(present) != counterBytes {
-					return nil, d.explain(fmt.Errorf("%s:%s of row %q holds %.40q, which is not a counter of 8 bytes",
+					return nil, nil, d.explain(fmt.Errorf("%s:%s of row %q holds %.40q, which is not a counter of 8 bytes",
 						counter.Column.Family, counter.Column.Qualifier, row.Key, present))
 				}
 				values = append(values, present...)
 			}
 		}
 	}
-	return values, nil
+	return values, ahead, nil
 }
 
 func columnsIn(rows []hbase.Row) (columns []hbase.Column) {
@@ -89,10 +96,14 @@ func (d *definition) Deliver(ctx context.Context, encodedMark, data []byte) erro
 		return errors.New("an earlier run left output of another kind of bolt with this name. Undo the edit, or rename this bolt")
 	}
 	rows, counters := parseRows(data)
-	before := mark.Counters
+	index := 0
 	for _, row := range counters {
 		for i := range row.Cells {
-			row.Cells[i].Value, before = sum(row.Cells[i].Value, before), before[counterBytes:]
+			row.Cells[i].Value = sum(row.Cells[i].Value, mark.Counters[index*counterBytes:])
+			if timestamp, is := mark.Ahead[index]; is {
+				rows = append(rows, hbase.Row{Key: row.Key, Cells: row.Cells[i : i+1], Timestamp: timestamp + 1})
+			}
+			index++
 		}
 	}
 	rows = append(rows, counters...)
@@ -127,7 +138,7 @@ func (d *definition) deliverAfterEdit(ctx context.Context, mark rowsMark, rows, 
 	if err := d.probe(ctx, d.need()); err != nil {
 		return err
 	}
-	present, err := d.readCounters(ctx, counters)
+	present, _, err := d.readCounters(ctx, counters)
 	if err != nil {
 		return err
 	}

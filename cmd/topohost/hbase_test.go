@@ -80,6 +80,24 @@ func TestCountersKeepOthersIncrementsAndFollowRegions(t *testing.T) {
 	r.ends(exitFailed).says(`F:long of row "f" holds "text", which is not a counter`)
 }
 
+// A server with a fast clock leaves such counters, and so do many increments in a millisecond.
+func TestACounterDatedInTheFutureGoesOn(t *testing.T) {
+	c, p := sharedCluster(t, services.HBase), newProject(t, "msgpack")
+	t.Parallel()
+	const table = `"create": true, "table": "ahead", "row": "{n}", `
+	p.write("parts.py", `def f(line): return 100, "2100-01-01T00:00:00Z"`)
+	counter := `"counters": {"F": {"m": 1, "n": 1}}`
+	for i, options := range []string{`"columns": {"F": ["n"]}, "types": {"n": "long"}, "timestamp": "at"`, counter, counter} {
+		p.write("topology.json", tableTopology(`"n", "at"`, table+options))
+		p.write("in.txt", strings.Repeat("go\n", i+1))
+		p.run(0, "run", "--once", "--set", "STORE="+c.HBase())
+	}
+	got := p.scan("ahead", "--store", c.HBase(), "--type", "F:m=long", "--type", "F:n=long")["100"]
+	if got["F:m"] != "2" || got["F:n"] != "102" {
+		t.Errorf("the counters are %v, want 2 and 102", got)
+	}
+}
+
 func TestWhatIsWrongWithHBaseIsSaidAtTheStart(t *testing.T) {
 	c := sharedCluster(t, services.HBase)
 	t.Parallel()
@@ -91,6 +109,7 @@ func TestWhatIsWrongWithHBaseIsSaidAtTheStart(t *testing.T) {
 	for name, f := range map[string]struct{ store, options, want string }{
 		"nothing listens": {"hbase://" + c.Address("unused"), `"table": "present"`, `cannot reach ZooKeeper at .*connection refused`},
 		"not ZooKeeper":   {"hbase://" + silent.Addr().String(), `"table": "present"`, `does not answer as ZooKeeper does`},
+		"one is frozen":   {"hbase://" + silent.Addr().String() + "," + zookeeper, `"table": "pres"`, `there is no such table`},
 		"wrong znode":     {c.HBase() + "/hbase-unsecure", `"table": "present"`, `ZooKeeper has no /hbase-unsecure, only .*"hbase"`},
 		"no table":        {c.HBase(), `"table": "pres"`, `table "pres" at .*: there is no such table. Make it, or add "create": true`},
 		"no family":       {c.HBase(), `"table": "present", "counters": {"f": {"n": 1}}`, `it has no family "f". Its families are: F`},

@@ -46,7 +46,8 @@ func (r *cellReader) row(cells int) (row Row, err error) {
 			return row, errBadCells
 		}
 		row.Key = r.rest[sizes+2 : rowEnd]
-		row.Cells = append(row.Cells, Cell{r.column(r.rest[rowEnd : keyEnd-trailer]), r.rest[keyEnd:valueEnd:valueEnd]})
+		timestamp := int64(order.Uint64(r.rest[keyEnd-trailer:]))
+		row.Cells = append(row.Cells, Cell{r.column(r.rest[rowEnd : keyEnd-trailer]), r.rest[keyEnd:valueEnd:valueEnd], timestamp})
 		r.rest = r.rest[end:]
 	}
 	return row, nil

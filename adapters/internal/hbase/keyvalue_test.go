@@ -6,7 +6,7 @@ import (
 )
 
 func FuzzCellsFromAServer(f *testing.F) {
-	f.Add(appendCell(nil, []byte("row"), Cell{&Column{Family: "F", Qualifier: "q"}, []byte("value")}, Now, putCell))
+	f.Add(appendCell(nil, []byte("row"), Cell{Column: &Column{Family: "F", Qualifier: "q"}, Value: []byte("value")}, Now, putCell))
 	f.Fuzz(func(t *testing.T, reply []byte) {
 		row, err := (&cellReader{rest: reply}).row(1)
 		if err != nil {

@@ -42,10 +42,11 @@ type Column struct {
 	Whole             bool
 }
 
-// A Cell is a column's value.
+// A Cell is a column's value. Timestamp, in milliseconds, is only for one that was read.
 type Cell struct {
-	Column *Column
-	Value  []byte
+	Column    *Column
+	Value     []byte
+	Timestamp int64
 }
 
 // Now is the timestamp that leaves the time to the server.

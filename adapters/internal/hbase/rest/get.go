@@ -111,6 +111,9 @@ func (r row) cells() []hbase.Cell {
 	for i, c := range r.Cells {
 		family, qualifier, _ := strings.Cut(string(c.Column), ":")
 		cells[i] = hbase.Cell{Column: &hbase.Column{Family: family, Qualifier: qualifier}, Value: c.Value}
+		if c.Timestamp != nil {
+			cells[i].Timestamp = *c.Timestamp
+		}
 	}
 	return cells
 }
