@@ -99,7 +99,10 @@ func (b *bolt) take(ctx context.Context, in *tuple.Batch, row int) error {
 		return fmt.Errorf("the tuples that wait with this key are over the limit of %d MiB; use a shorter time, or drop fields first", maxShelfBytes>>20)
 	}
 	b.emitComplete(ctx, input, b.record)
-	shelf.add(at, b.record)
+	hadChunks := shelf.log.HasChunks()
+	if shelf.add(at, b.record); shelf.log.HasChunks() && !hadChunks {
+		b.task.SetTimer(component.Timer{At: b.closedAt(at), Key: b.own.key})
+	}
 	b.setTimers(input, at)
 	b.save()
 	return nil
@@ -125,7 +128,7 @@ func (b *bolt) compareKinds(in *tuple.Batch, row int) {
 
 func (b *bolt) setTimers(input int, at int64) {
 	if !b.own.exists {
-		b.task.SetTimer(component.Timer{At: b.freedAt(at), Key: b.own.key})
+		b.task.SetTimer(component.Timer{At: b.lastTimer(at), Key: b.own.key})
 	}
 	if b.reach == 0 || !b.keeps(input) {
 		return

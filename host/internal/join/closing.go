@@ -8,26 +8,38 @@ import (
 	"github.com/topohost/topohost/host/tuple"
 )
 
-// frees reports whether a timer is its bucket's last.
-func (b *bolt) frees(timer component.Timer) bool {
-	_, start := splitKey(timer.Key)
-	return b.reach == 0 || timer.At == b.freedAt(start)
+// lastTimer returns the time of the timer that every bucket has. A timer at closedAt reads its bucket, to settle
+// a window or to find the chunks. Most buckets need neither, and one just after deletes them without a read from disk.
+func (b *bolt) lastTimer(at int64) int64 {
+	if b.reach == 0 && b.kind != inner {
+		return b.closedAt(at)
+	}
+	return b.closedAt(at) + 1
 }
 
-func (b *bolt) loadFor(timer component.Timer) {
+// loadIfIncomplete loads a timer's bucket. If some of its tuples may lack a match, it loads those around it too.
+func (b *bolt) loadIfIncomplete(timer component.Timer) (incomplete bool) {
 	owner, start := splitKey(timer.Key)
 	b.owner, b.origin = append(b.owner[:0], owner...), tuple.Origin{}
-	b.load(start)
+	b.read += b.own.load(b.store, b.owner, start)
+	if incomplete = slices.ContainsFunc(b.own.shelf, func(s shelf) bool { return s.tuples == 0 }); incomplete && b.radius > 0 {
+		b.load(start)
+	}
+	return incomplete
 }
 
 func (b *bolt) Fire(ctx context.Context, due []component.Timer) error {
 	for _, timer := range due {
-		frees := b.frees(timer)
-		if b.loadFor(timer); b.reach == 0 || !frees {
-			b.emitIncomplete(ctx, timer.At, timer.At)
-		}
-		if frees {
-			b.own.free(b.store)
+		_, start := splitKey(timer.Key)
+		if closed := b.closedAt(start); timer.At > closed {
+			b.store.Set(timer.Key, nil)
+		} else {
+			if b.loadIfIncomplete(timer) && b.kind != inner {
+				b.emitIncomplete(ctx, timer.At, timer.At)
+			}
+			if timer.At == closed {
+				b.own.free(b.store)
+			}
 		}
 		if err := b.failure(); err != nil {
 			return err
@@ -61,7 +73,8 @@ func (b *bolt) Finish(ctx context.Context) (done bool, err error) {
 		if b.read > partBytes || b.failure() != nil {
 			return false, b.failure()
 		}
-		if b.after = timer; b.frees(timer) {
+		_, start := splitKey(timer.Key)
+		if b.after = timer; timer.At == b.lastTimer(start) && b.loadIfIncomplete(timer) {
 			b.showAsItStands(ctx, timer)
 		}
 	}
@@ -69,7 +82,6 @@ func (b *bolt) Finish(ctx context.Context) (done bool, err error) {
 }
 
 func (b *bolt) showAsItStands(ctx context.Context, timer component.Timer) {
-	b.loadFor(timer)
 	b.sizes = b.sizes[:0]
 	for i := range b.buckets {
 		for input := range b.sides {

@@ -39,8 +39,8 @@ func (s *schedule) isLate(at, now int64) bool {
 	return s.edges.End(at) <= now
 }
 
-// freedAt returns when the bucket that holds at is deleted.
-func (s *schedule) freedAt(at int64) int64 { return s.edges.End(at) + s.linger }
+// closedAt returns when the bucket that holds at is no longer needed.
+func (s *schedule) closedAt(at int64) int64 { return s.edges.End(at) + s.linger }
 
 // settledAt returns a tuple's slot in an interval join, and when the tuples of that slot can have no more matches.
 func (s *schedule) settledAt(at int64) (slot, due int64) {

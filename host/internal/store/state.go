@@ -51,7 +51,7 @@ func newState(store *Store, prefix []byte, cacheBytes int) (*State, error) {
 
 // Get returns key's value, or nil. The bytes are valid until the next call.
 func (s *State) Get(key []byte) ([]byte, error) {
-	entry, err := s.load(key)
+	entry, err := s.load(key, true)
 	if err != nil || len(s.young.Value(entry)) == 0 {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func (s *State) Get(key []byte) ([]byte, error) {
 
 // Set changes key's value. An empty one deletes the key.
 func (s *State) Set(key, value []byte) error {
-	entry, err := s.load(key)
+	entry, err := s.load(key, s.inStep) // Only Undo needs the old value, which may be on disk.
 	if err != nil {
 		return err
 	}
@@ -90,13 +90,15 @@ func (s *State) Undo() {
 	s.Begin()
 }
 
-// load returns key's entry in the young generation.
-func (s *State) load(key []byte) (bytemap.Ref, error) {
+// load returns key's entry in the young generation. Unless withValue, the caller must replace its value.
+func (s *State) load(key []byte, withValue bool) (bytemap.Ref, error) {
 	if s.last != 0 && bytes.Equal(s.young.Key(s.last), key) {
 		return s.last, nil
 	}
 	entry := s.young.Find(key)
-	if entry == 0 {
+	if entry == 0 && !withValue {
+		entry, _ = s.young.Add(key, nil)
+	} else if entry == 0 {
 		value, err := s.fetch(key)
 		if err != nil {
 			return 0, err

@@ -36,3 +36,6 @@ func (s *Store) Place(key []byte) Place { return Place{store: &s.store, head: ke
 
 // Err returns the first error.
 func (s *Store) Err() error { return s.err }
+
+// HasChunks reports whether Free has anything to delete.
+func (l *Log) HasChunks() bool { return l.chunks > 0 }
