@@ -8,6 +8,7 @@ package bytemap
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -124,12 +125,22 @@ func (m *Map) Append(key, value []byte) Ref {
 // Replace changes an entry's value.
 func (m *Map) Replace(ref Ref, value []byte) {
 	record, place := m.at(ref), m.Value(ref)
+	if moved := binary.LittleEndian.Uint32(record[8:]); moved != 0 {
+		place = m.at(Ref(moved))[:roomFor(len(place))]
+	}
 	if len(value) > len(place) {
-		moved := m.allocate(len(value))
+		moved := m.allocate(roomFor(len(value)))
 		binary.LittleEndian.PutUint32(record[8:], uint32(moved))
 		place = m.at(moved)
 	}
 	binary.LittleEndian.PutUint32(record[4:], uint32(copy(place, value)))
+}
+
+// roomFor adds up to a quarter to the place of a value that has outgrown one. Old
+// places last until Reset, so a value that moved whenever it grew would leave the square of its size behind.
+func roomFor(size int) int {
+	step := 1 << max(0, bits.Len(uint(size))-3)
+	return (size + step - 1) &^ (step - 1)
 }
 
 // Reset drops all entries.
