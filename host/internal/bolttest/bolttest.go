@@ -168,12 +168,6 @@ func (t *Task) SetTimer(set component.Timer) { t.timers[timer{set.At, string(set
 // Log discards.
 func (t *Task) Log() *slog.Logger { return slog.New(slog.DiscardHandler) }
 
-// Begin does nothing, since a dead letter fails the test.
-func (t *Task) Begin() {}
-
-// Undo does nothing either.
-func (t *Task) Undo() {}
-
 // Reject fails the test.
 func (t *Task) Reject(letter component.Letter) { t.t.Fatal(fmt.Sprint("dead letter: ", letter.Cause)) }
 

@@ -20,18 +20,18 @@ func Send(ctx context.Context, task component.Task) error {
 }
 
 // Steps is component.Steps for a bolt whose first stream may be far larger than its input.
-func Steps(ctx context.Context, task component.Task, in *tuple.Batch, step func(out *tuple.Builder, row int) error) (err error) {
-	out := task.Output(0)
-	component.Steps(task, in, func(row int) error {
-		if err == nil && IsFull(out) {
-			err = Send(ctx, task)
-			out = task.Output(0)
-			task.Begin()
+func Steps(ctx context.Context, task component.Task, in *tuple.Batch, step func(out *tuple.Builder, row int) error) error {
+	for row := range in.Len() {
+		out := task.Output(0)
+		task.Begin()
+		if err := step(out, row); err != nil {
+			task.Undo()
+			task.Reject(component.Letter{In: in.Slice(row, row+1), Cause: err.Error()})
+		} else if IsFull(out) {
+			if err := Send(ctx, task); err != nil {
+				return err
+			}
 		}
-		if err != nil {
-			return nil //nolint:nilerr // It is not the tuple's fault.
-		}
-		return step(out, row)
-	})
-	return err
+	}
+	return nil
 }
