@@ -14,7 +14,7 @@ from main_job import MainJob
 from measure import timed
 
 KEYS = 100_000
-# `none` takes checkpoints too, since they are how results are stored. With these it takes only the last.
+# `none` takes checkpoints too, to store its results. With these it takes only the last.
 NO_CHECKPOINTS = {"topohost.checkpoint.secs": 1_000_000, "topohost.checkpoint.bytes": 1 << 30}
 
 
