@@ -17,8 +17,8 @@ const ownCode = `a "python" or "ruby" function`
 
 var spoutEquivalents = []equivalent{
 	{regexp.MustCompile(`^FileReadSpout$`), `The built-in "files" reads lines from files: {"use": "files", "with": {"path": "in/*.txt"}}.`},
-	{regexp.MustCompile(`^HdfsSpout$`), `The built-in "files" does this for local or mounted folders, not for HDFS: ` +
-		`{"use": "files", "with": {"path": "in", "archive": "done"}}.`},
+	{regexp.MustCompile(`^HdfsSpout$`), `The built-in "files" does this: ` +
+		`{"use": "files", "with": {"path": "hdfs://host/in", "archive": "hdfs://host/done"}}.`},
 	{regexp.MustCompile(`^(TestWord|RandomSentence|RandomInteger|Const|StringGen|Feeder|FixedTuple)Spout$`),
 		`It makes sample data. The built-in "files" emits the lines of a file of it: ` +
 			`{"use": "files", "with": {"path": "words.txt"}, "outputs": ["word"]}.`},
@@ -35,17 +35,20 @@ var boltEquivalents = []equivalent{
 	{regexp.MustCompile(`^(TestWordCounter|(Stateful)?WordCounter|WordCount|(Word)?Count(er)?Bolt)$`),
 		`The built-in "count" emits running counts: {"use": "count", "with": {"by": ["word"]}}.`},
 	{regexp.MustCompile(`^TestGlobalCount$`), `The built-in "count" counts all tuples together: {"use": "count", "with": {"by": []}}.`},
-	{regexp.MustCompile(`^RollingCount(Agg)?Bolt$`), `The built-in "count" counts in windows, but they do not slide: ` +
-		`{"use": "count", "with": {"by": ["word"], "window": "1m"}}.`},
-	{regexp.MustCompile(`^(Hdfs|SequenceFile|AvroGenericRecord)Bolt$`), `The built-in "write" appends JSON Lines or text to a local or mounted ` +
-		`file, not to HDFS: {"use": "write", "with": {"path": "out.jsonl"}}.`},
-	{regexp.MustCompile(`^HBaseBolt$`), `The built-in "table" writes HBase's rows and columns to a local table, not to an HBase server: ` +
-		`{"use": "table", "with": {"table": "words", "row": "{word}", "columns": {"cf": ["count"]}}}.`},
+	{regexp.MustCompile(`^RollingCount(Agg)?Bolt$`), `The built-in "count" counts in sliding windows: ` +
+		`{"use": "count", "with": {"by": ["word"], "window": "5m", "slide": "1m"}}.`},
+	{regexp.MustCompile(`Rank(ings|er)Bolt$`), `The built-in "aggregate" ranks values: ` +
+		`{"use": "aggregate", "with": {"results": {"top": {"top": "word", "latest": "count"}}}}.`},
+	{regexp.MustCompile(`^(Hdfs|SequenceFile|AvroGenericRecord)Bolt$`), `The built-in "write" writes text, JSON Lines, CSV or Parquet: ` +
+		`{"use": "write", "with": {"path": "hdfs://host/out.jsonl", "rotate": {"size": "128MB"}}}.`},
+	{regexp.MustCompile(`^HBaseBolt$`), `The built-in "table" writes rows: ` +
+		`{"use": "table", "with": {"store": "hbase://zk:2181", "table": "words", "row": "{word}", "columns": {"cf": ["count"]}}}.`},
+	{regexp.MustCompile(`^HBaseLookupBolt$`), `The built-in "lookup" adds a row's cells to each tuple.`},
 	{regexp.MustCompile(`^KafkaBolt$`), `No built-in writes to Kafka. Write ` + ownCode + ` with a Kafka client.`},
 	{regexp.MustCompile(`^(Redis|Jdbc|Mongo|Cassandra|Es[A-Z]|Solr|Hive|Jms|Mqtt|HBase|OpenTsdb).*Bolt$`),
 		`No built-in reaches that system. Write ` + ownCode + ` with its client. The built-in "table" stores rows locally.`},
-	{regexp.MustCompile(`Window|^JoinBolt$`), `The built-in "count" counts in windows of time. For other windows and for joins, ` +
-		`write a "python" function with a state parameter.`},
+	{regexp.MustCompile(`^JoinBolt$`), `The built-in "join" does this: {"use": "join", "with": {"by": ["id"], "window": "10s"}}.`},
+	{regexp.MustCompile(`Window`), `The built-in "aggregate" sums up windows, and "window" hands each one whole to ` + ownCode + `.`},
 	{regexp.MustCompile(`^ReturnResults$`), `topohost has no DRPC. Send the answers from ` + ownCode + `.`},
 	{regexp.MustCompile(`^(DevNull|Id|Identity)Bolt$`), `It changes nothing. Remove it, and let any readers read its input.`},
 }
@@ -93,7 +96,7 @@ func (c *converter) customGrouping(in *input, class *option.Value, understood bo
 		in.grouping = class.Part("partial-key")
 		return
 	}
-	hint := `Emit its key as a field and group by "fields", or let the sender choose the task with "direct".`
+	hint := `Group by an "expression", choose the task with the grouping "index", or let the sender name it with "direct".`
 	if isPartialKey {
 		hint = `The grouping "partial-key" is the same, with its own choice of tasks.`
 	}
