@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"path/filepath"
+	"slices"
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/aggregate"
@@ -111,11 +112,21 @@ func (f File) load(ctx context.Context, toRun bool, o RunOptions) (*topology.Top
 	maps.Copy(builtins, f.Catalog.Builtins)
 	catalog := f.Catalog
 	catalog.Builtins = builtins
-	source, err := convert.Open(ctx, f.request())
-	if err != nil {
-		return nil, err
+	var plans []*component.Plan
+	options := topology.Options{Catalog: catalog, ToRun: toRun, Named: map[string]bool{}, Start: func(plan *component.Plan) component.Start {
+		plans = append(plans, plan)
+		return o.start(plan)
+	}}
+	for again := false; ; again = true {
+		source, err := convert.Open(ctx, f.request())
+		if err != nil {
+			return nil, err
+		}
+		t, err := topology.Load(ctx, source, options)
+		if err == nil || again || !slices.ContainsFunc(plans, func(p *component.Plan) bool { return p.Respells != nil && p.Respells() }) {
+			return t, err
+		}
 	}
-	return topology.Load(ctx, source, topology.Options{Catalog: catalog, ToRun: toRun, Start: o.start})
 }
 
 func summarize(t *topology.Topology) Summary {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"strings"
 	"time"
 
@@ -17,9 +18,13 @@ import (
 // ErrNoInput says that there was nothing to run: every spout takes its fields from files, and has never seen one.
 var ErrNoInput = errors.New("there is no input yet")
 
+func (o RunOptions) stateDir(name, dir string) statedir.Dir {
+	return statedir.Dir(cmp.Or(o.StateDir, defaultStateDir(name, dir)))
+}
+
 func (o RunOptions) start(plan *component.Plan) component.Start {
 	start := component.Start{Fresh: o.Fresh, Log: cmp.Or(o.Log, slog.Default())}
-	dir := statedir.Dir(cmp.Or(o.StateDir, defaultStateDir(plan.Topology, plan.Dir)))
+	dir := o.stateDir(plan.Topology, plan.Dir)
 	start.Folder, _ = engine.FolderOf(dir.Files(), plan.Name) // Opening the state reports a path that is no good.
 	if !o.Once {
 		start.Waits = func() bool { return o.Deadline.IsZero() || time.Now().Before(o.Deadline) }
@@ -39,7 +44,9 @@ func (o RunOptions) checkFieldsKnown(t *topology.Topology) error {
 	}
 	if unknown == 0 {
 		return nil
-	} else if known > 0 {
+	}
+	_, err := os.Stat(o.stateDir(t.Name, t.Dir).Store())
+	if toForget := o.Fresh && err == nil; known > 0 || toForget {
 		return fmt.Errorf("nothing was started: %s", strings.Join(t.Warnings, "\n"))
 	}
 	for _, warning := range t.Warnings {

@@ -159,6 +159,7 @@ func (f *function) reportUnbound(plan *component.Plan, input component.Input, p 
 	case f.isTimer:
 		hint = fmt.Sprintf("A timer function can take %q, %q, options, and the fields of its key: %q.", stateName, timerName, input.Fields)
 	case p.Kind == positional && !plan.IsSpout:
+		input.Find(p.Name) // A spout may have it under another spelling.
 		hint = fmt.Sprintf("%s\nRename the parameter, bind it with \"args\": {%q: FIELD}, or give it a value in \"with\".",
 			input.Suggest(p.Name), p.Name)
 	}

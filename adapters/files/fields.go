@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,8 +48,10 @@ func (d *definition) inferFields(ctx context.Context) {
 	}
 	fields, hint := before.Fields, `Those are the columns that its first run found; --fresh looks again. `
 	var found survey
-	if fresh := d.plan.Start.Fresh; fresh || before.From != d.fieldsFrom() {
-		found = d.awaitFiles(ctx, !faulty && fields == nil)
+	if fresh, moved := d.plan.Start.Fresh, before.From != d.fieldsFrom(); fresh || moved {
+		if found = d.awaitFiles(ctx, !faulty && moved); moved && found.samples == nil && found.fault != nil {
+			fields = nil
+		}
 		if now := records.Infer(found.samples); now != nil && (fresh || len(now) != len(fields) || !records.HasAll(fields, now)) {
 			fields, hint = now, "Those are the columns of the files that are there. "
 		}
@@ -57,6 +60,9 @@ func (d *definition) inferFields(ctx context.Context) {
 	case len(fields) > records.MaxColumns:
 		d.plan.Problem(d.path, nameFieldsHint, "its files have more than %d columns", records.MaxColumns)
 	case fields != nil:
+		// Fields that only stand in, while another path has no files, are not kept for that path.
+		fields, d.learnt = d.respell(fields), found.samples != nil
+		d.plan.Respells = func() bool { return !slices.Equal(fields, d.respell(fields)) }
 		d.dialect.Fields, d.dialect.Inferred, d.plan.FieldsHint = fields, true, hint+nameFieldsHint
 		if d.hasCells() && records.LooksLikeData(fields) {
 			d.plan.Warn(d.path, `If the files have none, set "header": false. Otherwise name the columns with "fields".`, "the header looks like a record: %.40q", fields)
@@ -66,6 +72,11 @@ func (d *definition) inferFields(ctx context.Context) {
 	default:
 		d.plan.Warn(d.path, nameFieldsHint, "%s, so its fields are not known and its bolts cannot be checked", found.lack)
 	}
+}
+
+func (d *definition) respell(fields []string) []string {
+	included := option.Texts(d.include)
+	return records.Respell(fields, slices.DeleteFunc(slices.Sorted(maps.Keys(d.plan.Named)), func(name string) bool { return slices.Contains(included, name) }))
 }
 
 // A survey is what some of the files say about their columns.
@@ -172,19 +183,19 @@ func (d *definition) columnsOf(disk filesystem.FS, f *file, buffer []byte, settl
 		}
 		return nil, errors.New("none of its first lines is a JSON object with keys")
 	}
-	header := d.dialect.FindHeader(start.lines)
+	header, err := d.findHeader(start)
+	if err != nil && !errors.Is(err, errUnfinished) {
+		return nil, err
+	}
 	// What has been written so far may be a title, or half a header.
 	if header == nil || !settled && int64(start.whole) < header.Lines+int64(max(0, 3-len(header.Names))) {
 		return nil, nil
-	}
-	if err := start.checkHeader(header); err != nil {
-		return nil, err
 	}
 	return header.Names, nil
 }
 
 func (s *spout) rememberFields() error {
-	if !s.dialect.Inferred || s.task.Index() > 0 {
+	if !s.learnt || s.task.Index() > 0 {
 		return nil
 	}
 	folder, err := s.task.Folder()

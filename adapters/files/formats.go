@@ -39,6 +39,7 @@ type recordOptions struct {
 
 	holds   string // The format, whether it was given or not.
 	dialect records.Dialect
+	learnt  bool // This run took the fields from files.
 }
 
 func (o *recordOptions) declareRecords(spec *option.Spec) {
@@ -112,7 +113,7 @@ func (d *definition) checkRecordOptions() {
 		}
 	}
 	if given.decimal != nil && d.hasCells() {
-		if d.dialect.Decimal = given.decimal.Text[0]; given.types == nil {
+		if d.dialect.Decimal = given.decimal.Text[0]; given.types == nil && d.dialect.Decimal == ',' {
 			d.plan.Problem(given.decimal, `Name the fields that are numbers: "types": {"…": "float"}.`, `this has no effect without "types"`)
 		}
 	}
@@ -126,7 +127,7 @@ func (d *definition) planTypes() {
 		if !known {
 			d.plan.Problem(entry.Value, option.Suggest(entry.Value.Text, "The types are", []string{"int", "float", "bool", "text"}), "there is no type %s", entry.Value)
 		}
-		if field := slices.Index(fields, entry.Key.Text); field >= 0 {
+		if field := records.Find(entry.Key.Text, fields); field >= 0 {
 			d.dialect.Types[field] = kind
 		} else if fields != nil {
 			d.plan.Problem(entry.Key, option.Suggest(entry.Key.Text, "Its fields are", fields)+" "+d.plan.FieldsHint, "it has no field %s", entry.Key)

@@ -37,7 +37,9 @@ func (d *definition) readStart(r *reader) (start fileStart) {
 	start.encoding = r.encoding.name
 	for from, ended := 0, true; ended && from < mostBytes && len(start.lines) < mostLines; {
 		var raw []byte
-		if raw, ended = r.ahead(from); ended {
+		if raw, ended = r.ahead(from); from+len(raw) > mostBytes && d.hasCells() && (from > 0 || !d.dialect.Headless) {
+			break
+		} else if ended {
 			start.whole++
 		}
 		line, err := r.encoding.decode(raw)
@@ -80,11 +82,17 @@ func (d *definition) checkStart(start fileStart) error {
 	return nil
 }
 
-func (s fileStart) checkHeader(header *records.Header) error {
-	if header != nil && slices.Contains(s.bad, int(header.Lines)-1) {
-		return s.wrongEncoding()
+func (d *definition) findHeader(start fileStart) (*records.Header, error) {
+	switch header := d.dialect.FindHeader(start.lines); {
+	case header == nil && start.whole < len(start.lines):
+		return nil, errUnfinished
+	case header == nil:
+		return nil, fmt.Errorf("there is no header in the first %d lines, or the first MiB", records.HeaderLines)
+	case slices.Contains(start.bad, int(header.Lines)-1):
+		return nil, start.wrongEncoding()
+	default:
+		return header, nil
 	}
-	return nil
 }
 
 func (s fileStart) wrongEncoding() error {
@@ -139,11 +147,7 @@ func (s *spout) startRecords(r *reader) (err error) {
 		return nil
 	}
 	if header == nil {
-		if header = s.dialect.FindHeader(start.lines); header == nil && start.whole == len(start.lines) {
-			return fmt.Errorf("there is no header in the first %d lines", len(start.lines))
-		} else if header == nil {
-			return errUnfinished
-		} else if err := start.checkHeader(header); err != nil {
+		if header, err = s.findHeader(start); err != nil {
 			return err
 		}
 	}

@@ -89,6 +89,9 @@ type Plan struct {
 	OutputsHint string
 	// FieldsHint says how to get other fields, for a bolt that asks for one that is not emitted.
 	FieldsHint string
+	// Respells reports whether Named has other spellings of the fields, which Prepare would take. If the
+	// topology has problems, it is then loaded once more, with Named filled in from the start.
+	Respells func() bool `msgpack:"-"`
 	// Keyed says that all tuples with equal values in Key must reach the same task.
 	Keyed bool
 	Key   []string

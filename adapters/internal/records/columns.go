@@ -63,10 +63,28 @@ func match(fields, columns []string) (at []int, found int) {
 	return at, found
 }
 
+// Find returns which of the columns a name stands for, or -1.
+func Find(name string, columns []string) int {
+	at, _ := match([]string{name}, columns)
+	return at[0]
+}
+
 // HasAll reports whether each field is among the columns.
 func HasAll(fields, columns []string) bool {
 	_, found := match(fields, columns)
 	return found == len(fields)
+}
+
+// Respell returns the fields as the given names spell them.
+func Respell(fields, names []string) []string {
+	respelt := slices.Clone(fields)
+	at, _ := match(fields, names)
+	for field, name := range at {
+		if name >= 0 {
+			respelt[field] = names[name]
+		}
+	}
+	return respelt
 }
 
 // related reports whether two lists of columns, which have some in common, seem to be of the same kind of file.

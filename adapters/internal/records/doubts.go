@@ -56,24 +56,39 @@ func (t *Table) checkTotal() error {
 	return nil
 }
 
-// watchNumbers points out text that a later bolt would refuse, or worse, read as another number.
-func (t *Table) watchNumbers() {
+// A watch is on a field that is left as text.
+type watch struct {
+	field         int
+	named, warned bool
+}
+
+// watchNumbers points out text that a bolt would refuse, and holds back text that it could read as another number.
+func (t *Table) watchNumbers() error {
+	const way = `add "types": {%q: "float"} and "decimal": "," or "."; to keep them as they are, give the type "text"`
 	// Semicolons go with decimal commas. With other separators it takes one to raise the doubt, and it would come early.
 	const mostWatched = 1000
 	if t.rows++; t.separator != ';' && t.rows > mostWatched {
 		t.watched = nil
 	}
-	t.watched = slices.DeleteFunc(t.watched, func(field int) bool {
-		column := t.at[field]
-		if column < 0 || column >= len(t.cells) {
-			return false
+	for i := range t.watched {
+		w := &t.watched[i]
+		column := t.at[w.field]
+		if column < 0 || column >= len(t.cells) || w.warned && !w.named {
+			continue
 		}
-		if cell := t.cells[column]; !isRegional(cell) || t.separator != ';' && bytes.IndexByte(cell, ',') < 0 {
-			return false
+		cell, name, field := t.cells[column], t.header.Names[column], t.dialect.Fields[w.field]
+		count, last, _ := marks(cell)
+		if count == 0 {
+			continue
 		}
-		t.warn(fmt.Sprintf(`its column %q seems to have numbers such as 12,5 or 1.234. They stay text, and bolts take only "." for the decimal mark. `+
-			`To read them, add "types": {%q: "float"} and "decimal"; to keep them as they are, give the type "text"`,
-			t.header.Names[column], t.dialect.Fields[field]))
-		return true
-	})
+		unsure := count == 1 && cell[last] == '.' && readsBothWays(cell, last) && t.separator == ';' && !slices.Contains(t.header.Pointed, column)
+		if unsure && w.named {
+			return fmt.Errorf("column %q: %s can be read in two ways. If these are numbers, "+way, name, cell, field)
+		}
+		if !w.warned && (unsure || cell[last] == ',' && withComma.Match(cell)) {
+			w.warned = true
+			t.warn(fmt.Sprintf(`its column %q seems to have numbers such as 12,5 or 1.234, which stay text. For bolts to read them, `+way, name, field))
+		}
+	}
+	return nil
 }

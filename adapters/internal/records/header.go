@@ -17,6 +17,8 @@ type Header struct {
 	Lines     int64    `msgpack:"lines"` // Up to its end.
 	// Spaced says that the file has spaces around its separators.
 	Spaced bool `msgpack:"spaced,omitempty"`
+	// Pointed are the columns whose first numbers show a decimal point, where semicolons would suggest a comma.
+	Pointed []int `msgpack:"pointed,omitempty"`
 	// FirstWidth is the number of cells in the first record.
 	FirstWidth int `msgpack:"first_width,omitempty"`
 
@@ -27,6 +29,14 @@ type Header struct {
 // FindHeader looks in a file's first lines, and returns nil if they are all blank.
 // A row that has most of the Fields comes before one that only looks like a header.
 func (d *Dialect) FindHeader(lines [][]byte) *Header {
+	h := d.findHeader(lines)
+	if h != nil && h.Separator == ';' {
+		h.Pointed = pointedColumns(lines[h.Lines:])
+	}
+	return h
+}
+
+func (d *Dialect) findHeader(lines [][]byte) *Header {
 	separators, from := d.separators(lines)
 	if d.Headless {
 		return withoutNames(d.guess(lines, from, separators), from)

@@ -3,7 +3,9 @@ package records
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 
 	"github.com/topohost/topohost/host/tuple"
 )
@@ -44,21 +46,33 @@ func readsBothWays(cell []byte, mark int) bool {
 	return len(cell)-mark == 4 && len(whole) >= 1 && len(whole) <= 3 && whole[0] != '0'
 }
 
-// isRegional reports whether a cell may be a number whose decimal mark is a comma.
-func isRegional(cell []byte) bool {
-	count, last, _ := marks(cell)
-	return count == 1 && readsBothWays(cell, last) || count > 0 && cell[last] == ',' && withComma.Match(cell)
+// pointedColumns returns the columns between semicolons that have a number such as 12.5, and none such as 12,5.
+func pointedColumns(lines [][]byte) (columns []int) {
+	s, points, commas := splitter{separator: ';', trim: true}, map[int]bool{}, map[int]bool{}
+	for _, line := range lines {
+		if s.split(line) != nil {
+			continue
+		}
+		for column, cell := range s.cells {
+			if count, last, _ := marks(cell); count > 0 && cell[last] == ',' {
+				commas[column] = true
+			} else if count == 1 && last+1 < len(cell) && !readsBothWays(cell, last) {
+				points[column] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(points)), func(column int) bool { return commas[column] })
 }
 
 // convert returns a cell as a value of the given kind, or null if it is blank. It is valid until the next call.
-func (t *Table) convert(cell []byte, kind tuple.Kind) (_ tuple.Value, err error) {
+func (t *Table) convert(cell []byte, column int, kind tuple.Kind) (_ tuple.Value, err error) {
 	if cell = bytes.TrimSpace(cell); len(cell) == 0 {
 		t.scratch = tuple.AppendNull(t.scratch[:0])
 		return t.scratch, nil
 	}
 	if t.scratch = t.scratch[:0]; kind == tuple.Bool {
 		t.scratch = append(t.scratch, cell...)
-	} else if t.scratch, err = t.appendPlain(t.scratch, cell); err != nil {
+	} else if t.scratch, err = t.appendPlain(t.scratch, cell, column); err != nil {
 		return nil, err
 	}
 	if whole, zeros, _ := bytes.Cut(t.scratch, []byte(".")); kind == tuple.Int && len(whole) > 0 && len(bytes.Trim(zeros, "0")) == 0 {
@@ -76,14 +90,14 @@ func (t *Table) convert(cell []byte, kind tuple.Kind) (_ tuple.Value, err error)
 }
 
 // appendPlain appends a number with a decimal point and no groups. What is no number is appended as it is.
-func (t *Table) appendPlain(dst, cell []byte) ([]byte, error) {
+func (t *Table) appendPlain(dst, cell []byte, column int) ([]byte, error) {
 	count, last, plain := marks(cell)
 	if plain && count == 0 || len(cell) > longestNumber {
 		return append(dst, cell...), nil
 	} else if plain && count == 1 {
 		whole, fraction := cell[:last], cell[last+1:]
 		if readsBothWays(cell, last) {
-			switch mark, err := t.decimalMark(cell, cell[last]); {
+			switch mark, err := t.decimalMark(cell, cell[last], column); {
 			case err != nil:
 				return dst, err
 			case mark != cell[last]:
@@ -93,7 +107,7 @@ func (t *Table) appendPlain(dst, cell []byte) ([]byte, error) {
 		return append(append(append(dst, whole...), '.'), fraction...), nil
 	}
 	if size := negative.FindSubmatch(cell); size != nil {
-		return t.appendPlain(append(dst, '-'), bytes.Join(size[1:], nil))
+		return t.appendPlain(append(dst, '-'), bytes.Join(size[1:], nil), column)
 	}
 	parts := withPoint.FindSubmatch(cell)
 	if other := withComma.FindSubmatch(cell); parts == nil || other != nil && other[2] != nil {
@@ -111,8 +125,10 @@ func (t *Table) appendPlain(dst, cell []byte) ([]byte, error) {
 }
 
 // decimalMark says what the decimal mark is, for a number that has only the given one and reads both ways.
-func (t *Table) decimalMark(cell []byte, has byte) (byte, error) {
+func (t *Table) decimalMark(cell []byte, has byte, column int) (byte, error) {
 	switch given := t.dialect.Decimal; {
+	case has == '.' && slices.Contains(t.header.Pointed, column):
+		return '.', nil
 	case given == ',' && has == '.' && t.separator == ',':
 		return 0, fmt.Errorf(`%s can be read in two ways: "decimal" is ",", but files with commas between their cells usually have a decimal point`, cell)
 	case given != 0:

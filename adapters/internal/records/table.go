@@ -39,8 +39,8 @@ type Table struct {
 	splitter
 	at      []int     // By field.
 	initial [256]bool // What a name can start with.
-	watched []int     // The fields left as text that have not yet shown a number to warn of.
-	rows    int       // Counted while any are watched.
+	watched []watch
+	rows    int // Counted while any are watched.
 	scratch []byte
 }
 
@@ -51,8 +51,8 @@ func (d *Dialect) NewTable(h *Header, warn func(note string)) (*Table, error) {
 		h.Names, h.Width = d.Fields, len(d.Fields)
 	}
 	for field, kind := range d.Types {
-		if kind == tuple.Null && h.Separator != ',' {
-			t.watched = append(t.watched, field)
+		if kind == tuple.Null && h.Separator != ',' && d.Decimal != '.' {
+			t.watched = append(t.watched, watch{field: field, named: d.Named[d.Fields[field]]})
 		}
 	}
 	return t, t.adopt(*h)
@@ -132,14 +132,14 @@ func (t *Table) Append(out *tuple.Builder) error {
 			out.Null()
 		} else if kind == tuple.Null || kind == tuple.Text {
 			out.Text(cell)
-		} else if value, err := t.convert(cell, kind); err == nil {
+		} else if value, err := t.convert(cell, column, kind); err == nil {
 			out.Value(value)
 		} else {
 			return fmt.Errorf("column %q: %w", h.Names[column], err)
 		}
 	}
 	if len(t.watched) > 0 {
-		t.watchNumbers()
+		return t.watchNumbers()
 	}
 	return nil
 }
@@ -187,6 +187,9 @@ func (t *Table) checkHeader() error {
 		return nil
 	}
 	again.Lines, again.Spaced, again.Doubled = h.Lines, again.Spaced || h.Spaced, nil
+	if slices.Equal(again.Names, h.Names) {
+		again.Pointed = h.Pointed
+	}
 	if err := t.adopt(*again); err != nil {
 		return NewHeader{fmt.Errorf("another header starts here, and under it %w", err)}
 	}

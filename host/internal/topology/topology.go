@@ -58,11 +58,16 @@ type Options struct {
 	ToRun bool
 	// Start, unless nil, gives each Plan its Start.
 	Start func(plan *component.Plan) component.Start
+	// Named, unless nil, becomes that of every Plan.
+	Named map[string]bool
 }
 
 // Load checks a topology. Problems in it are returned as an *Error.
 func Load(ctx context.Context, source *Source, o Options) (*Topology, error) {
 	l := newLoader(source)
+	if o.Named != nil {
+		l.named = o.Named
+	}
 	if l.root != nil {
 		if source.variables != nil {
 			source.variables.reportUnused(l.Reporter)
