@@ -15,6 +15,8 @@ const Never = math.MinInt64
 type Timing struct {
 	// Field holds each tuple's event time. If it is empty the bolt goes by the clock, and Lateness, Patient and Idle do not apply.
 	Field string
+	// FieldByInput has its name in each input, where they differ.
+	FieldByInput []string
 	// Lateness is how far the watermark stays behind the slowest split.
 	Lateness time.Duration
 	// Patient keeps the watermark still while a spout has unread input, since that may be in any order.

@@ -64,7 +64,10 @@ func (o *Options) Plan(plan *component.Plan) *component.Timing {
 	for i, input := range plan.Inputs {
 		o.at = append(o.at, input.Positions(plan.Reporter, "it takes times from", []*option.Value{o.field(i)})[0])
 	}
-	return &component.Timing{Field: o.field(0).Text, Lateness: o.lateness, Patient: o.Lateness == nil, Idle: cmp.Or(o.idle, defaultIdle)}
+	return &component.Timing{
+		Field: o.field(0).Text, FieldByInput: option.Texts(o.fields),
+		Lateness: o.lateness, Patient: o.Lateness == nil, Idle: cmp.Or(o.idle, defaultIdle),
+	}
 }
 
 func (o *Options) field(input int) *option.Value {

@@ -59,7 +59,7 @@ func (e *Engine) startEventTime(n *node) error {
 			case seen[from]:
 			case from.IsSpout:
 				t.spouts, from.followed = append(t.spouts, from), true
-			case from.Timing != nil && from.Timing.Horizons[n.Timing.Field] != nil:
+			case from.Timing != nil && len(n.horizons(from)) > 0:
 				t.leaders, from.followed = append(t.leaders, from), true
 			default:
 				t.between, queue = append(t.between, from), append(queue, from)
@@ -69,6 +69,16 @@ func (e *Engine) startEventTime(n *node) error {
 	}
 	n.eventTime = t
 	return err
+}
+
+// horizons returns those that an earlier bolt has for the fields that n takes its times from.
+func (n *node) horizons(earlier *node) (found []func(int64) int64) {
+	for field, horizon := range earlier.Timing.Horizons {
+		if field == n.Timing.Field || slices.Contains(n.Timing.FieldByInput, field) {
+			found = append(found, horizon)
+		}
+	}
+	return found
 }
 
 // moveTime moves every watermark as far as the last cut allows, and adds them to its changes.
@@ -116,7 +126,9 @@ func (e *Engine) allowed(n *node, ended bool) int64 {
 			if task.progress.firedUpTo == component.Never {
 				return component.Never
 			}
-			allowed = min(allowed, leader.Timing.Horizons[n.Timing.Field](task.progress.firedUpTo))
+			for _, horizon := range n.horizons(leader) {
+				allowed = min(allowed, horizon(task.progress.firedUpTo))
+			}
 		}
 		if leader.eventTime == nil && n.anyTask(func(p *progress) bool { return p.hasTimers }) {
 			e.lookAgain(now.Add(e.topology.Settings.CheckpointInterval)) // The leader's time moves by itself.
