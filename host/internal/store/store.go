@@ -93,7 +93,7 @@ func (s *Store) pebbleOptions(o Options) *pebble.Options {
 		},
 		Merger:             &pebble.Merger{Name: "topohost.cells", Merge: newCellMerger},
 		FormatMajorVersion: pebble.FormatValueSeparation,
-		CacheSize:          16 << 20,
+		CacheSize:          48 << 20, // Two memtables are taken out of it, and the rest holds blocks that have been read.
 		MemTableSize:       8 << 20,
 		// Each large checkpoint adds a file that spans a whole table. Merging many at
 		// once rewrites the table less often, and rows are only ever read in scans.
