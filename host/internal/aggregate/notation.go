@@ -115,7 +115,7 @@ const asInIndia = `[1-9]\d?(?:,\d\d)+,\d{3}`
 
 var (
 	spellings = map[byte]*regexp.Regexp{'.': spelling(".", inThrees(","), asInIndia), ',': spelling(",", inThrees(`\.`))}
-	withUnit  = regexp.MustCompile(`^([^\d\s.,()+−-]*)[\s\x{a0}+−-]*\d(?:[\d.,' ]*\d)?[\s\x{a0}]*([^\d\s.,()+−-]*)$`)
+	withUnit  = regexp.MustCompile(`^(\p{Sc}|[A-Z]{1,2}\$|[A-Z]{3})?[\s\x{a0}+−-]*\d(?:[\d.,' ]*\d)?[\s\x{a0}]*([^\d\s.,()+−-]*)$`)
 )
 
 // readDressed reads what readPlain does not. Its error follows the text.
@@ -154,17 +154,23 @@ func (f notation) readDressed(text string) (number, error) {
 func (f notation) explain(text string) error {
 	other := byte('.' + ',' - f.mark())
 	if spellings[other].MatchString(text) && strings.ContainsAny(text, "0123456789") {
-		return fmt.Errorf(`%w with "%c" before its fraction; if "%c" is meant, set "decimal": "%[3]c"`, errNotNumber, f.mark(), other)
+		return fmt.Errorf(`is not a number with "%c" before its fraction; if "%c" is meant, set "decimal": "%[2]c"`, f.mark(), other)
 	}
 	if parts := withUnit.FindStringSubmatch(text); parts != nil && (parts[1] == "") != (parts[2] == "") {
-		return fmt.Errorf(`%w; if all are in %q, set "unit": %[2]q`, errNotNumber, parts[1]+parts[2])
+		return fmt.Errorf(`is not a number; if %q is the unit of all, set "unit": %[1]q`, parts[1]+parts[2])
 	}
 	return errNotNumber
 }
 
+// cutSign also takes the ways of accountants: (3) and 3-.
 func cutSign(text string) (sign, rest string) {
+	if strings.HasPrefix(text, "(") && strings.HasSuffix(text, ")") {
+		return "-", text[1 : len(text)-1]
+	}
 	for _, minus := range []string{"-", "−"} {
 		if rest, found := strings.CutPrefix(text, minus); found {
+			return "-", rest
+		} else if rest, found := strings.CutSuffix(text, minus); found {
 			return "-", rest
 		}
 	}
