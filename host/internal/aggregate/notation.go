@@ -152,7 +152,7 @@ func (f notation) readDressed(text string) (number, error) {
 }
 
 func (f notation) explain(text string) error {
-	other := byte('.' + ',' - f.mark())
+	other := '.' + ',' - f.mark()
 	if spellings[other].MatchString(text) && strings.ContainsAny(text, "0123456789") {
 		return fmt.Errorf(`is not a number with "%c" before its fraction; if "%c" is meant, set "decimal": "%[2]c"`, f.mark(), other)
 	}

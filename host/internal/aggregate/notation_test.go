@@ -61,7 +61,7 @@ func TestNumbersAreReadRightlyOrRefusedWithTheCause(t *testing.T) {
 	} {
 		n, _, err := c.read(tuple.AppendText(nil, c.text))
 		wantsError := strings.ContainsAny(c.want, ` "`)
-		if err != nil && !(wantsError && strings.Contains(err.Error(), c.want)) {
+		if err != nil && (!wantsError || !strings.Contains(err.Error(), c.want)) {
 			t.Errorf("%q: %v, want %s", c.text, err, c.want)
 		} else if got := tuple.Value(n.appendValue(nil)).String(); err == nil && got != c.want {
 			t.Errorf("%q: got %s, want %s", c.text, got, c.want)

@@ -2,7 +2,6 @@ package aggregate
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -131,88 +130,6 @@ func (r *Results) plan(plan *component.Plan, given *option.Value, windows *windo
 		r.include(plan, member.Value, res, s)
 	}
 	r.arrange()
-}
-
-// decodeResult leaves the function empty if there is none.
-func decodeResult(r option.Reporter, given option.Member, windows *window.Options) (res result, s source) {
-	res.name = given.Key.Text
-	v := given.Value
-	if v.Kind == option.String && v.Text == count {
-		res.function, s.function = count, count
-		return res, s
-	}
-	i := slices.IndexFunc(v.Members, func(m option.Member) bool { return slices.Contains(functions, m.Key.Text) })
-	if i < 0 {
-		hint := resultsDoc + " The functions are: " + strings.Join(functions, ", ") + "."
-		if len(v.Members) > 0 {
-			hint = option.Suggest(v.Members[0].Key.Text, "The functions are", functions)
-		}
-		if v.Kind != option.Broken {
-			r.Problem(v, hint, "result %q must be \"count\", or an object with a function and its field", res.name)
-		}
-		return res, s
-	}
-	res.function = v.Members[i].Key.Text
-	s.function = res.function
-
-	var spec option.Spec
-	var field, weight, latest, format, zone *option.Value
-	spec.Name(&field, res.function, "The field to take values from.").Required()
-	switch res.function {
-	case mean:
-		s.function = sum
-	case median:
-		s.function, res.percent = percentile, 50
-	case percentile:
-		spec.Func("p", `Which percentile, such as "p": 95.`, res.decodePercent).Required()
-	case least, greatest:
-		spec.String(&s.as, "as", "What the values are compared as.").OneOf("number", "text", "time")
-		spec.Name(&format, "format", "How times are written, if not as ISO 8601 or epoch time.")
-		spec.Name(&zone, "zone", "The zone of times that name none.")
-	case top:
-		spec.Int(&s.wanted, 1, maxTop, "n", "How many values to list.").Default("10")
-		spec.Name(&weight, "weight", "The field to add up for each value, in place of counting.")
-		spec.Name(&latest, "latest", "The field whose latest number is each value's weight.")
-	}
-	if spec.Decode(r, v, v); field == nil {
-		return result{name: res.name}, source{}
-	}
-	s.fields, s.latest, res.keys = []*option.Value{field}, latest != nil, [2]string{field.Text, count}
-	if weight != nil && latest != nil {
-		r.Problem(latest, `Keep one of "weight" and "latest".`, "a value can have only one weight")
-	} else if weight = cmp.Or(weight, latest); weight != nil {
-		s.fields, res.keys[1] = append(s.fields, weight), weight.Text
-	}
-	if res.keys[0] == res.keys[1] {
-		res.keys[0] = "value"
-	}
-	if s.function == least || s.function == greatest {
-		s.chooseOrder(r, format, zone, windows)
-	}
-	return res, s
-}
-
-func (r *result) decodePercent(v *option.Value) (err error) {
-	if r.percent, err = strconv.ParseFloat(strings.TrimSpace(v.Text), 64); err != nil || !(r.percent >= 0 && r.percent <= 100) {
-		return errors.New("must be a number from 0 to 100, not " + v.String())
-	}
-	return nil
-}
-
-// chooseOrder takes values to be numbers, unless something says that they are times.
-func (s *source) chooseOrder(r option.Reporter, format, zone *option.Value, windows *window.Options) {
-	isTime, timeOption := windows.Time != nil && windows.Time.Text == s.fields[0].Text, cmp.Or(format, zone)
-	if s.as == "" && (isTime || timeOption != nil) {
-		s.as = "time"
-	}
-	if s.as = cmp.Or(s.as, "number"); s.as != "time" && timeOption != nil {
-		r.Problem(timeOption, "Remove it.", `this has no effect without "as": "time"`)
-	}
-	s.parser = timestamp.Configured(r, format, zone)
-	bolts := timestamp.Configured(option.NewReporter(), windows.Format, windows.Zone) // The bolt reports their problems.
-	if s.parser.Zone = cmp.Or(s.parser.Zone, bolts.Zone); isTime {
-		s.parser.Format = cmp.Or(s.parser.Format, bolts.Format)
-	}
 }
 
 func (r *Results) include(plan *component.Plan, at *option.Value, res result, s source) {

@@ -142,7 +142,7 @@ func (r *trial) send(t *rapid.T, around int) {
 	r.compare(false)
 }
 
-func (r *trial) advance(to int) { r.model.watermark, r.task.watermark = to, 1000*int64(to) }
+func (r *trial) advance(to int) { r.watermark, r.task.watermark = to, 1000*int64(to) }
 
 func TestWindowsMatchAModel(t *testing.T) {
 	for _, kind := range []string{"none", "time", "session", "tuples"} {
