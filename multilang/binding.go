@@ -29,6 +29,8 @@ type parameter struct {
 	InOrder bool `msgpack:"in_order"`
 	// DefaultType stands in for a missing annotation when an option is given as text.
 	DefaultType valueType `msgpack:"default_type"`
+	// Scalar says that its type or its default is text or a number, so it is not meant for state, whatever its name.
+	Scalar bool `msgpack:"scalar"`
 }
 
 // A binding says where a function's arguments come from, for one input.
@@ -97,6 +99,7 @@ func (f *function) bindInput(plan *component.Plan, input component.Input) bindin
 			if b.Provided = append(b.Provided, p.Name); p.Name != positionName || !p.HasDefault {
 				provided = append(provided, argument{Name: p.Name})
 			}
+		case p.Name == stateName && hasUnknownInput(plan): // Whether it is a field is not known.
 		case !p.HasDefault && (!input.Unknown || p.Kind == keyword):
 			f.reportUnbound(plan, input, p)
 		}

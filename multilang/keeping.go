@@ -43,9 +43,17 @@ func (k *keeping) timeKeys() []*option.Value {
 
 // wants reports whether the function has a parameter of the given name that nothing else provides.
 func (f *function) wants(plan *component.Plan, name string) bool {
+	at := slices.IndexFunc(f.description.Parameters, func(p parameter) bool { return p.Name == name })
+	if at < 0 || !f.description.Keeps || f.with.Get(name) != nil || f.args.Get(name) != nil {
+		return false
+	}
+	p := f.description.Parameters[at]
 	isField := slices.ContainsFunc(plan.Inputs, func(in component.Input) bool { return in.Unknown || slices.Contains(in.Fields, name) })
-	return f.description.Keeps && slices.Contains(f.parameterNames(positional, keyword), name) &&
-		f.with.Get(name) == nil && f.args.Get(name) == nil && (!isField || !slices.Contains(f.parameterNames(positional), name))
+	return (p.Kind == keyword || p.Kind == positional && !isField) && (name != stateName || !p.Scalar)
+}
+
+func hasUnknownInput(plan *component.Plan) bool {
+	return slices.ContainsFunc(plan.Inputs, func(in component.Input) bool { return in.Unknown })
 }
 
 // keptFor returns the parameters that the host provides.
@@ -73,7 +81,7 @@ func (f *function) planKeeping(plan *component.Plan) {
 	}
 	if hasTimer || plan.Keyed && f.expireGiven != nil {
 		f.planTime(plan, hasTimer)
-	} else if !slices.ContainsFunc(plan.Inputs, func(in component.Input) bool { return in.Unknown }) {
+	} else if !hasUnknownInput(plan) {
 		f.reportUntimed(plan)
 	}
 }

@@ -20,7 +20,9 @@ var toRuby = strings.NewReplacer(`"python":`, `"ruby":`, ".py:", ".rb:")
 func TestFunctionState(t *testing.T) {
 	sdks, err := filepath.Abs("../..")
 	must(t, err)
-	t.Run("python", func(t *testing.T) { runScripts(t, "testdata/state", "msgpack", "SDKS="+sdks, "PYTHONDONTWRITEBYTECODE=1") })
+	t.Run("python", func(t *testing.T) {
+		runScripts(t, "testdata/state", "msgpack", "SDKS="+sdks, "PYTHONDONTWRITEBYTECODE=1")
+	})
 	t.Run("ruby", func(t *testing.T) {
 		needRuby(t, "json")
 		params := scriptParams(t, "testdata/state", "json", "SDKS="+sdks)

@@ -52,8 +52,8 @@ def test_a_mistaken_decorator_says_what_to_write():
         (str | None, "", True),
         (int | str, "", False),
         (list[int], "[int]", False),
-            (list[datetime.datetime | None] | None, "[time?]", True),
-            (list[str], "", False),
+        (list[datetime.datetime | None] | None, "[time?]", True),
+        (list[str], "", False),
         ("ImportedOnlyForTypeCheckers", "", False),
     ],
 )

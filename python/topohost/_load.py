@@ -21,6 +21,7 @@ KINDS = {
     inspect.Parameter.VAR_POSITIONAL: "rest",
     inspect.Parameter.VAR_KEYWORD: "rest_by_name",
 }
+SCALARS = (str, int, float, bool)
 LISTS = (list, Sequence, Iterable)
 TYPE_NAMES: dict[Any, str] = {int: "int", float: "float", bool: "bool", datetime.datetime: "time"}
 
@@ -109,6 +110,7 @@ def describe_parameter(parameter: inspect.Parameter, scope: dict[str, Any]) -> d
         "kind": KINDS[parameter.kind],
         "type": type_name(annotation) or list_type_name(annotation, scope),
         "optional": optional,
+        "scalar": annotation in SCALARS or type(parameter.default) in SCALARS,
         "has_default": has_default,
         "default_type": type_name(type(parameter.default)) if has_default and unannotated else "",
     }

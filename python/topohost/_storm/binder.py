@@ -38,7 +38,7 @@ class Binder:
                 columns.append({**parameter, "rest": False, "field": matched[name]})
             elif name in self.options:
                 options.append(self.option(parameter))
-            elif name == ("state" if fields else "position"):
+            elif (name == "state" and not parameter["scalar"]) if fields else name == "position":
                 raise LoadError(f"parameter {name!r} {NOT_KEPT}")
             elif not parameter["has_default"]:
                 raise LoadError(f"nothing provides parameter {name!r}; the fields are {fields}")

@@ -37,7 +37,7 @@ module Topohost
       (operation, value), (following,) = @code[BODY].drop_while { |item| item != label }.grep(Array)
       return unless following&.start_with?("setlocal")
 
-      operation == :putobject ? value : SMALL_INTEGERS[operation]
+      (operation in :putobject | :putstring | :putchilledstring) ? value : SMALL_INTEGERS[operation]
     end
   end
 

@@ -12,6 +12,7 @@ module Topohost
       req: "positional", opt: "positional", keyreq: "keyword", key: "keyword", rest: "rest",
       keyrest: "rest_by_name"
     }.freeze
+    DEFAULT_TYPES = { Integer => "int", Float => "float", TrueClass => "bool", FalseClass => "bool" }.freeze
 
     class << self
       # Loads FILE:METHOD or feature:METHOD, where METHOD may be Some::Module.name.
@@ -119,19 +120,14 @@ module Topohost
         {
           "name" => label, "kind" => KINDS[kind], "type" => "", "optional" => false, **conversion.to_h,
           "has_default" => (kind in :opt | :key), "in_order" => kind == :opt,
-          "default_type" => conversion ? "" : type_of(defaults[name])
+          "default_type" => conversion ? "" : type_of(defaults[name]), "scalar" => scalar?(conversion, defaults[name])
         }
       end
     end
 
-    def type_of(default)
-      case default
-      when Integer then "int"
-      when Float then "float"
-      when true, false then "bool"
-      else ""
-      end
-    end
+    def type_of(default) = DEFAULT_TYPES.fetch(default.class, "")
+
+    def scalar?(conversion, default) = !conversion.nil? || default.is_a?(String) || DEFAULT_TYPES.key?(default.class)
 
     def check_types
       names = parameters.map { |parameter| parameter["name"] }

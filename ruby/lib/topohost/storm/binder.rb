@@ -57,7 +57,7 @@ module Topohost
       def option(parameter, fields)
         name = parameter["name"]
         unless @options.key?(name)
-          raise SetupError, "parameter #{name.inspect} #{NOT_KEPT}" if name == (fields.empty? ? "position" : "state")
+          raise SetupError, "parameter #{name.inspect} #{NOT_KEPT}" if kept?(parameter, fields)
           return if parameter["has_default"]
 
           raise SetupError, "nothing provides parameter #{name.inspect}; the fields are #{fields}"
@@ -66,6 +66,10 @@ module Topohost
         { **parameter, "value" => Conversion.option(@options[name], parameter[type], parameter["optional"]) }
       rescue Reject => e
         raise SetupError, "parameter #{name.inspect} cannot take its option: #{e.message}"
+      end
+
+      def kept?(parameter, fields)
+        fields.empty? ? parameter["name"] == "position" : parameter["name"] == "state" && !parameter["scalar"]
       end
 
       def rest_columns(fields, taken)
