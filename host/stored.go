@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
-	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/topohost/topohost/host/cell"
@@ -58,7 +59,8 @@ func DiscardDeadLetters(ctx context.Context, stateDir, component string) (discar
 type ResetReport struct {
 	IsSpout         bool
 	Entries, Timers int64
-	Unfinished      int // Tuples, which are now dead letters.
+	FileBytes       int64 // In its own folder, such as the input that a script was holding.
+	Unfinished      int   // Tuples, which are now dead letters.
 }
 
 // Reset forgets one component's state, timers, watermark and own files. No host may be running.
@@ -67,8 +69,9 @@ func Reset(ctx context.Context, stateDir, component string, force bool) (report 
 	dir := statedir.Dir(stateDir)
 	err = change(ctx, dir, func(st *store.Store) error {
 		d, err := st.Description(component)
+		fileBytes := ownBytes(dir, component)
 		if err == nil && !force {
-			err = checkOwesNothing(st, dir, d)
+			err = checkOwesNothing(st, d, fileBytes)
 		}
 		if err != nil {
 			return err
@@ -77,13 +80,25 @@ func Reset(ctx context.Context, stateDir, component string, force bool) (report 
 		if err != nil {
 			return err
 		}
-		report = ResetReport{d.IsSpout, taken.Entries, taken.Timers, taken.Unfinished}
+		report = ResetReport{d.IsSpout, taken.Entries, taken.Timers, fileBytes, taken.Unfinished}
 		return engine.RemoveFolder(dir.Files(), component) // After a crash here, the next run does it.
 	})
 	return report, err
 }
 
-func checkOwesNothing(st *store.Store, dir statedir.Dir, d store.Description) error {
+// ownBytes returns the size of the files in a component's folder. Most have none, and removing it reports what is wrong with it.
+func ownBytes(dir statedir.Dir, component string) (size int64) {
+	folder, _ := engine.FolderOf(dir.Files(), component)
+	_ = filepath.Walk(folder, func(_ string, info fs.FileInfo, err error) error {
+		if err == nil && info.Mode().IsRegular() {
+			size += info.Size()
+		}
+		return nil
+	})
+	return size
+}
+
+func checkOwesNothing(st *store.Store, d store.Description, fileBytes int64) error {
 	deliveries, err := st.Undelivered()
 	if err != nil {
 		return err
@@ -92,12 +107,11 @@ func checkOwesNothing(st *store.Store, dir statedir.Dir, d store.Description) er
 		return &inspect.Mistake{Message: fmt.Sprintf("bolt %q has output that an earlier run could not finish writing, so it was not reset. "+
 			"Run the topology with the bolt as it was, or add --force to drop that output", d.Name)}
 	}
-	folder, err := engine.FolderOf(dir.Files(), d.Name)
-	if files, _ := os.ReadDir(folder); d.Publishes && len(files) > 0 { // Most have no folder.
+	if d.Publishes && fileBytes > 0 {
 		return &inspect.Mistake{Message: fmt.Sprintf("bolt %q keeps a record of the files that it wrote, and maybe output that is not in them yet, "+
 			"so it was not reset. Add --force to drop both; the files stay as they are", d.Name)}
 	}
-	return err
+	return nil
 }
 
 // change holds a state folder, as a host would, while action changes its store.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/topohost/topohost/host"
@@ -51,6 +52,9 @@ func describeReset(name string, report host.ResetReport, stateFlags string) stri
 		meaning = "It reads its input again from the start. The bolts keep their state and output, so they get those tuples a second time."
 	}
 	text := fmt.Sprintf("reset %q: forgot %s and %s\n%s\n", name, plural(report.Entries, "key"), plural(report.Timers, "timer"), meaning)
+	if report.FileBytes > 0 && !report.IsSpout {
+		text += fmt.Sprintf("removed %s of its own files, with any input or output that it was holding there\n", humanize.Bytes(uint64(report.FileBytes)))
+	}
 	if report.Unfinished > 0 {
 		text += fmt.Sprintf("%s became dead letters; see them with: topohost dead%s\n", plural(int64(report.Unfinished), "unfinished tuple"), stateFlags)
 	}

@@ -100,25 +100,31 @@ func (f *feeder) visit(take func(number uint64, letter *store.Letter) (taken, mo
 	})
 }
 
-func (f *feeder) Next(_ context.Context, limit int) (flow component.Flow, err error) {
+// Next goes by the appetite of the bolts that the letters are for. That of the others, which get nothing, stays at one tuple.
+func (f *feeder) Next(context.Context, int) (component.Flow, error) {
 	if f.task.Stopping() || f.next == f.end {
 		return component.Done, nil
 	}
 	room := queueBytes
 	return component.More, f.visit(func(number uint64, letter *store.Letter) (taken, more bool) {
-		room -= f.emit(letter)
+		out := f.outlet(letter)
+		room -= f.emit(out, letter)
 		f.task.writer.RemoveLetter(number)
-		f.replayed, limit = f.replayed+1, limit-1
-		return true, limit > 0 && room > 0
+		f.replayed++
+		return true, room > 0 && out.builder.Len() < out.routes[0].appetite()
 	})
 }
 
-// emit returns the size of the letter's tuple.
-func (f *feeder) emit(letter *store.Letter) (size int) {
+func (f *feeder) outlet(letter *store.Letter) *outlet {
 	out := f.task.streams[f.streams[f.way.receiver]]
 	if tasks := f.way.node.tasks; out.direct != nil {
-		out = out.direct[tasks[letter.Task%len(tasks)].taskID]
+		return out.direct[tasks[letter.Task%len(tasks)].taskID]
 	}
+	return out
+}
+
+// emit returns the size of the letter's tuple.
+func (f *feeder) emit(out *outlet, letter *store.Letter) (size int) {
 	builder := f.task.use(out)
 	for _, at := range f.way.fields {
 		if at < 0 {
