@@ -56,6 +56,7 @@ func (d *definition) Declare(spec *option.Spec) {
 
 func (d *definition) Plan(plan *component.Plan) {
 	d.plan, d.exitCodes = plan, []int{0}
+	plan.StateLayout = component.StateLayout{Kind: "msgpack", Key: []string{"of"}}
 	d.command, _ = d.options.Command(plan)
 
 	var spec option.Spec

@@ -75,6 +75,9 @@ func (e *Engine) replay(ctx context.Context) error {
 	if err := e.process(ctx); err != nil || e.stopping.Load() {
 		return err
 	}
+	if err := e.store.SweepLetters(); err != nil {
+		return err
+	}
 	return e.store.SetStage(store.Stage{Reading: f.stage.Reading})
 }
 

@@ -78,7 +78,32 @@ func (s *Store) DiscardLetters(chosen func(Letter) bool) (discarded int64, err e
 			discarded, more = discarded+found, found == atOnce
 		}
 	}
-	return discarded, err
+	if err != nil {
+		return discarded, err
+	}
+	return discarded, s.SweepLetters()
+}
+
+// SweepLetters deletes each long run of removed letters again, as one range, so that reading can skip it.
+func (s *Store) SweepLetters() error {
+	const longRun = 1000
+	return s.update(func(batch *pebble.Batch) error {
+		var from uint64
+		sweepUpTo := func(number uint64) (err error) {
+			if number >= from+longRun {
+				err = batch.DeleteRange(letterKey(from), letterKey(number), nil)
+			}
+			from = number + 1
+			return err
+		}
+		err := each(s.db, []byte{spaceLetters}, func(key, _ []byte) (bool, error) {
+			return true, sweepUpTo(binary.BigEndian.Uint64(key[1:]))
+		})
+		if err != nil {
+			return err
+		}
+		return sweepUpTo(s.nextLetter)
+	})
 }
 
 func (s *Store) findNextLetter() error {

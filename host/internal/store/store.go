@@ -69,7 +69,7 @@ func Open(dir string, o Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = s.checkFormat(o.ReadOnly); err == nil {
+	if err = s.checkFormat(o.ReadOnly); err == nil && !o.ReadOnly {
 		err = s.findNextLetter()
 	}
 	if err != nil {
