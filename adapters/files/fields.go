@@ -48,7 +48,8 @@ func (d *definition) inferFields(ctx context.Context) {
 	}
 	fields, hint := before.Fields, `Those are the columns that its first run found; --fresh looks again. `
 	var found survey
-	if fresh, moved := d.plan.Start.Fresh, before.From != d.fieldsFrom(); fresh || moved {
+	fresh, moved := d.plan.Start.Fresh, before.From != d.fieldsFrom()
+	if fresh || moved {
 		if found = d.awaitFiles(ctx, !faulty && moved); moved && found.samples == nil && found.fault != nil {
 			fields = nil
 		}
@@ -61,7 +62,7 @@ func (d *definition) inferFields(ctx context.Context) {
 		d.plan.Problem(d.path, nameFieldsHint, "its files have more than %d columns", records.MaxColumns)
 	case fields != nil:
 		// Fields that only stand in, while another path has no files, are not kept for that path.
-		fields, d.learnt = d.respell(fields), found.samples != nil
+		fields, d.learnt = d.respell(fields), found.samples != nil || !moved
 		d.plan.Respells = func() bool { return !slices.Equal(fields, d.respell(fields)) }
 		d.dialect.Fields, d.dialect.Inferred, d.plan.FieldsHint = fields, true, hint+nameFieldsHint
 		if d.hasCells() && records.LooksLikeData(fields) {

@@ -39,7 +39,7 @@ type recordOptions struct {
 
 	holds   string // The format, whether it was given or not.
 	dialect records.Dialect
-	learnt  bool // This run took the fields from files.
+	learnt  bool // The fields came from files at this path.
 }
 
 func (o *recordOptions) declareRecords(spec *option.Spec) {

@@ -80,7 +80,7 @@ func (s *spout) openParquet(f *file) error {
 	case err != nil && s.settled(f):
 		return s.refuse(f, err.Error())
 	case err != nil:
-		return nil
+		return nil //nolint:nilerr // It may still be being written, and is tried again when it could have settled.
 	}
 	ofFooter, ofFile := r.fingerprint(footer)
 	if r.disk.failure != nil {

@@ -5,13 +5,9 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
 	"github.com/topohost/topohost/adapters/internal/records"
@@ -28,24 +24,6 @@ const (
 	largestChecked = 64 << 20
 	checkEvery     = time.Second
 )
-
-type decompressor func(io.Reader) (io.ReadCloser, error)
-
-func compressionOf(path string) decompressor {
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".gz":
-		return func(from io.Reader) (io.ReadCloser, error) { return gzip.NewReader(from) }
-	case ".zst":
-		return func(from io.Reader) (io.ReadCloser, error) {
-			decoder, err := zstd.NewReader(from, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindowBytes))
-			if err != nil {
-				return nil, err
-			}
-			return decoder.IOReadCloser(), nil
-		}
-	}
-	return nil
-}
 
 // What a file can turn out to be, against what was read from its path before.
 var (
