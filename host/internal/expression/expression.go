@@ -50,6 +50,7 @@ type Expression struct {
 
 	source  *option.Value
 	input   component.Input
+	more    []string
 	program *vm.Program
 	machine vm.VM
 
@@ -57,8 +58,9 @@ type Expression struct {
 	steps, bytes int
 }
 
-// Compile reports what is wrong with source, and then returns nil. Of fields with the same name, the last counts.
-func Compile(r option.Reporter, source *option.Value, input component.Input) *Expression {
+// Compile reports what is wrong with source, and then returns nil. more
+// are fields after those of the input. Each hides any earlier one of its name.
+func Compile(r option.Reporter, source *option.Value, input component.Input, more ...string) *Expression {
 	switch {
 	case source.Kind == option.Broken:
 		return nil
@@ -69,7 +71,7 @@ func Compile(r option.Reporter, source *option.Value, input component.Input) *Ex
 		r.Problem(source, "Use a function for so much.", "the expression is over the limit of %d KiB", maxSourceBytes>>10)
 		return nil
 	}
-	e := &Expression{source: source, input: input, machine: vm.VM{MemoryBudget: maxItems}}
+	e := &Expression{source: source, input: input, more: more, machine: vm.VM{MemoryBudget: maxItems}}
 	config := conf.New(map[string]any{})
 	config.MaxNodes = maxNodes
 	tree, err := parser.ParseWithConfig(source.Text, config)
@@ -109,7 +111,9 @@ func explainSyntax(err error) (message, hint string) {
 }
 
 // Clone returns the same expression, for another goroutine.
-func (e *Expression) Clone() *Expression { return Compile(option.NewReporter(), e.source, e.input) }
+func (e *Expression) Clone() *Expression {
+	return Compile(option.NewReporter(), e.source, component.Input{Stream: e.input.Stream}, e.more...)
+}
 
 // Load gives the expression its next tuple. more are the values of the fields after those of in.
 func (e *Expression) Load(in *tuple.Batch, row int, more []tuple.Value) {

@@ -126,8 +126,17 @@ func (r *rewriter) apply(f call, args ...ast.Node) ast.Node {
 
 var plainName = regexp.MustCompile(`^[\pL_$][\pL\p{Nd}_$]*$`)
 
+func (r *rewriter) position(field string) int {
+	for nth, name := range slices.Backward(r.more) {
+		if name == field {
+			return len(r.input.Fields) + nth
+		}
+	}
+	return r.input.Find(field)
+}
+
 func (r *rewriter) field(name string) ast.Node {
-	at := r.input.Find(name)
+	at := r.position(name)
 	switch {
 	case at < 0 && name == "null":
 		return new(ast.NilNode)
@@ -136,9 +145,12 @@ func (r *rewriter) field(name string) ast.Node {
 		return nil
 	case at < 0:
 		hint := r.input.Suggest(name)
+		if nearest := option.Nearest(name, r.more); nearest != "" && option.Nearest(name, r.input.Fields) == "" {
+			hint += fmt.Sprintf(" Did you mean %q?", nearest)
+		}
 		if odd := slices.IndexFunc(r.input.Fields, func(f string) bool { return strings.Contains(f, name) && !plainName.MatchString(f) }); odd >= 0 {
 			hint += fmt.Sprintf(" Write field('%s') for a name like that.", r.input.Fields[odd])
-		} else if option.Nearest(name, r.input.Fields) == "" {
+		} else if option.Nearest(name, slices.Concat(r.input.Fields, r.more)) == "" {
 			hint += fmt.Sprintf(" Text needs quotes: '%s'.", name)
 		}
 		r.problem(hint, "the expression uses field %q, which %s does not emit", name, r.input)

@@ -1,8 +1,6 @@
 package topology
 
 import (
-	"slices"
-
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/expression"
 )
@@ -11,8 +9,7 @@ import (
 func (n *Node) compileGrouping(e *Edge, input component.Input) {
 	switch needed := e.Grouping == Expression || e.Grouping == Index; {
 	case needed && e.source != nil:
-		input.Fields = append(slices.Clip(input.Fields), "$tasks")
-		e.Expression = expression.Compile(n.Reporter, e.source, input)
+		e.Expression = expression.Compile(n.Reporter, e.source, input, "$tasks")
 	case needed && e.at.Get("expression") == nil:
 		n.Problem(e.grouping, `Add "expression": "…" beside it.`, "the grouping %s needs an expression to go by", e.grouping)
 	case e.source != nil:

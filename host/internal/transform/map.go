@@ -73,12 +73,13 @@ func (m *mapping) Plan(plan *component.Plan) {
 func (m *mapping) compile(plan *component.Plan) {
 	for _, input := range plan.Inputs {
 		var compiled []*expression.Expression
+		var set []string
 		for _, member := range m.set.Entries() {
 			if member.Key.Text == "" {
 				plan.Problem(member.Key, "", "a field needs a name")
 			}
-			compiled = append(compiled, expression.Compile(plan.Reporter, member.Value, input))
-			input.Fields = append(slices.Clip(input.Fields), member.Key.Text)
+			compiled = append(compiled, expression.Compile(plan.Reporter, member.Value, input, set...))
+			set = append(set, member.Key.Text)
 		}
 		m.expressions = append(m.expressions, compiled)
 	}
@@ -98,6 +99,11 @@ func (m *mapping) index(name string) int {
 // find returns the position of a column, or reports that there is none and returns -1.
 func (m *mapping) find(plan *component.Plan, verb string, name *option.Value) int {
 	at := m.index(name.Text)
+	if at < 0 || verb != "drops" && !m.columns[at].isSet && m.inputs.Names[m.columns[at].nth] == name.Text {
+		for _, input := range plan.Inputs {
+			input.Find(name.Text) // A spout must have it, if under another spelling.
+		}
+	}
 	if at < 0 {
 		plan.OutputsUnknown = true
 		plan.Problem(name, option.Suggest(name.Text, "By then the fields are", m.names()), "it %s field %s, which it does not have", verb, name)
