@@ -20,10 +20,11 @@ import (
 	"github.com/topohost/topohost/host/tuple"
 )
 
-// The formats that name a unit of epoch time instead of a pattern.
+// The formats that name a kind of number instead of a pattern.
 const (
 	Seconds      = "seconds"
 	Milliseconds = "milliseconds"
+	Spreadsheet  = "spreadsheet" // Days since 30 December 1899, on the clock of the zone.
 )
 
 // An epoch time below firstMilliseconds (the year 5138 in seconds, 1973 in
@@ -35,7 +36,7 @@ const (
 
 // A Parser reads times. The zero Parser has no format and takes times without a zone as UTC.
 type Parser struct {
-	Format string         // A strftime pattern, Seconds or Milliseconds.
+	Format string         // A strftime pattern, Seconds, Milliseconds or Spreadsheet.
 	Zone   *time.Location // For times that name none.
 }
 
@@ -52,7 +53,7 @@ func (p Parser) Parse(v tuple.Value) (time.Time, error) {
 }
 
 func (p Parser) parse(v tuple.Value) (time.Time, error) {
-	patterned := p.Format != "" && p.Format != Seconds && p.Format != Milliseconds
+	patterned := p.Format != "" && !isNumeric(p.Format)
 	switch kind := v.Kind(); {
 	case kind != tuple.Text && kind != tuple.Int && kind != tuple.Float:
 		return time.Time{}, fmt.Errorf("it is %s", kind)
@@ -75,12 +76,18 @@ func (p Parser) parse(v tuple.Value) (time.Time, error) {
 	}
 	number, err := strconv.ParseFloat(string(text), 64)
 	switch {
+	case err == nil && p.Format == "" && number >= 30_000 && number < 60_000 && bytes.IndexByte(text, '.') == 5:
+		return time.Time{}, fmt.Errorf(`it could be a spreadsheet's date or an epoch time; set "format" to %q or %q`, Spreadsheet, Seconds)
 	case err == nil && isPlainNumber(text):
 		return p.epoch(number)
 	case p.Format != "":
-		return time.Time{}, fmt.Errorf("it is not a number of %s", p.Format)
+		return time.Time{}, fmt.Errorf("it is not a number, as the format %q needs", p.Format)
 	}
 	return time.Time{}, ErrSpelling
+}
+
+func isNumeric(format string) bool {
+	return format == Seconds || format == Milliseconds || format == Spreadsheet
 }
 
 // isPlainNumber leaves out what ParseFloat takes but no clock writes: 081109 is a date, and not a day of 1970.
@@ -111,7 +118,9 @@ func (p Parser) location() *time.Location {
 }
 
 func (p Parser) epoch(number float64) (time.Time, error) {
-	if p.Format == Seconds || p.Format == "" && math.Abs(number) < firstMilliseconds {
+	if p.Format == Spreadsheet {
+		return p.fromDays(number)
+	} else if p.Format == Seconds || p.Format == "" && math.Abs(number) < firstMilliseconds {
 		number *= 1e3
 	} else if !(math.Abs(number) < endMilliseconds) {
 		return time.Time{}, errors.New("it is too large for epoch seconds or milliseconds")
@@ -121,6 +130,16 @@ func (p Parser) epoch(number float64) (time.Time, error) {
 		return time.Time{}, errors.New("it is outside the years 1 to 9999")
 	}
 	return time.UnixMicro(int64(math.Round(number * 1e3))).UTC(), nil
+}
+
+// fromDays rounds to a second, because a cell's digits leave 08:00 a little before it.
+func (p Parser) fromDays(days float64) (time.Time, error) {
+	const firstOfMarch1900, firstOfYear10000 = 61, 2958466 // Before that, spreadsheets disagree by a day.
+	if !(days >= firstOfMarch1900 && days < firstOfYear10000) {
+		return time.Time{}, errors.New("it is not a spreadsheet's date from March 1900 to the year 9999")
+	}
+	whole, fraction := math.Modf(days)
+	return time.Date(1899, time.December, 30+int(whole), 0, 0, int(math.Round(fraction*86400)), 0, p.location()), nil
 }
 
 func (p Parser) parsePattern(text string) (time.Time, error) {
@@ -149,13 +168,13 @@ func nonZeroDigits(text string) string {
 
 // CheckFormat reports why format cannot be used, if it cannot.
 func CheckFormat(format string) error {
-	if format == Seconds || format == Milliseconds {
+	if isNumeric(format) {
 		return nil
 	}
 	sample := timefmt.Format(time.Date(2014, time.January, 29, 8, 55, 0, 0, time.UTC), format)
 	if _, err := timefmt.Parse(sample, format); err != nil || sample == format {
-		return fmt.Errorf(`%q is not a strftime pattern such as "%%d/%%m/%%Y %%H:%%M:%%S", nor %q or %q`,
-			format, Seconds, Milliseconds)
+		return fmt.Errorf(`%q is not a strftime pattern such as "%%d/%%m/%%Y %%H:%%M:%%S", nor %q, %q or %q`,
+			format, Seconds, Milliseconds, Spreadsheet)
 	}
 	return nil
 }

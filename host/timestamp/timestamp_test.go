@@ -46,7 +46,12 @@ func TestSpellings(t *testing.T) {
 		{json: `20140109085501`, want: "2014-01-09T08:55:01Z"},
 		{json: `"2014-01-09T16:55:01+08:00[Asia/Shanghai]"`, want: "2014-01-09T08:55:01Z"},
 		{json: `"Jan  9 08:55:01 2014"`, format: "%b %d %T %Y", want: "2014-01-09T08:55:01Z"},
+		{json: `"45352.33333333"`, format: "spreadsheet", zone: "Europe/Berlin", want: "2024-03-01T07:00:00Z"},
+		{json: `45352`, format: "spreadsheet", want: "2024-03-01T00:00:00Z"},
+		{json: `"45352.5"`, format: "seconds", want: "1970-01-01T12:35:52.5Z"},
 
+		{json: `"45352.34"`, want: refused},
+		{json: `1389257701`, format: "spreadsheet", want: refused},
 		{json: `"30/02/2014"`, format: "%d/%m/%Y", want: refused},
 		{json: `"2014-01-09"`, format: "%d/%m/%Y", want: refused},
 		{json: `"2014-01-09"`, format: "seconds", want: refused},

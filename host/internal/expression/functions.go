@@ -199,6 +199,8 @@ func timeFormatter(format string, zone *time.Location) call {
 			return int(t.Unix()), nil
 		case format == timestamp.Milliseconds:
 			return int(t.UnixMilli()), nil
+		case format == timestamp.Spreadsheet:
+			return nil, fmt.Errorf("times can be read as %q, but not written so", format)
 		}
 		return timefmt.Format(t.In(cmp.Or(zone, time.UTC)), format), nil
 	}

@@ -26,8 +26,10 @@ ISO = re.compile(
     FLAGS,
 )
 ZONE_NAME = re.compile(r"(Z | UTC | GMT | [-+]\d\d:?\d\d) \[ [^][]* \] \Z", FLAGS)  # As Java adds.
-# A time to the minute looks like epoch milliseconds, and a padded number is a short date.
-AMBIGUOUS = re.compile(r"(19|20|21)\d\d (0\d|1[0-2]) ([0-2]\d|3[01]) \d{4} | 0\d+(\.\d*)?", FLAGS)
+# These look like epoch times: a time to the minute, a short date, and a spreadsheet's date.
+AMBIGUOUS = re.compile(
+    r"(19|20|21)\d\d (0\d|1[0-2]) ([0-2]\d|3[01]) \d{4} | 0\d+(\.\d*)? | [345]\d{4}\.\d*", FLAGS
+)
 FIRST_MILLISECONDS, END_MILLISECONDS = 1e11, 1e13
 EPOCH = datetime.datetime.fromtimestamp(0, datetime.timezone.utc)
 

@@ -12,8 +12,8 @@ module Topohost
                   (?<hour>\d\d?)(?::?(?<minute>\d\d)(?::?(?<second>\d\d)(?:[.,](?<fraction>\d+))?)?)?)?
                \ *(?:Z|(?:UTC|GMT)?(?:(?<sign>[-+])(?<hours>[01]?\d|2[0-3])(?::?(?<minutes>[0-5]\d))?)?)\z}xi
       ZONE_NAME = /(Z|UTC|GMT|[-+]\d\d:?\d\d)\[[^\]\[]*\]\z/i # As Java adds.
-      # A time to the minute looks like epoch milliseconds, and a padded number is a short date.
-      AMBIGUOUS = /\A((19|20|21)\d\d(0\d|1[0-2])([0-2]\d|3[01])\d{4}|0\d+(\.\d*)?)\z/
+      # These look like epoch times: a time to the minute, a short date, and a spreadsheet's date.
+      AMBIGUOUS = /\A((19|20|21)\d\d(0\d|1[0-2])([0-2]\d|3[01])\d{4}|0\d+(\.\d*)?|[345]\d{4}\.\d*)\z/
       FIRST_MILLISECONDS = 1e11
       END_MILLISECONDS = 1e13
 
