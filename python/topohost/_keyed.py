@@ -25,7 +25,7 @@ def run(rows):
             result = {{call}}
             if {{is_plain}}:
                 try:
-                    step = exactly([state, result and [*result]])
+                    step = exactly([state, [*result]])
                 except Exception:
                     step = with_state(state, result)
             else:
@@ -60,9 +60,7 @@ class KeyedRunner(BoltRunner):
             "make_room": self.make_room,
             "retry_slot": self.retry_slot,
         }
-        is_plain = "result is None" if self.exactly else "False"
-        if self.exactly and self.steps.fields:
-            is_plain = f"type(result) is tuple and result or {is_plain}"
+        is_plain = "type(result) is tuple" if self.exactly and self.steps.fields else "False"
         return compile_calls(function, binding, scope, LOOP, "state, ", is_plain=is_plain)["run"]
 
     def process(self, message: dict[str, Any]) -> None:
