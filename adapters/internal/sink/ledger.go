@@ -1,11 +1,9 @@
 package sink
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
-	"os"
 	"path/filepath"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -29,6 +27,7 @@ var ledgerDisk = vfs.Default
 // A ledger is a Pebble store of its own, since deliveries come after the checkpoint that could have held their outcome.
 type ledger struct {
 	db *pebble.DB
+	*health
 	progress
 	dropped int64 // The bytes that have left the spool since it was opened.
 }
@@ -67,20 +66,20 @@ func discardLedger(folder string) error {
 	return errors.Join(ledgerDisk.RemoveAll(path+".old"), ledgerDisk.Rename(path, path+".old"))
 }
 
-func openLedger(folder string, log *slog.Logger) (*ledger, error) {
+func openLedger(folder string) (*ledger, error) {
+	l := &ledger{health: newHealth(folder), progress: progress{SpoolStart: []byte{spaceSpool}}}
 	// Rows are only ever read in one scan, so many files can wait to be merged.
-	db, err := pebble.Open(ledgerPath(folder), &pebble.Options{
-		FS: ledgerDisk, Logger: pebbleLogger{log}, FormatMajorVersion: pebble.FormatValueSeparation,
-		CacheSize: 1 << 20, MemTableSize: 8 << 20, L0CompactionThreshold: 32, L0StopWritesThreshold: 1000, LBaseMaxBytes: 1 << 30,
-		TargetFileSizes: [7]int64{32 << 20},
-		Levels:          [7]pebble.LevelOptions{{BlockSize: 32 << 10}},
-	})
-	if err != nil {
-		return nil, fmt.Errorf("cannot open the record of what it has written, in %s: %w", folder, err)
+	options := &pebble.Options{
+		FormatMajorVersion: pebble.FormatValueSeparation, CacheSize: 1 << 20, MemTableSize: 8 << 20,
+		L0CompactionThreshold: 32, L0StopWritesThreshold: 1000, LBaseMaxBytes: 1 << 30,
 	}
-	l := &ledger{db: db, progress: progress{SpoolStart: []byte{spaceSpool}}}
+	options.TargetFileSizes[0], options.Levels[0].BlockSize = 32<<20, 32<<10
+	l.watch(options, ledgerDisk)
+	if err := l.write(func() (err error) { l.db, err = pebble.Open(ledgerPath(folder), options); return err }); err != nil {
+		return nil, err
+	}
 	if err := l.each(spaceProgress, func(_, value []byte) error { return msgpack.Unmarshal(value, &l.progress) }); err != nil {
-		return nil, errors.Join(err, db.Close())
+		return nil, errors.Join(err, l.close())
 	}
 	return l, nil
 }
@@ -88,13 +87,12 @@ func openLedger(folder string, log *slog.Logger) (*ledger, error) {
 // commit makes next and the changes that fill makes, unless it is nil, durable together.
 func (l *ledger) commit(next progress, fill func(*pebble.Batch) error) error {
 	batch := l.db.NewBatch()
-	defer batch.Close()
 	err := setEncoded(batch, []byte{spaceProgress}, next)
 	if err == nil && fill != nil {
 		err = fill(batch)
 	}
 	if err == nil {
-		err = batch.Commit(pebble.Sync)
+		err = l.write(func() error { return errors.Join(batch.Commit(pebble.Sync), batch.Close()) })
 	}
 	if err == nil {
 		l.progress = next
@@ -113,9 +111,11 @@ func setEncoded(batch *pebble.Batch, key []byte, value any) error {
 // close first gives back the room of a large spool, which Pebble would do only after further writes.
 func (l *ledger) close() (err error) {
 	if l.dropped > 1<<20 && l.Spooled == 0 {
-		err = l.db.Compact(context.Background(), []byte{spaceSpool}, []byte{spaceSpool + 1}, false)
+		err = l.write(func() error {
+			return l.db.Compact(context.Background(), []byte{spaceSpool}, []byte{spaceSpool + 1}, false)
+		})
 	}
-	return errors.Join(err, l.db.Close())
+	return cmp.Or(err, l.write(l.db.Close))
 }
 
 // errEnough ends a scan early.
@@ -140,17 +140,5 @@ func (l *ledger) between(start, end []byte, visit func(key, value []byte) error)
 	if errors.Is(err, errEnough) {
 		err = nil
 	}
-	return errors.Join(err, it.Close())
-}
-
-type pebbleLogger struct{ log *slog.Logger }
-
-func (pebbleLogger) Infof(string, ...any) {}
-
-func (l pebbleLogger) Errorf(format string, args ...any) { l.log.Error(fmt.Sprintf(format, args...)) }
-
-// Fatalf must not return. It is what Pebble calls when its log cannot be written.
-func (l pebbleLogger) Fatalf(format string, args ...any) {
-	l.Errorf(format+"; the next run writes this output first", args...)
-	os.Exit(1)
+	return cmp.Or(l.write(it.Close), err) // Closing can wait for a write.
 }

@@ -186,7 +186,7 @@ func (s *Sink) Reset() error {
 
 func (s *Sink) open() (err error) {
 	if s.ledger == nil {
-		s.ledger, err = openLedger(s.Folder, s.Log)
+		s.ledger, err = openLedger(s.Folder)
 	}
 	return err
 }
@@ -194,7 +194,7 @@ func (s *Sink) open() (err error) {
 // Close releases the ledger. The next call opens it again.
 func (s *Sink) Close() error {
 	if l := s.ledger; l != nil {
-		s.ledger = nil
+		s.ledger, s.checked = nil, false
 		return l.close()
 	}
 	return nil

@@ -9,11 +9,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"testing/fstest"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/topohost/topohost/adapters/internal/encode"
@@ -254,5 +257,30 @@ func TestRowsThatACrashLeftAreNotWrittenUnderOtherColumns(t *testing.T) {
 	defer r.Close()
 	if err := r.Check(); err == nil || !strings.Contains(err.Error(), `unwritten, as Parquet of ["key" "note"]`) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFullStateDiskIsAnErrorAndLosesNothing(t *testing.T) {
+	for writes, failed := int64(0), true; failed; writes++ {
+		r := newRig(t, Options{Format: parquetFormat})
+		r.post(row{1, "a"})
+		r.must(r.Close())
+		var done atomic.Int64
+		ledgerDisk = errorfs.Wrap(r.state, errorfs.InjectorFunc(func(op errorfs.Op) error {
+			if (op.Kind == errorfs.OpFileWrite || op.Kind == errorfs.OpCreate) && done.Add(1) > writes {
+				return syscall.ENOSPC
+			}
+			return nil
+		}))
+		_, err := r.advance(true)
+		if failed = err != nil; failed && !errors.Is(err, syscall.ENOSPC) {
+			t.Fatalf("after %d writes: %v", writes, err)
+		}
+		ledgerDisk = r.state.CrashClone(vfs.CrashCloneCfg{})
+		_ = r.Close() // It repeats the error.
+		_, err = r.advance(true)
+		if r.must(errors.Join(err, r.Close())); !slices.Equal(r.rowsIn("out.x"), []row{{1, "a"}}) {
+			t.Fatalf("after %d writes: got %v", writes, r.rowsIn("out.x"))
+		}
 	}
 }

@@ -22,7 +22,7 @@ func (s *Store) fail(cause error) {
 	s.sicken(fmt.Errorf("the store in %s has failed: %w\n%s", s.dir, cause, advice))
 }
 
-// write runs what may change the disk, and waits for it unless the store fails; see haltingFS.
+// write runs what may change the disk, and waits for it unless the store fails; see package halting.
 func (s *Store) write(operation func() error) error {
 	done := make(chan error, 1)
 	if s.health.Err() == nil {

@@ -17,6 +17,8 @@ import (
 	"github.com/cockroachdb/pebble/v2/bloom"
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/topohost/topohost/host/halting"
 )
 
 // The first byte of a key says what it holds. A name is its length as a varint, then its text.
@@ -84,7 +86,7 @@ func (s *Store) pebbleOptions(o Options) *pebble.Options {
 		o.FS = vfs.Default
 	}
 	options := &pebble.Options{
-		FS:       &haltingFS{o.FS, s.health, s.fail},
+		FS:       halting.Wrap(s.health, o.FS, s.fail),
 		ReadOnly: o.ReadOnly,
 		Logger:   pebbleLogger{o.Log, s.fail},
 		EventListener: &pebble.EventListener{

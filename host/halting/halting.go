@@ -1,4 +1,8 @@
-package store
+// Package halting stops a Pebble store dead at its first failed write, which leaves the disk as a crash would.
+//
+// Pebble cannot be told of such a failure: depending on the file it panics, ends the process or
+// tries again for ever. So the call that failed never returns, nor does any write after it.
+package halting
 
 import (
 	"context"
@@ -8,10 +12,11 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
-// A haltingFS stops a store dead at its first failed write, which leaves the disk as a crash would.
-//
-// Pebble cannot be told of such a failure: depending on the file it panics, ends the process or
-// tries again for ever. So the call that failed never returns, nor does any write after it.
+// Wrap returns disk, halting. A failed write calls fail, which must end health.
+func Wrap(health context.Context, disk vfs.FS, fail func(error)) vfs.FS {
+	return &haltingFS{disk, health, fail}
+}
+
 type haltingFS struct {
 	vfs.FS
 	health context.Context // It ends with the failure.
