@@ -74,7 +74,7 @@ func extend(t *testing.T, declared Type, earlier []byte, list string) (_ []byte,
 }
 
 func describe(file []byte) string {
-	reader := parquet.NewReader(bytes.NewReader(file))
+	reader := parquet.NewGenericReader[any](bytes.NewReader(file))
 	rows := make([]parquet.Row, reader.NumRows())
 	_, _ = reader.ReadRows(rows) // Any that are missing show in the result.
 	text := reader.Schema().Fields()[0].Type().String()

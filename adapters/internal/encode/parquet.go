@@ -47,7 +47,7 @@ func (f *Format) WriteParquet(to io.Writer, earlier *ParquetFile, rows Rows, see
 
 type parquetWriter struct {
 	*Format
-	file  *parquet.Writer
+	file  *parquet.GenericWriter[any]
 	types []Type
 
 	values     []parquet.Value // The batch, row by row.
@@ -70,7 +70,7 @@ func newParquetWriter(to io.Writer, f *Format, seen []Seen) *parquetWriter {
 		root.Group[name] = parquet.Optional(node)
 	}
 	// The first version of pages, plain values and Snappy are what every reader knows.
-	w.file = parquet.NewWriter(to, parquet.NewSchema("schema", root), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1),
+	w.file = parquet.NewGenericWriter[any](to, parquet.NewSchema("schema", root), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1),
 		parquet.DefaultEncoding(&parquet.Plain), parquet.DictionaryMaxBytes(dictionaryBytes))
 	return w
 }
