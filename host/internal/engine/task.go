@@ -139,6 +139,7 @@ func (t *task) Progress(done, total int64) {
 }
 
 func (t *task) run(ctx context.Context) error {
+	defer t.writer.Close()
 	if t.node.IsSpout {
 		return t.runSpout(ctx)
 	}

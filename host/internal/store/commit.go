@@ -119,7 +119,10 @@ func (s *Store) ingest(groups []group) error {
 			return err
 		}
 		options := s.options.MakeWriterOptions(0, s.db.TableFormat())
-		if g[0].prefix[0] != spaceState {
+		if g[0].prefix[0] == spaceState {
+			// State is read a key at a time, and each read unpacks a whole block.
+			options.BlockSize, options.IndexBlockSize, options.Compression = 2<<10, 256<<10, sstable.NoCompression
+		} else {
 			options.FilterPolicy = pebble.NoFilterPolicy
 		}
 		writer := sstable.NewWriter(objstorageprovider.NewFileWritable(file), options)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/cockroachdb/pebble/v2"
 	"github.com/zeebo/xxh3"
 
 	"github.com/topohost/topohost/host/internal/bytemap"
@@ -33,7 +34,10 @@ type State struct {
 	undo       []undoEntry
 	undoValues []byte
 	inStep     bool
-	diskKey    []byte
+
+	// disk is kept from one cut to the next, since opening every file for each key costs more than the search.
+	disk    *pebble.Iterator
+	diskKey []byte
 }
 
 type undoEntry struct {
@@ -109,20 +113,36 @@ func (s *State) load(key []byte, withValue bool) (bytemap.Ref, error) {
 	return entry, nil
 }
 
-func (s *State) fetch(key []byte) ([]byte, error) {
+func (s *State) fetch(key []byte) (_ []byte, err error) {
 	if entry := s.old.Find(key); entry != 0 {
 		return s.old.Value(entry), nil
 	}
 	if s.startedEmpty && !s.dropped.mayHave(key) {
 		return nil, nil
 	}
-	s.diskKey = append(append(s.diskKey[:0], s.prefix...), key...)
-	return s.store.get(s.diskKey)
+	if s.disk == nil {
+		bounds := withPrefix(s.prefix)
+		bounds.UseL6Filters = true
+		if s.disk, err = s.store.db.NewIter(bounds); err != nil {
+			return nil, err
+		}
+	}
+	if s.diskKey = append(append(s.diskKey[:0], s.prefix...), key...); !s.disk.SeekPrefixGE(s.diskKey) {
+		return nil, s.disk.Error()
+	}
+	return s.disk.ValueAndErr()
+}
+
+func (s *State) closeDisk() {
+	if s.disk != nil {
+		_ = s.disk.Close() // A search has returned any error already.
+		s.disk = nil
+	}
 }
 
 // cut returns the entries changed since the last cut, or nil.
 func (s *State) cut(committed bool) (changed *bytemap.Map) {
-	if len(s.dirty) > 0 {
+	if s.closeDisk(); len(s.dirty) > 0 {
 		changed = newSegmentMap()
 	}
 	for _, entry := range s.dirty {

@@ -94,6 +94,7 @@ func (m *machine) Barrier(t *rapid.T) {
 
 func (m *machine) LosePower(t *rapid.T) {
 	m.fs = m.fs.CrashClone(vfs.CrashCloneCfg{})
+	m.writer.Close()
 	check(t, m.store.Close())
 	m.open(t)
 }
@@ -116,7 +117,7 @@ func TestStateAndRowsAreThoseOfTheLastCommit(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := &machine{fs: vfs.NewCrashableMem(), tables: map[string]*Table{}, committed: map[string]string{}}
 		m.open(t)
-		defer func() { check(t, m.store.Close()) }()
+		defer func() { m.writer.Close(); check(t, m.store.Close()) }()
 		t.Repeat(rapid.StateMachineActions(m))
 	})
 }
@@ -146,6 +147,7 @@ func TestStateBeyondTheCacheLeavesMemory(t *testing.T) {
 	defer store.Close()
 	writer, err := store.NewWriter("bolt", cacheBytes)
 	check(t, err)
+	defer writer.Close()
 	state := writer.State()
 	for n := range 2 * rounds * keysPerRound {
 		key := []byte{byte(n % keysPerRound >> 8), byte(n % keysPerRound), byte(n / keysPerRound % rounds)}

@@ -67,6 +67,9 @@ func (s *Store) NewWriter(component string, cacheBytes int) (*Writer, error) {
 	return &Writer{store: s, component: component, state: state}, err
 }
 
+// Close must come before the store's.
+func (w *Writer) Close() { w.state.closeDisk() }
+
 // State returns the task's keyed state.
 func (w *Writer) State() *State { return w.state }
 
