@@ -62,6 +62,24 @@ func TestRecordsResumeAfterKills(t *testing.T) {
 	}
 }
 
+func TestHDFSGivesRecordsAndTheirFields(t *testing.T) {
+	t.Parallel()
+	h := sharedHDFS(t)
+	for _, format := range []string{"csv", "parquet"} {
+		p := newProject(t, "json")
+		file, want := numberedFile(t, format, 20_000)
+		h.put("in/a."+format, file)
+		p.write("topology.json", fmt.Sprintf(`{"name": "copy", "spouts": {"in": {"use": "files", "with": {"path": %q, "settle": "0s"}}},
+		 "bolts": {"ids": {"use": "map", "inputs": ["in"], "with": {"keep": ["id"]}},
+		           "out": {"use": "write", "inputs": ["ids"], "with": {"path": "out.txt"}}}}`, h.url("in")+"/*."+format))
+		p.run(0, "run", "--once")
+		h.put("in/b."+format, file)
+		if p.run(0, "run", "--once"); p.read("out.txt") != want+want {
+			t.Errorf("%d lines were written from %s", strings.Count(p.read("out.txt"), "\n"), format)
+		}
+	}
+}
+
 func TestAParquetFileIsReadOnceItIsWhole(t *testing.T) {
 	p := newProject(t, "json")
 	p.write("topology.json", fmt.Sprintf(copyIDs, "parquet"))
