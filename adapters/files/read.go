@@ -40,7 +40,7 @@ func (s *spout) open(f *file) error {
 		return s.complete(f, "")
 	}
 	if errors.Is(err, errShorter) || errors.Is(err, errDifferent) {
-		s.task.Log().Warn(fmt.Sprintf("%s was replaced by other content after %d lines were read; reading it anew", f.source.File, f.Lines))
+		s.warnReplaced(f, "lines")
 		f.position, f.digest = position{}, nil
 		r, err = openReader(s.disk, f, s.encoding, s.buffer, s.task.Now())
 	}

@@ -88,7 +88,7 @@ func (s *spout) openParquet(f *file) error {
 		return s.stumble(f, r.disk.failure)
 	}
 	if mended := f.Damaged && f.Footer == ofFooter; f.Lines > 0 && f.Sum != ofFile && !mended {
-		s.task.Log().Warn(fmt.Sprintf("%s was replaced by other content after %d rows were read; reading it anew", f.source.File, f.Lines))
+		s.warnReplaced(f, "rows")
 		f.position = position{}
 	}
 	if err := r.parquet.Choose(&s.dialect.Wanted, f.Lines, s.warner(f)); err != nil {

@@ -3,6 +3,7 @@ package files
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -176,4 +177,9 @@ func (s *spout) finish(f *file) {
 	} else if !f.Damaged && s.archiveFolder != "" {
 		s.moveAway(f, s.archiveFolder, "")
 	}
+}
+
+func (s *spout) warnReplaced(f *file, unit string) {
+	s.task.Log().Warn(fmt.Sprintf("%s was replaced by other content after %d %s were read; reading it anew. "+
+		"If it is a corrected copy, those now count twice; --fresh starts over", f.source.File, f.Lines, unit))
 }
