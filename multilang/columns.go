@@ -65,7 +65,7 @@ func (a *argument) appendColumn(data []byte, c codec, in *tuple.Batch) (_ []byte
 		v := in.Value(row, a.field)
 		if a.Type != "" || a.optional {
 			if v, err = a.Type.convert(buffer[:0], v, a.optional); err != nil {
-				return nil, err
+				return nil, fmt.Errorf("%w%s", err, a.Type.wayOut(in.Value(row, a.field)))
 			}
 		}
 		if isJSON && row > 0 {

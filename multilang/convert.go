@@ -3,6 +3,7 @@ package multilang
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/topohost/topohost/host/timestamp"
@@ -40,9 +41,9 @@ func (t valueType) convert(buffer []byte, v tuple.Value, optional bool) ([]byte,
 	}
 	switch t {
 	case intType:
-		return tuple.AppendParsed(buffer, v, tuple.Int)
+		return appendNumber(buffer, v, tuple.Int)
 	case floatType:
-		return tuple.AppendParsed(buffer, v, tuple.Float)
+		return appendNumber(buffer, v, tuple.Float)
 	case boolType:
 		return tuple.AppendParsed(buffer, v, tuple.Bool)
 	case timeType:
@@ -52,6 +53,33 @@ func (t valueType) convert(buffer []byte, v tuple.Value, optional bool) ([]byte,
 	default:
 		return v, nil
 	}
+}
+
+// withThousands is a number whose commas can only be between thousands, which 1,234 is not.
+var withThousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:(?:,\d{3})+\.\d+|(?:,\d{3}){2,})$`)
+
+func appendNumber(buffer []byte, text tuple.Value, kind tuple.Kind) ([]byte, error) {
+	number, err := tuple.AppendParsed(buffer, text, kind)
+	if err == nil {
+		return number, nil
+	} else if content := bytes.TrimSpace(text.Content()); withThousands.Match(content) {
+		return tuple.AppendParsed(buffer, tuple.AppendText(nil, bytes.ReplaceAll(content, []byte(","), nil)), kind)
+	}
+	return nil, err
+}
+
+// wayOut follows the error for a field that could not be converted.
+func (t valueType) wayOut(v tuple.Value) string {
+	switch {
+	case v.Kind() != tuple.Text:
+	case len(bytes.TrimSpace(v.Content())) == 0:
+		return "; to take blanks, let the parameter's type allow null"
+	case t == timeType:
+		return `; a parameter has no "format", so take this one as text and read it in the function`
+	case (t == intType || t == floatType) && bytes.Contains(v.Content(), []byte(",")):
+		return `; take it as text, or have a CSV spout read it with "types" and "decimal", and run --fresh`
+	}
+	return ""
 }
 
 func (t valueType) convertItems(buffer []byte, list tuple.Value) ([]byte, error) {

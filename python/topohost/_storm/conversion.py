@@ -17,6 +17,7 @@ TRUTHS = {
 FLAGS = re.ASCII | re.IGNORECASE | re.VERBOSE
 INTEGER = re.compile(r"([-+]?) 0* (\d{1,20})", FLAGS)
 DECIMAL = re.compile(r"[-+]? (\d+(\.\d*)? | \.\d+) (e[-+]?\d+)?", FLAGS)
+WITH_THOUSANDS = re.compile(r"[-+]? [1-9]\d{0,2} ((,\d{3})+ \.\d+ | (,\d{3}){2,})", FLAGS)
 NON_FINITE = re.compile(r"[-+]? (nan | inf | infinity)", FLAGS)
 ISO = re.compile(
     r"""(?: (\d{4}) [-/.] (\d\d?) [-/.] (\d\d?) | ((?:19|20|21)\d\d) (\d\d) (\d\d) )
@@ -43,6 +44,8 @@ def convert(value: Any, kind: str, optional: bool) -> Any:
     text = value.strip() if kind else value
     if optional and not text:
         return None
+    if kind in ("int", "float") and WITH_THOUSANDS.fullmatch(text):
+        text = text.replace(",", "")
     return CONVERTERS[kind](text) if kind in CONVERTERS else value
 
 

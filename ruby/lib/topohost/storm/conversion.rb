@@ -9,6 +9,7 @@ module Topohost
       TRUTHS = %w[true t yes y on 1].product([true]).concat(%w[false f no n off 0].product([false])).to_h.freeze
       NON_FINITE = { "nan" => Float::NAN, "inf" => Float::INFINITY, "infinity" => Float::INFINITY }.freeze
       DECIMAL = /\A[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?\z/i
+      WITH_THOUSANDS = /\A[-+]?[1-9]\d{0,2}((,\d{3})+\.\d+|(,\d{3}){2,})\z/
 
       class << self
         # Apart from times, only text is converted. It raises Reject.
@@ -42,12 +43,14 @@ module Topohost
 
         def from_text(text, type)
           case type
-          when "int" then integer(text)
-          when "float" then float(text)
+          when "int" then integer(ungrouped(text))
+          when "float" then float(ungrouped(text))
           when "bool" then TRUTHS.fetch(text.downcase) { raise Reject, "#{text.inspect} is not true or false" }
           else Times.iso8601(text)
           end
         end
+
+        def ungrouped(text) = WITH_THOUSANDS.match?(text) ? text.delete(",") : text
 
         def integer(text)
           return text.to_i if text.match?(/\A[-+]?0*\d{1,20}\z/) && Values::INTEGERS.cover?(text.to_i)
