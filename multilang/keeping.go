@@ -79,10 +79,25 @@ func (f *function) planKeeping(plan *component.Plan) {
 	} else if f.provided != nil {
 		f.planKey(plan)
 	}
+	f.warnOfStateField(plan)
 	if hasTimer || plan.Keyed && f.expireGiven != nil {
 		f.planTime(plan, hasTimer)
 	} else if !hasUnknownInput(plan) {
 		f.reportUntimed(plan)
+	}
+}
+
+// warnOfStateField is for a grouped bolt whose input has a column such as that of an address.
+func (f *function) warnOfStateField(plan *component.Plan) {
+	isUnclear := f.description.Keeps && f.args.Get(stateName) == nil && slices.ContainsFunc(f.description.Parameters, func(p parameter) bool {
+		return p.Name == stateName && p.Kind == positional && !p.Scalar
+	})
+	for _, input := range plan.Inputs {
+		if isUnclear && len(input.Grouping.Fields) > 0 && slices.Contains(input.Fields, stateName) {
+			plan.Warn(f.target, "For the stored state, make it a keyword-only parameter. If the field is meant, give it a type, such as text.",
+				"parameter %q of %s() takes the field of that name from %s, and not the stored state", stateName, f.name(), input)
+			return
+		}
 	}
 }
 
