@@ -20,6 +20,8 @@ type keyed struct {
 	// discarded, so that the work lost to the next such failure is in proportion.
 	window int
 	value  []byte
+	// disordered says that it has warned of tuples out of order.
+	disordered bool
 }
 
 const widestWindow = math.MaxInt32 / 2
@@ -135,6 +137,8 @@ func (b *bolt) takeKeyedStep(j *job, row int, s *keyedStep) (diverged bool, err 
 		return f.byHost, nil
 	case j.isTimers && !s.fired:
 		return false, b.review(b.cache.keyOf(slot), j.moments[row].reached)
+	case b.late != nil && !s.fired && b.description.Timer != nil:
+		b.warnOfDisorder(j, row)
 	}
 	if b.succeed(); changed && b.timed != nil {
 		b.cache.weigh(slot, len(s.state)+len(s.step))

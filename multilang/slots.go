@@ -25,6 +25,8 @@ type slotTable struct {
 	loaded []bool // By slot.
 	keys   []byte
 	weight int
+	// reached is how far each slot's own tuples have taken it in event time, if the bolt has timers.
+	reached []int64
 
 	// These go with the next message.
 	loads     []byte

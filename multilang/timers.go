@@ -2,8 +2,11 @@ package multilang
 
 import (
 	"context"
+	"fmt"
+	"math"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/eventtime"
 	"github.com/topohost/topohost/host/tuple"
 )
 
@@ -28,6 +31,22 @@ func (b *bolt) timeTuples(j *job) {
 		}
 	}
 	j.remove(removed)
+}
+
+// warnOfDisorder warns, once, of a tuple whose key's timers have already gone by a later one. It is not
+// late, since the watermark has not got there, but a session would silently join the two.
+func (b *bolt) warnOfDisorder(j *job, row int) {
+	for len(b.cache.reached) < len(b.cache.slots) {
+		b.cache.reached = append(b.cache.reached, math.MinInt64)
+	}
+	reached, when := &b.cache.reached[j.slots[row]], j.moments[row]
+	if when.at < *reached && !b.disordered {
+		b.disordered = true
+		b.task.Log().Warn(fmt.Sprintf("%s: its time, %s, is before that of an earlier tuple of its key. A function gets tuples as they arrive, "+
+			`so its timers may be wrong. Give it the oldest first, with files named in that order, or allow for this with "lateness"`,
+			j.in.Origin(row), eventtime.AppendLabel(nil, when.at)))
+	}
+	*reached = max(*reached, when.reached)
 }
 
 func (b *bolt) Fire(_ context.Context, due []component.Timer) error {
