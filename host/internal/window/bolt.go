@@ -183,7 +183,9 @@ func (u unwindowed) file(key []byte, row int, _ int64) bool {
 func (u unwindowed) settle() {
 	for n := range u.filed.Len() {
 		u.rows = u.filed.items(u.rows[:0], n)
-		u.load(&u.head, u.filed.Key(n), 0)
+		if u.load(&u.head, u.filed.Key(n), 0); u.head.tuples == 0 && u.timed != nil {
+			u.timed.SetTimer(component.Timer{At: endOfTime, Key: u.head.key})
+		}
 		u.add(&u.head, u.rows)
 		u.save(&u.head)
 	}

@@ -108,8 +108,8 @@ func (o *Options) Plan(plan *component.Plan, purpose Purpose) {
 	}
 }
 
-// Plain reports whether the windows, if there are any, tumble in time and never close.
-func (o *Options) Plain() bool { return !o.closes && o.slide == o.length }
+// Plain reports whether values are running, and the windows, if there are any, tumble in time and never close.
+func (o *Options) Plain() bool { return o.emit == Running && !o.closes && o.slide == o.length }
 
 // Edges returns where windows in time lie, and whether there are any.
 func (o *Options) Edges() (Edges, bool) {
@@ -161,8 +161,9 @@ func (o *Options) checkFit(plan *component.Plan) {
 	case whole:
 		if refuse(addLength, needsLength, o.Time, o.Zone); o.Gathers {
 			plan.Problem(plan.At, `Add "window": "1h", "session": "30m" or "tuples": 100.`, "it does not say what its windows are")
-		} else if o.emit == Final || o.emit == Closed {
-			refuse(addLength, "without a window no value is ever final", o.given.emit)
+		} else if o.emit == Closed {
+			refuse(`For totals at the end of --once, use "final". Or add a length, such as "window": "1h".`,
+				"without a window nothing ever closes", o.given.emit)
 		}
 	case byCount:
 		refuse("Remove it.", `windows of "tuples" go by the order of arrival`, o.Time, o.Zone)
@@ -183,7 +184,7 @@ func (o *Options) checkFit(plan *component.Plan) {
 
 func (o *Options) emitsEnd() bool { return o.Gathers || o.kind == bySession }
 
-func (o *Options) hasTimers() bool { return o.closes && (o.kind != byCount || o.emit == Final) }
+func (o *Options) hasTimers() bool { return o.emit == Final || o.closes && o.kind != byCount }
 
 func (o *Options) planOutputs(plan *component.Plan) {
 	fields := option.Texts(o.By)
@@ -198,6 +199,10 @@ func (o *Options) planOutputs(plan *component.Plan) {
 
 func (o *Options) shape() (words string) {
 	switch o.kind {
+	case whole:
+		if o.emit == Final {
+			words = ", emitting final values" // Keys that were stored without a timer would not be found.
+		}
 	case byTime:
 		if words = fmt.Sprintf(" in %s windows", o.length); o.slide != o.length {
 			words += fmt.Sprintf(" every %s", o.slide)
