@@ -62,7 +62,7 @@ func (d *definition) Plan(plan *component.Plan) {
 			d.sides[i].name += "_" + input.Name
 		}
 		if plan.OutputsUnknown = plan.OutputsUnknown || input.Unknown; input.Revises {
-			plan.Warn(plan.At, `Have it emit only final values.`, "%s revises what it has emitted, and every revision will be joined", input)
+			plan.Warn(plan.At, `Give the bolt that makes those values a window and "emit": "closed".`, "%s revises what it has emitted, and every revision will be joined", input)
 		}
 	}
 	if len(plan.Inputs) == 1 {
