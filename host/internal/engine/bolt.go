@@ -81,6 +81,7 @@ func (l *boltLoop) turn(ctx context.Context) (ended bool, err error) {
 		return it.barrier.final, l.reach(ctx, it.barrier, it.unfinished)
 	}
 	l.received.Add(int64(it.batch.Len()))
+	l.input = it.batch.Input
 	if it.batch.Tracked() && !l.node.Tracks {
 		l.receipts.waiting = append(l.receipts.waiting, receipt{it.batch, l.receipts.given + int64(it.batch.Len())})
 	}

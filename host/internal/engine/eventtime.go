@@ -24,6 +24,7 @@ type eventTime struct {
 	stored  []byte
 	// Its time comes from the spouts, unless a leader is in the way: a bolt with a horizon for its field.
 	spouts, leaders, between []*node
+	led                      []bool // By input: all its tuples come by way of leaders, so their times are no split's.
 
 	heldSince time.Time
 	heldAt    int64 // What was allowed then.
@@ -33,6 +34,7 @@ type eventTime struct {
 // A progress is what one task tells the bolts on event time with each barrier.
 type progress struct {
 	unread, behind, expected []*tuple.Source // A spout's; see watermark.Report.
+	looked                   time.Time
 
 	sightings  watermark.Sightings
 	firedUpTo  int64
@@ -49,26 +51,38 @@ func (e *Engine) startEventTime(n *node) error {
 	stored, err := e.store.Watermark(n.Name)
 	if stored != nil {
 		err = msgpack.Unmarshal(stored, &record)
+		e.lookAgain(e.Clock.Now().Add(e.topology.Settings.CheckpointInterval)) // What held it back may stay silent.
 	}
 	t := &eventTime{tracker: watermark.NewTracker(*n.Timing, record, e.Clock.Now()), stored: stored}
 	t.watermark.Store(t.tracker.Watermark)
-	seen := map[*node]bool{n: true}
-	for queue := []*node{n}; len(queue) > 0; queue = queue[1:] {
-		for _, from := range queue[0].producers {
-			switch {
-			case seen[from]:
-			case from.IsSpout:
-				t.spouts, from.followed = append(t.spouts, from), true
-			case from.Timing != nil && len(n.horizons(from)) > 0:
-				t.leaders, from.followed = append(t.leaders, from), true
-			default:
-				t.between, queue = append(t.between, from), append(queue, from)
-			}
-			seen[from] = true
-		}
+	t.spouts, t.leaders, t.between = n.upstream(n.producers...)
+	for _, from := range slices.Concat(t.spouts, t.leaders) {
+		from.followed = true
+	}
+	for _, from := range n.producers {
+		spouts, leaders, _ := n.upstream(from)
+		t.led = append(t.led, len(spouts) == 0 && len(leaders) > 0)
 	}
 	n.eventTime = t
 	return err
+}
+
+// upstream walks back from some of n's producers, as far as spouts and leaders.
+func (n *node) upstream(producers ...*node) (spouts, leaders, between []*node) {
+	seen := map[*node]bool{n: true}
+	for queue := slices.Clone(producers); len(queue) > 0; queue = queue[1:] {
+		switch from := queue[0]; {
+		case seen[from]:
+		case from.IsSpout:
+			spouts = append(spouts, from)
+		case from.Timing != nil && len(n.horizons(from)) > 0:
+			leaders = append(leaders, from)
+		default:
+			between, queue = append(between, from), append(queue, from.producers...)
+		}
+		seen[queue[0]] = true
+	}
+	return spouts, leaders, between
 }
 
 // horizons returns those that an earlier bolt has for the fields that n takes its times from.
@@ -117,11 +131,19 @@ func (e *Engine) moveTime(changes *store.Changes, declined bool) error {
 
 func (e *Engine) allowed(n *node, ended bool) int64 {
 	t, now := n.eventTime, e.Clock.Now()
-	allowed := int64(math.MaxInt64)
+	allowed := e.followLeaders(n, now)
 	if len(t.spouts) > 0 {
-		allowed = e.followSplits(n, watermark.Report{Now: now, Ended: ended})
+		allowed = min(allowed, e.followSplits(n, watermark.Report{Now: now, Ended: ended, Led: len(t.leaders) > 0, Leaders: allowed}))
 	}
-	for _, leader := range t.leaders {
+	if ended {
+		return allowed
+	}
+	return e.holdBack(t, allowed, now)
+}
+
+func (e *Engine) followLeaders(n *node, now time.Time) int64 {
+	allowed := int64(math.MaxInt64)
+	for _, leader := range n.eventTime.leaders {
 		for _, task := range leader.tasks {
 			if task.progress.firedUpTo == component.Never {
 				return component.Never
@@ -134,10 +156,7 @@ func (e *Engine) allowed(n *node, ended bool) int64 {
 			e.lookAgain(now.Add(e.topology.Settings.CheckpointInterval)) // The leader's time moves by itself.
 		}
 	}
-	if ended {
-		return allowed
-	}
-	return e.holdBack(t, allowed, now)
+	return allowed
 }
 
 func (e *Engine) followSplits(n *node, report watermark.Report) int64 {
@@ -150,12 +169,18 @@ func (e *Engine) followSplits(n *node, report watermark.Report) int64 {
 			p := &task.progress
 			report.Unread, report.Behind = append(report.Unread, p.unread...), append(report.Behind, p.behind...)
 			report.Expected = append(report.Expected, p.expected...)
+			if !p.looked.IsZero() {
+				report.Stale = max(report.Stale, report.Now.Sub(p.looked))
+			}
 		}
 	}
 	allowed, again := t.tracker.Follow(report)
-	if e.lookAgain(again); len(report.Unread) > 0 {
-		e.lookAgain(report.Now.Add(e.topology.Settings.CheckpointInterval))
+	if soon := report.Now.Add(e.topology.Settings.CheckpointInterval); !again.IsZero() && !again.After(report.Now) {
+		again = soon // A split would be idle if its spout had looked lately.
+	} else if len(report.Unread) > 0 {
+		e.lookAgain(soon)
 	}
+	e.lookAgain(again)
 	if at := t.tracker.Disbelieved; at != 0 && !t.warned {
 		t.warned = true
 		n.tasks[0].log.Warn(fmt.Sprintf("times have leapt into the future, to %s; those tuples count, but do not move the watermark",

@@ -21,6 +21,7 @@ type spoutLoop struct {
 
 	source  *tuple.Source // Of the latest tuple.
 	sending time.Duration // Since the last barrier.
+	looked  time.Time     // When it last knew of all its input.
 }
 
 func (t *task) runSpout(ctx context.Context) (err error) {
@@ -39,7 +40,9 @@ func (t *task) runSpout(ctx context.Context) (err error) {
 			}
 		}
 		if l.flow == component.Done || t.engine.overfull() || !t.woken.Swap(false) && l.flow == component.Idle {
-			err = t.sleep(ctx)
+			if err = t.sleep(ctx); l.flow == component.Idle && !t.woken.Load() {
+				l.looked = l.Now()
+			}
 		} else {
 			err = l.next(ctx)
 		}
@@ -58,6 +61,7 @@ func (t *task) openSpout(ctx context.Context) (component.Spout, error) {
 }
 
 func (l *spoutLoop) next(ctx context.Context) (err error) {
+	l.looked = l.Now()
 	if l.flow, err = l.spout.Next(ctx, l.appetite()); err != nil {
 		return err
 	}
@@ -82,9 +86,10 @@ func (l *spoutLoop) report() (p progress) {
 		return p
 	}
 	own := []*tuple.Source{l.source}
+	p.looked = l.Now()
 	waitingFor, _ := l.waitingFor.Load().(string)
 	if splitter, ok := l.spout.(component.Splitter); ok {
-		p.unread = splitter.Unread()
+		p.unread, p.looked = splitter.Unread(), l.looked
 	} else if p.expected = own; sending > heldUp || l.flow == component.More || l.engine.overfull() {
 		p.behind = own
 	}

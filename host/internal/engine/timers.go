@@ -20,6 +20,7 @@ type timekeeper struct {
 	time      int64
 	stopped   bool // The clock is, so that timers which set others cannot keep a run from ending.
 	sightings watermark.Sightings
+	input     int // Of the batch in hand.
 }
 
 func (t *task) Time() int64                    { return t.time }
@@ -29,7 +30,9 @@ func (t *task) Observe(origin tuple.Origin, at int64) {
 	if t.sightings.Empty() {
 		t.engine.touch()
 	}
-	t.sightings.Add(origin, at)
+	if !t.node.eventTime.led[t.input] {
+		t.sightings.Add(origin, at)
+	}
 }
 
 func (t *task) StoredTimers(after component.Timer, limit int) ([]component.Timer, error) {

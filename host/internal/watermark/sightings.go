@@ -17,10 +17,11 @@ type sighting struct{ line, at int64 }
 
 // Sightings are the times of the last records that one task has had from each split. The zero value is empty.
 type Sightings struct {
-	bySplit map[*tuple.Source]*tail
-	source  *tuple.Source
-	tail    *tail // That of source.
-	count   int64
+	bySplit  map[*tuple.Source]*tail
+	source   *tuple.Source
+	tail     *tail // That of source.
+	count    int64
+	earliest int64
 }
 
 // Empty reports whether nothing has been added.
@@ -28,6 +29,9 @@ func (s *Sightings) Empty() bool { return s.tail == nil }
 
 // Add notes a tuple's time. Tuples with no origin, such as those from timers, count as one split.
 func (s *Sightings) Add(origin tuple.Origin, at int64) {
+	if s.tail == nil || at < s.earliest {
+		s.earliest = at
+	}
 	if s.tail == nil || origin.Source != s.source {
 		if s.bySplit == nil {
 			s.bySplit = map[*tuple.Source]*tail{}

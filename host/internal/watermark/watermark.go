@@ -34,6 +34,11 @@ type Report struct {
 	Behind []*tuple.Source
 	// Expected are splits that are waited for at the start, until they send something or are idle.
 	Expected []*tuple.Source
+	// Stale is how long before Now the spouts last looked for input. A split may have had some since.
+	Stale time.Duration
+	// Led says that the bolt also follows earlier bolts, which have got to Leaders. Idle splits do not keep it from them.
+	Led     bool
+	Leaders int64
 	// Ended says that the input of a run under --once is over.
 	Ended bool
 }
@@ -49,17 +54,22 @@ type Tracker struct {
 	started time.Time
 	// resumed holds the place of the slowest split of the run before, until that has had time to be heard from.
 	resumed int64
+	// earliest is the least time that this run has seen.
+	earliest int64
 }
 
 type split struct {
 	times []int64 // Of its last records.
 	time  int64
-	heard time.Time
+	// vouched stands in for its time in Furthest, if its own records are too few to make a leap.
+	vouched int64
+	heard   time.Time
 }
 
 // NewTracker resumes from stored, unless that is for another field.
 func NewTracker(timing component.Timing, stored Record, now time.Time) *Tracker {
 	t := &Tracker{Record: stored, timing: timing, splits: map[*tuple.Source]*split{}, started: now, resumed: math.MaxInt64}
+	t.earliest = math.MaxInt64
 	if stored.Field != timing.Field {
 		t.Record = Record{Field: timing.Field, Watermark: component.Never, Slowest: component.Never, Furthest: component.Never}
 	} else if stored.Slowest != component.Never && stored.Slowest < stored.Furthest {
@@ -72,7 +82,7 @@ func NewTracker(timing component.Timing, stored Record, now time.Time) *Tracker 
 // behind the present one, and when to report again even if nothing happens, or the zero time.
 func (t *Tracker) Follow(r Report) (allowed int64, again time.Time) {
 	t.hear(r)
-	slowest, known := int64(math.MaxInt64), true
+	slowest, known, looked := int64(math.MaxInt64), true, r.Now.Add(-r.Stale)
 	waitUntil := func(idleAt time.Time) {
 		if again.IsZero() || idleAt.Before(again) {
 			again = idleAt
@@ -90,21 +100,23 @@ func (t *Tracker) Follow(r Report) (allowed int64, again time.Time) {
 			s.heard = r.Now
 		}
 		if !unread[source] || r.Ended {
-			t.Furthest = max(t.Furthest, s.time)
+			t.Furthest = max(t.Furthest, s.time, s.vouched)
 		}
-		if idleAt := s.heard.Add(t.timing.Idle); r.Ended || !r.Now.Before(idleAt) {
+		if idleAt := s.heard.Add(t.timing.Idle); r.Ended || !looked.Before(idleAt) {
 			delete(t.splits, source)
 		} else {
 			slowest = min(slowest, s.time)
 			waitUntil(idleAt)
 		}
 	}
-	if idleAt := t.started.Add(t.timing.Idle); !r.Ended && r.Now.Before(idleAt) {
+	if idleAt := t.started.Add(t.timing.Idle); !r.Ended && looked.Before(idleAt) {
 		slowest = min(slowest, t.resumed)
 		known = known && !slices.ContainsFunc(r.Expected, func(source *tuple.Source) bool { return source == nil || t.splits[source] == nil })
 		waitUntil(idleAt)
 	}
-	if slowest == math.MaxInt64 {
+	if slowest == math.MaxInt64 && r.Led {
+		slowest = max(t.Furthest, r.Leaders)
+	} else if slowest == math.MaxInt64 {
 		slowest = t.Furthest
 	}
 	if t.Slowest = slowest; slowest == component.Never || !known && !r.Ended {
@@ -117,6 +129,9 @@ func (t *Tracker) Follow(r Report) (allowed int64, again time.Time) {
 func (t *Tracker) hear(r Report) {
 	tails := map[*tuple.Source]*tail{}
 	for _, sightings := range r.Sightings {
+		if !sightings.Empty() {
+			t.earliest = min(t.earliest, sightings.earliest)
+		}
 		for source, part := range sightings.bySplit {
 			if tails[source] == nil {
 				tails[source] = new(tail)
@@ -133,14 +148,18 @@ func (t *Tracker) hear(r Report) {
 		s.times, s.heard, news = followedBy(s.times, tail.times()), r.Now, append(news, tail.times()...)
 	}
 	vouched := t.vouch(news)
+	// However many records say so, a clock is wrong if it leaps past today. Input that starts in the future has not leapt.
+	limit := max(t.Furthest, r.Now.UnixMilli()) + leap
+	if t.Furthest == component.Never && t.earliest > limit {
+		limit = math.MaxInt64
+	}
 	for source := range tails {
 		s := t.splits[source]
-		if s.time = believed(s.times); len(s.times) <= kept/2 && s.time > vouched+leap {
-			s.time = component.Never
+		if s.time, s.vouched = believed(s.times), component.Never; len(s.times) <= kept/2 && s.time > vouched+leap {
+			s.time, s.vouched = component.Never, vouched
 		}
-		// However many records say so, a clock is wrong if it leaps past today.
-		if t.Furthest != component.Never && s.time > max(t.Furthest, r.Now.UnixMilli())+leap {
-			t.Disbelieved, s.time = s.time, t.Furthest
+		if at := max(s.time, s.vouched); at > limit {
+			t.Disbelieved, s.time, s.vouched = at, t.Furthest, component.Never
 		}
 	}
 }

@@ -94,6 +94,24 @@ func TestWatermarks(t *testing.T) {
 			{second: 1, read: records{a: {year, year + 1, year + 2, year + 3}}, want: 9},
 			{second: 2, read: records{a: {year + 4}}, want: year + 4},
 		}},
+		"so are gaps between records that come one at a time": {checkpoints: []checkpoint{
+			{read: records{a: {year}}, report: Report{Ended: true}, want: never},
+			{restart: true, read: records{a: {2 * year}}, report: Report{Ended: true}, want: year},
+			{restart: true, read: records{a: {3 * year}}, report: Report{Ended: true}, want: 2 * year},
+		}},
+		"the first file ends in the future": {checkpoints: []checkpoint{
+			{read: records{a: append([]int64{10}, slices.Repeat([]int64{60 * year}, 20)...), b: {10, 20}}, report: Report{Ended: true}, want: 20},
+		}},
+		"all input is in the future": {checkpoints: []checkpoint{{read: records{a: {60 * year, 60*year + 1}}, want: 60*year + 1}}},
+		"time in which a spout could not look is not idle": {checkpoints: []checkpoint{
+			{read: records{a: {10, 20}, b: {70, 80}}, want: 20},
+			{second: 60, report: Report{Stale: 55 * time.Second}, want: 20},
+			{second: 61, want: 80},
+		}},
+		"idle splits do not keep a bolt from its leaders": {checkpoints: []checkpoint{
+			{read: records{a: {10, 20}}, report: Report{Led: true, Leaders: 80}, want: 20},
+			{second: 10, report: Report{Led: true, Leaders: 80}, want: 80},
+		}},
 		"but not past today": {checkpoints: []checkpoint{
 			{read: records{a: {10, 20}}, want: 20},
 			{second: 60, read: records{b: slices.Repeat([]int64{60 * year}, 20)}, report: Report{Ended: true}, want: 20},
