@@ -1,7 +1,6 @@
 package option
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -162,9 +161,9 @@ func (s *Spec) Seconds(to *time.Duration, name, doc string) *Option {
 // Duration declares a length of time, with its unit, that is at least least.
 func (s *Spec) Duration(to *time.Duration, least time.Duration, name, doc string) *Option {
 	return s.Func(name, doc, func(v *Value) error {
-		d, err := parseDuration(v.Text)
+		d, err := ParseDuration(v.Text)
 		if err != nil {
-			return wrong(`a length of time such as "500ms", "30s", "5m", "1h" or "7d"`, v)
+			return wrong(err.Error(), v)
 		}
 		if d < least {
 			return wrong("at least "+least.String(), v)
@@ -172,20 +171,6 @@ func (s *Spec) Duration(to *time.Duration, least time.Duration, name, doc string
 		*to = d
 		return nil
 	})
-}
-
-// parseDuration adds days to the units of time.ParseDuration.
-func parseDuration(text string) (time.Duration, error) {
-	text = strings.ToLower(strings.ReplaceAll(text, " ", ""))
-	days, inDays := strings.CutSuffix(text, "d")
-	if !inDays {
-		return time.ParseDuration(text)
-	}
-	d, err := time.ParseDuration(days + "h")
-	if err == nil && d.Abs() > math.MaxInt64/24 {
-		err = errors.New("too long")
-	}
-	return 24 * d, err
 }
 
 func wrong(want string, v *Value) error { return fmt.Errorf("must be %s, not %s", want, v) }
