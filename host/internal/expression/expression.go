@@ -93,6 +93,12 @@ func Compile(r option.Reporter, source *option.Value, input component.Input, mor
 	return e
 }
 
+var sqlHints = map[string]string{
+	"is":      "Write x == null, or x == '' for an empty cell.",
+	"like":    "Write x contains 'a', x startsWith 'a' or x matches '^a'.",
+	"between": "Write 1 <= x <= 9.",
+}
+
 func explainSyntax(err error) (message, hint string) {
 	var placed *file.Error
 	if !errors.As(err, &placed) {
@@ -101,9 +107,12 @@ func explainSyntax(err error) (message, hint string) {
 	if message = placed.Message; placed.Snippet != "" {
 		message += fmt.Sprintf(", at character %d", placed.From+1)
 	}
-	switch {
+	_, word, _ := strings.Cut(strings.ToLower(placed.Message), "unexpected token identifier")
+	switch fromSQL := sqlHints[strings.Trim(word, `(")`)]; {
 	case strings.Contains(message, `Operator("=")`):
 		hint = "Compare with ==."
+	case fromSQL != "":
+		hint = fromSQL
 	case strings.Contains(message, "unexpected token Identifier"):
 		hint = "Conditions are joined with and, or and not, in lower case. A field with spaces in its name is written field('Order Date')."
 	}

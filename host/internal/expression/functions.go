@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/itchyny/timefmt-go"
 	"github.com/shopspring/decimal"
 	"github.com/zeebo/xxh3"
 
+	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/timestamp"
 	"github.com/topohost/topohost/host/tuple"
 )
@@ -35,9 +38,17 @@ var functions = map[string]function{
 	"hash":     {1, 1, "hash(x)", hash},
 	"min":      {1, maxNodes, "min(a, b, …) or min(list)", extreme(-1)},
 	"max":      {1, maxNodes, "max(a, b, …) or max(list)", extreme(1)},
+	"mean":     {1, maxNodes, "mean(a, b, …) or mean(list)", mean},
+	"median":   {1, maxNodes, "median(a, b, …) or median(list)", median},
+	"abs":      {1, 1, "abs(x)", absolute},
 	"sort":     {1, 2, "sort(list) or sort(list, 'desc')", sorted},
+	"duration": {1, 1, "duration('1h30m')", duration},
 	"fromJSON": {1, 1, "fromJSON(text)", fromJSON},
 	"toJSON":   {1, 1, "toJSON(x)", toJSON},
+
+	"indexOf":     {2, 2, "indexOf(text, part)", position(strings.Index)},
+	"lastIndexOf": {2, 2, "lastIndexOf(text, part)", position(strings.LastIndex)},
+
 	// The rewriter makes the calls of these, from their literal arguments.
 	"field":      {1, 1, "field('Order Date')", nil},
 	"time":       {1, 3, "time(x), time(x, '%d/%m/%Y') or time(x, '', 'Asia/Shanghai')", nil},
@@ -61,24 +72,6 @@ func numberOf(_ *Expression, args []any) (any, error) {
 	}
 	_, err := needNumber(x)
 	return nil, err
-}
-
-// numbers returns x, or each item of it, as a number.
-func numbers(x any) (any, error) {
-	list, isList := asList(x)
-	if !isList {
-		n, err := needNumber(x)
-		return n.value(), err
-	}
-	converted := make([]any, len(list))
-	for i, item := range list {
-		n, err := needNumber(item)
-		if err != nil {
-			return nil, err
-		}
-		converted[i] = n.value()
-	}
-	return converted, nil
 }
 
 func rounding(to func(float64) float64) func(*Expression, []any) (any, error) {
@@ -107,6 +100,44 @@ func round(e *Expression, args []any) (any, error) {
 	return decimal.NewFromFloat(n.real).Round(int32(places.whole)).InexactFloat64(), nil
 }
 
+func duration(_ *Expression, args []any) (any, error) {
+	text, _ := args[0].(string)
+	d, err := option.ParseDuration(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not %w", show(args[0]), err)
+	}
+	return d, nil
+}
+
+// needWhole returns x as a position or a number of items.
+func needWhole(x any) (any, error) {
+	if n, ok := asNumber(x); ok && n.isWhole {
+		return n.whole, nil
+	}
+	return nil, fmt.Errorf("%s is not a whole number", show(x))
+}
+
+// position counts characters as a slice does, where the library counts bytes.
+func position(find func(text, part string) int) func(*Expression, []any) (any, error) {
+	return func(e *Expression, args []any) (any, error) {
+		text, textErr := e.text(args[0])
+		part, partErr := e.text(args[1])
+		at := find(text, part)
+		if at > 0 {
+			at = utf8.RuneCountInString(text[:at])
+		}
+		return at, cmp.Or(textErr, partErr)
+	}
+}
+
+func absolute(_ *Expression, args []any) (any, error) {
+	n, err := needNumber(args[0])
+	if err != nil || n.real >= 0 {
+		return n.value(), err
+	}
+	return calculate('-', whole(0), n)
+}
+
 func hash(e *Expression, args []any) (any, error) {
 	text, err := e.text(args[0])
 	return int(xxh3.HashString(text) >> 1), err
@@ -114,10 +145,7 @@ func hash(e *Expression, args []any) (any, error) {
 
 func extreme(sign int) func(*Expression, []any) (any, error) {
 	return func(_ *Expression, args []any) (any, error) {
-		if list, ok := asList(args[0]); ok && len(args) == 1 {
-			args = list
-		}
-		if len(args) == 0 {
+		if args = spread(args); len(args) == 0 {
 			return nil, nil
 		}
 		best := args[0]

@@ -15,6 +15,12 @@ import (
 // withdrawn are the library's functions that guess at dates, and open the file of a zone that a tuple names.
 var withdrawn = []string{"date", "timezone"}
 
+// parameters says which of a library function's arguments are text (t) or whole numbers (n).
+var parameters = map[string]string{
+	"trim": "tt", "trimPrefix": "tt", "trimSuffix": "tt", "hasPrefix": "tt", "hasSuffix": "tt", "upper": "t", "lower": "t",
+	"split": "ttn", "splitAfter": "ttn", "replace": "tttn", "repeat": "tn", "take": "-n",
+}
+
 // builtin gives a function of the library the types that it needs.
 func (r *rewriter) builtin(n *ast.BuiltinNode) ast.Node {
 	if _, ours := functions[n.Name]; ours || slices.Contains(withdrawn, n.Name) {
@@ -26,21 +32,32 @@ func (r *rewriter) builtin(n *ast.BuiltinNode) ast.Node {
 	if predicate, ok := (*last).(*ast.PredicateNode); ok {
 		last = &predicate.Node
 	}
-	toNumbers := func(args ...any) (any, error) { return numbers(args[0]) }
 	switch n.Name {
-	case "abs", "float", "log2", "mean", "median":
-		for i, argument := range n.Arguments {
-			n.Arguments[i] = r.apply(toNumbers, argument)
-		}
+	case "float", "log2":
+		*last = r.apply(func(args ...any) (any, error) {
+			x, err := needNumber(args[0])
+			return x.value(), err
+		}, *last)
 	case "sum":
-		*last = r.apply(toNumbers, *last)
+		list := n.Arguments[0]
+		if len(n.Arguments) > 1 {
+			list = &ast.BuiltinNode{Name: "map", Arguments: n.Arguments}
+		}
+		return r.apply(func(args ...any) (any, error) { return total(args[0]) }, list)
+	case "join":
+		n.Arguments[0] = r.apply(func(args ...any) (any, error) { return r.texts(args[0]) }, n.Arguments[0])
 	case "sortBy":
 		key := n.Arguments[1].(*ast.PredicateNode)
 		key.Node = r.apply(func(args ...any) (any, error) { return numberIfAny(args[0]), nil }, key.Node)
 	case "all", "any", "none", "one", "filter", "find", "findIndex", "findLast", "findLastIndex":
 		*last = r.condition(*last)
-	case "trim", "trimPrefix", "trimSuffix", "upper", "lower", "split", "splitAfter", "replace", "indexOf", "lastIndexOf", "hasPrefix", "hasSuffix":
-		n.Arguments[0] = r.asText(n.Arguments[0])
+	}
+	for i, kind := range parameters[n.Name] {
+		if i < len(n.Arguments) && kind == 't' {
+			n.Arguments[i] = r.asText(n.Arguments[i])
+		} else if i < len(n.Arguments) && kind == 'n' {
+			n.Arguments[i] = r.apply(func(args ...any) (any, error) { return needWhole(args[0]) }, n.Arguments[i])
+		}
 	}
 	return nil
 }
@@ -52,7 +69,7 @@ func (r *rewriter) function(name string, args []ast.Node) ast.Node {
 		r.problem("Write "+functions["time"].usage+".", "there is no function %s", name)
 		return nil
 	case !known:
-		hint := "The functions are listed in docs/transforms.md."
+		hint := "The functions are listed in docs/expressions.md."
 		if nearest := option.Nearest(name, slices.Concat(slices.Sorted(maps.Keys(functions)), builtin.Names)); nearest != "" {
 			hint = "Did you mean " + nearest + "?"
 		}
@@ -65,6 +82,13 @@ func (r *rewriter) function(name string, args []ast.Node) ast.Node {
 		return r.namedField(args[0])
 	case f.call == nil:
 		return r.timeFunction(name, args)
+	}
+	if literal, ok := args[0].(*ast.StringNode); ok && name == "duration" {
+		length, err := duration(r.Expression, []any{literal.Value})
+		if err != nil {
+			r.problem("", "%v", err)
+		}
+		return r.apply(func(...any) (any, error) { return length, nil })
 	}
 	node := r.apply(func(args ...any) (any, error) { return f.call(r.Expression, args) }, args...)
 	r.made[node] = name == "string" || name == "toJSON"
