@@ -26,6 +26,9 @@ type Timing struct {
 	// Horizons are for output fields that hold times, such as "window". Each returns the earliest that
 	// can still be emitted in its field once the timers up to now have fired. Later bolts take their watermarks from it.
 	Horizons map[string]func(now int64) int64
+	// Delayed is the horizon of a bolt that emits tuples long after it got them, and out of order. It holds
+	// back later bolts whose times are in none of those fields, since a bolt between may have renamed one.
+	Delayed func(now int64) int64
 }
 
 // A Timer wakes a bolt for one key. Key starts with the tuple.Key that the bolt's tuples are grouped by.

@@ -59,6 +59,9 @@ func (e *Engine) startEventTime(n *node) error {
 	for _, from := range slices.Concat(t.spouts, t.leaders) {
 		from.followed = true
 	}
+	for _, from := range t.between {
+		from.followed = from.followed || from.delays()
+	}
 	for _, from := range n.producers {
 		spouts, leaders, _ := n.upstream(from)
 		t.led = append(t.led, len(spouts) == 0 && len(leaders) > 0)
@@ -135,11 +138,29 @@ func (e *Engine) allowed(n *node, ended bool) int64 {
 	if len(t.spouts) > 0 {
 		allowed = min(allowed, e.followSplits(n, watermark.Report{Now: now, Ended: ended, Led: len(t.leaders) > 0, Leaders: allowed}))
 	}
-	if ended {
+	if allowed = min(allowed, t.delayed()); ended {
 		return allowed
 	}
 	return e.holdBack(t, allowed, now)
 }
+
+// delayed returns the earliest time of the tuples that wait in joins on the way.
+func (t *eventTime) delayed() int64 {
+	earliest := int64(math.MaxInt64)
+	for _, n := range t.between {
+		for _, task := range n.tasks {
+			if p := &task.progress; !n.delays() || !p.hasTimers {
+				continue
+			} else if p.firedUpTo == component.Never {
+				return component.Never
+			}
+			earliest = min(earliest, n.Timing.Delayed(task.progress.firedUpTo))
+		}
+	}
+	return earliest
+}
+
+func (n *node) delays() bool { return n.Timing != nil && n.Timing.Delayed != nil }
 
 func (e *Engine) followLeaders(n *node, now time.Time) int64 {
 	allowed := int64(math.MaxInt64)

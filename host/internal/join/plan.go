@@ -194,7 +194,7 @@ func (d *definition) planHorizons(plan *component.Plan) {
 	if d.Time == nil {
 		return
 	}
-	plan.Timing.Horizons = map[string]func(int64) int64{}
+	plan.Timing.Horizons, plan.Timing.Delayed = map[string]func(int64) int64{}, d.horizon
 	emitted, start := plan.Outputs[0].Fields, len(d.sides[0].key)
 	for i, s := range d.sides {
 		at := slices.Index(plan.Inputs[i].Fields, s.time.Text)
