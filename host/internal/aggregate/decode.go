@@ -3,6 +3,7 @@ package aggregate
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,9 @@ import (
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/timestamp"
 )
+
+// synonyms are what SQL and pandas call the functions.
+var synonyms = map[string]string{"avg": mean, "average": mean, "count_distinct": different, "nunique": different, "quantile": percentile}
 
 // decodeResult leaves the function empty if there is none.
 func decodeResult(r option.Reporter, given option.Member, windows *window.Options) (res result, s source) {
@@ -24,9 +28,9 @@ func decodeResult(r option.Reporter, given option.Member, windows *window.Option
 	if i < 0 {
 		hint := resultsDoc + " The functions are: " + strings.Join(functions, ", ") + "."
 		if len(v.Members) > 0 {
-			hint = option.Suggest(v.Members[0].Key.Text, "The functions are", functions)
-		}
-		if v.Kind != option.Broken {
+			name := v.Members[0].Key
+			r.Problem(name, option.Suggest(cmp.Or(synonyms[name.Text], name.Text), "The functions are", functions), "there is no function %s", name)
+		} else if v.Kind != option.Broken {
 			r.Problem(v, hint, "result %q must be \"count\", or an object with a function and its field", res.name)
 		}
 		return res, s
@@ -55,6 +59,10 @@ func decodeResult(r option.Reporter, given option.Member, windows *window.Option
 	}
 	if spec.Decode(r, v, v); field == nil {
 		return result{name: res.name}, source{}
+	}
+	if res.percent > 0 && res.percent < 1 {
+		r.Warn(v.Get("p"), fmt.Sprintf("For the quantile %g, write %.6g.", res.percent, 100*res.percent),
+			`"p" goes from 0 to 100, so this is near the least value`)
 	}
 	s.fields, s.latest, res.keys = []*option.Value{field}, latest != nil, [2]string{field.Text, count}
 	if weight != nil && latest != nil {

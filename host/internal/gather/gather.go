@@ -53,6 +53,12 @@ func (d *definition) Plan(plan *component.Plan) {
 	} else {
 		plan.Gathered = len(fields)
 	}
+	for _, input := range plan.Inputs {
+		if input.Revises {
+			plan.Warn(plan.At, `Give the bolt that makes those values a window and "emit": "closed".`,
+				"%s revises what it has emitted, and every revision will be gathered", input)
+		}
+	}
 	d.windows.Plan(plan, purpose)
 }
 

@@ -45,7 +45,9 @@ func (o *Options) Open(task component.Task, contents Contents) component.Bolt {
 	}
 	switch o.kind {
 	case whole:
-		b.scheme = unwindowed{b}
+		if b.scheme = (unwindowed{b}); o.emit == Final && !task.Once() && !o.mentioned.Swap(true) {
+			task.Log().Warn(`with "emit": "final" and no window, it emits only at the end of a run with --once`)
+		}
 	case byTime:
 		edges, _ := o.Edges()
 		b.scheme = &timeWindows{bolt: b, edges: edges}

@@ -43,11 +43,13 @@ type finishing struct {
 
 // Finish emits the open windows as they stand. It finds them by their timers, so it first waits for those to be stored.
 func (b *bolt) Finish(context.Context) (done bool, err error) {
-	if b.emit != Final {
+	if b.emit == Running || b.timed == nil {
 		return true, nil
 	} else if !b.begun {
 		b.finishing = finishing{true, component.Timer{At: component.Never}}
 		return false, nil
+	} else if b.emit == Closed {
+		return true, b.mentionOpen()
 	}
 	timers, err := b.timed.StoredTimers(b.after, partWindows)
 	if err != nil {
@@ -65,6 +67,15 @@ func (b *bolt) Finish(context.Context) (done bool, err error) {
 		b.after = timer
 	}
 	return len(timers) < partWindows, b.store.err
+}
+
+// mentionOpen explains why the last of the input is in no result.
+func (b *bolt) mentionOpen() error {
+	open, err := b.timed.StoredTimers(b.after, 1)
+	if len(open) > 0 && !b.mentioned.Swap(true) {
+		b.task.Log().Info(`the last windows are still open, so a later run will emit them; "emit": "final" shows them as they stand`)
+	}
+	return err
 }
 
 func (b *bolt) showAsItStands(owner []byte, id int64) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/topohost/topohost/host/component"
@@ -47,6 +48,8 @@ type Options struct {
 	closes bool
 	byAt   [][]int         // By input.
 	late   *eventtime.Late // Nil if no tuple can be late.
+
+	mentioned atomic.Bool // One of the tasks has said why results are missing.
 }
 
 // A Purpose is what a built-in wants of its windows.

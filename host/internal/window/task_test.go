@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"time"
@@ -70,6 +71,8 @@ type task struct {
 	got        []byte
 	written    int // Bytes of state.
 }
+
+func (*task) Log() *slog.Logger { return slog.New(slog.DiscardHandler) }
 
 var inputFields = []string{"key", "at", "id", "item", "amount"}
 
