@@ -38,6 +38,8 @@ type writeDefinition struct {
 }
 
 // A descriptor may lead to a file, but one that is the shell's: --fresh must not empty it.
+var workbookPattern = regexp.MustCompile(`(?i)\.(xls[xmb]?|ods)$`)
+
 var descriptorPattern = regexp.MustCompile(`^/dev/(std(out|err)|fd/\d+)$|^/proc/[^/]+/fd/\d+$`)
 
 func (d *writeDefinition) Plan(plan *component.Plan) {
@@ -53,6 +55,8 @@ func (d *writeDefinition) Plan(plan *component.Plan) {
 	}
 	if compressionOf(d.path.Text) != nil {
 		plan.Problem(d.path, "Leave out the ending.", "this version does not compress what it writes")
+	} else if workbookPattern.MatchString(d.path.Text) {
+		plan.Problem(d.path, `Write a .csv file, with "bom": true for Excel.`, "it does not write workbooks")
 	}
 	file, ok := planPlace(plan, d.path)
 	if !ok {
