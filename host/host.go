@@ -117,14 +117,19 @@ func (f File) load(ctx context.Context, toRun bool, o RunOptions) (*topology.Top
 		plans = append(plans, plan)
 		return o.start(plan)
 	}}
-	for again := false; ; again = true {
+	for {
+		namedBefore := len(options.Named)
+		plans = nil
 		source, err := convert.Open(ctx, f.request())
 		if err != nil {
 			return nil, err
 		}
 		t, err := topology.Load(ctx, source, options)
-		if err == nil || again || !slices.ContainsFunc(plans, func(p *component.Plan) bool { return p.Respells != nil && p.Respells() }) {
+		// A bolt that binds at last can reveal more names, in the bolts after it.
+		if len(options.Named) == namedBefore || !slices.ContainsFunc(plans, func(p *component.Plan) bool { return p.Respells != nil && p.Respells() }) {
 			return t, err
+		} else if err == nil {
+			t.Close()
 		}
 	}
 }

@@ -46,7 +46,7 @@ func (o RunOptions) checkFieldsKnown(t *topology.Topology) error {
 		return nil
 	}
 	_, err := os.Stat(o.stateDir(t.Name, t.Dir).Store())
-	if toForget := o.Fresh && err == nil; known > 0 || toForget {
+	if toForget := o.Fresh && err == nil; known > 0 || toForget || o.Replay != nil {
 		return fmt.Errorf("nothing was started: %s", strings.Join(t.Warnings, "\n"))
 	}
 	for _, warning := range t.Warnings {

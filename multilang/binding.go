@@ -102,6 +102,8 @@ func (f *function) bindInput(plan *component.Plan, input component.Input) bindin
 		case p.Name == stateName && hasUnknownInput(plan): // Whether it is a field is not known.
 		case !p.HasDefault && (!input.Unknown || p.Kind == keyword):
 			f.reportUnbound(plan, input, p)
+		case p.Kind == positional && input.Named != nil && !input.Named[p.Name]:
+			input.Named[p.Name] = false // A spout may have it under another spelling, which its default would hide.
 		}
 	}
 	f.bindRest(plan, input, &b)

@@ -74,6 +74,7 @@ type Plan struct {
 	// The host fills these in after every Plan.
 
 	// Named has the fields that any bolt of the topology asks for by name, with Input.Find.
+	// Those that a bolt would take but can do without are false.
 	Named map[string]bool `msgpack:"-"`
 
 	Readers []Reader
@@ -89,8 +90,8 @@ type Plan struct {
 	OutputsHint string
 	// FieldsHint says how to get other fields, for a bolt that asks for one that is not emitted.
 	FieldsHint string
-	// Respells reports whether Named has other spellings of the fields, which Prepare would take. If the
-	// topology has problems, it is then loaded once more, with Named filled in from the start.
+	// Respells reports whether Named has other spellings of the fields, which Prepare would take.
+	// The topology is then loaded again, with Named filled in from the start.
 	Respells func() bool `msgpack:"-"`
 	// Keyed says that all tuples with equal values in Key must reach the same task.
 	Keyed bool
