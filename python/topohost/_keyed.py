@@ -6,6 +6,7 @@ step of a key is also the copy that a failed call's changes are undone from.
 
 from __future__ import annotations
 
+import gc
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -17,6 +18,7 @@ from topohost._call import compile_calls
 from topohost._wire import FRAME_BYTES, Wire
 
 LARGE_STEP = 1 << 14
+FETCHED_KEYS = 128  # Few enough to stay in the processor's cache until they are used.
 
 LOOP = f"""
 def run(rows):
@@ -65,10 +67,21 @@ class KeyedRunner(BoltRunner):
 
     def process(self, message: dict[str, Any]) -> None:
         self.take_keys(keys := message["keys"])
-        # Fetched together, the keys' objects come from memory at once, and not one by one.
-        fetch = operator.itemgetter(*(slots := keys["slots"]), 0)
-        states, _ = fetch(self.states)[:-1], fetch(self.saved)
-        self.loops[message["input"]](zip(slots, states, *message["columns"], strict=True))
+        run, columns = self.loops[message["input"]], [iter(c) for c in message["columns"]]
+        for start in range(0, message["count"], FETCHED_KEYS):
+            slots = keys["slots"][start : start + FETCHED_KEYS]
+            run(zip(slots, self.fetch(slots), *columns, strict=False))
+
+    def fetch(self, slots: list[int]) -> tuple[dict[Any, Any], ...]:
+        """Return the slots' states, and touch all that their steps will touch.
+
+        With many keys a step mostly waits for memory. In these tight loops the waits overlap.
+        """
+        pick = operator.itemgetter(*slots, 0)  # With a lone slot it would give no tuple.
+        states: tuple[dict[Any, Any], ...] = pick(self.states)
+        pick(self.saved)
+        gc.get_referents(*states)
+        return states
 
     def take_keys(self, keys: dict[str, Any]) -> None:
         states, saved, encode = self.states, self.saved, self.steps.encode
