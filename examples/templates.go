@@ -1,0 +1,13 @@
+// Package examples carries some of the examples inside the binary, as the templates of topohost init.
+package examples
+
+import "embed"
+
+// Templates holds a folder for each template.
+//
+// Every file is named, because a pattern would take in whatever a run has left in an example's folder.
+//
+//go:embed orders/topology.json orders/orders.py orders/test_orders.py orders/data/march.csv
+//go:embed mobilelog/topology.json mobilelog/mobilelog.py mobilelog/test_mobilelog.py
+//go:embed mobilelog/generate.py mobilelog/logs/access-0000.TXT
+var Templates embed.FS
