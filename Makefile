@@ -3,20 +3,38 @@ BUILD := $(CURDIR)/.build
 VENV := $(BUILD)/venv
 GOLANGCI_LINT := v2.15.0
 STORM := 2.8.0
+DIST := .build/dist
+TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 export PATH := $(VENV)/bin:$(PATH)
 
-.PHONY: build run test lint bench clean storm-adapters services services-stop
+.PHONY: build dist wheelhouse run test lint bench clean storm-adapters services services-stop
 
+# python/hatch_build.py compiles with the same settings, so that the two share Go's cache.
 build:
-	CGO_ENABLED=0 go build -o .build/topohost ./cmd/topohost
+	CGO_ENABLED=0 go build -trimpath -o .build/topohost ./cmd/topohost
+
+# A wheel for each of TARGETS, with the binary in it, and the gem.
+dist: wheelhouse
+	mkdir -p "$(DIST)"
+	rm -f "$(DIST)"/topohost-*.whl "$(DIST)"/topohost-*.gem
+	for target in $(TARGETS); do \
+	  TOPOHOST_TARGET=$$target .build/venv/bin/python3 -m pip wheel --quiet --no-deps \
+	    --no-index --find-links .build/wheelhouse --wheel-dir "$(DIST)" ./python || exit; \
+	done
+	cd ruby && gem build --quiet topohost.gemspec
+	mv ruby/topohost-*.gem "$(DIST)"
+	@ls "$(DIST)"/topohost-*
+
+# What building and installing a wheel take from an index, fetched once.
+wheelhouse: .build/wheelhouse/.filled
 
 # The main job, on its sample.
 run: build .build/venv/.msgpack
 	.build/topohost run examples/mobilelog/topology.json --once --fresh
 	.build/topohost scan t_mobilenet_threshold -f examples/mobilelog/topology.json --limit 5
 
-test: .build/venv/.tools storm-adapters
+test: .build/venv/.tools wheelhouse storm-adapters
 	go test -race -timeout 22m ./...
 	cd python && python3 -m pytest -q
 	ruby -w -I ruby/lib -e 'Dir["./ruby/test/*_test.rb"].each { |file| require file }'
@@ -52,6 +70,10 @@ clean: services-stop
 
 .build/venv/.tools: .build/venv/.msgpack python/requirements-dev.txt
 	.build/venv/bin/python3 -m pip install --quiet -r python/requirements-dev.txt
+	touch $@
+
+.build/wheelhouse/.filled: .build/venv/.msgpack python/pyproject.toml
+	.build/venv/bin/python3 -m pip wheel --quiet --wheel-dir .build/wheelhouse hatchling editables msgpack
 	touch $@
 
 .build/storm/.%:

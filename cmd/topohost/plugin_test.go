@@ -16,7 +16,7 @@ import (
 // buildPlugins puts them beside topohost, in the folder on PATH that testscript removes at the end.
 var buildPlugins = sync.OnceValue(func() error {
 	folder, _, _ := strings.Cut(os.Getenv("PATH"), ":")
-	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s", "-o", folder, "../../examples/polyglot/stamp", "./testdata/plugin/noisy")
+	build := exec.Command("go", "build", "-buildvcs=false", "-trimpath", "-ldflags=-s", "-o", folder, "../../examples/polyglot/stamp", "./testdata/plugin/noisy")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0") // As in make build, whose compiled packages it shares.
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, output)

@@ -26,7 +26,7 @@ func TestEveryValueSurvivesThePolyglotExample(t *testing.T) {
 	must(t, err)
 
 	p := newProject(t, "msgpack")
-	p.env = append(p.env, "GOCACHE="+strings.TrimSpace(string(goCache)), "CGO_ENABLED=0")
+	p.env = append(p.env, "GOCACHE="+strings.TrimSpace(string(goCache)), "CGO_ENABLED=0", "GOFLAGS=-trimpath "+os.Getenv("GOFLAGS"))
 	p.write("values.txt", values)
 	got := p.run(0, "run", fromRoot(t, "examples/polyglot/topology.json"), "--once", "--state", "state", "--set", "VALUES=values.txt")
 	if got != want.String() {
