@@ -4,25 +4,18 @@ package host
 import (
 	"context"
 	"errors"
-	"maps"
 	"path/filepath"
 	"slices"
 
 	"github.com/topohost/topohost/host/component"
-	"github.com/topohost/topohost/host/internal/aggregate"
+	"github.com/topohost/topohost/host/internal/builtin"
 	"github.com/topohost/topohost/host/internal/convert"
-	"github.com/topohost/topohost/host/internal/count"
-	"github.com/topohost/topohost/host/internal/dedupe"
 	"github.com/topohost/topohost/host/internal/engine"
-	"github.com/topohost/topohost/host/internal/gather"
 	"github.com/topohost/topohost/host/internal/inspect"
-	"github.com/topohost/topohost/host/internal/join"
 	"github.com/topohost/topohost/host/internal/shell"
-	"github.com/topohost/topohost/host/internal/split"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
-	"github.com/topohost/topohost/host/internal/transform"
 )
 
 // DefaultFile is the topology file that commands look for.
@@ -98,20 +91,7 @@ func (f File) StateFlags(stateDir string) string {
 func defaultStateDir(name, dir string) string { return filepath.Join(dir, ".topohost", name) }
 
 func (f File) load(ctx context.Context, toRun bool, o RunOptions) (*topology.Topology, error) {
-	builtins := map[string]func() component.Definition{
-		"aggregate": aggregate.New,
-		"count":     count.New,
-		"filter":    transform.NewFilter,
-		"dedupe":    dedupe.New,
-		"join":      join.New,
-		"log":       transform.NewLog,
-		"map":       transform.NewMap,
-		"split":     split.New,
-		"window":    gather.New,
-	}
-	maps.Copy(builtins, f.Catalog.Builtins)
-	catalog := f.Catalog
-	catalog.Builtins = builtins
+	catalog := builtin.AddTo(f.Catalog)
 	var plans []*component.Plan
 	options := topology.Options{Catalog: catalog, ToRun: toRun, Named: map[string]bool{}, Start: func(plan *component.Plan) component.Start {
 		plans = append(plans, plan)

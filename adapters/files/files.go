@@ -26,6 +26,8 @@ const (
 	lineNumberField = "line_number"
 )
 
+var extras = []string{fileField, lineNumberField}
+
 // NewSpout returns the definition of a files spout.
 func NewSpout() component.Definition { return new(definition) }
 
@@ -55,12 +57,23 @@ type definition struct {
 	}
 }
 
+func (*definition) Manual() component.Manual {
+	return component.Manual{
+		Summary: "Reads lines, CSV, TSV, JSON Lines and Parquet, and follows files as they come.", Page: "files.md",
+		Example: `{"with": {"path": "exports/*.csv", "types": {"amount": "float"}}}`,
+	}
+}
+
 func (d *definition) Declare(spec *option.Spec) {
-	spec.Name(&d.path, "path", "A file, a folder or a glob to read.").Required().Tolerate(nil)
+	spec.Name(&d.path, "path", "A file, a folder or a glob to read.").Required().Tolerate(nil).
+		More(`A glob may have "*", "?", "[…]", "{a,b}" and "**". It may be an [hdfs:// URL](hdfs.md).`)
 	spec.Name(&d.format, "format", "What a file holds, if not what the path's extension says.").
-		OneOf(linesFormat, csvFormat, tsvFormat, jsonlFormat, parquetFormat).Tolerate(&d.unsound.format)
-	spec.Name(&d.encodingName, "encoding", "The encoding of files that start with no byte order mark.").Default("utf-8").Tolerate(nil)
-	spec.Names(&d.include, "include", `Fields to add at the end: "file" and "line_number".`).Tolerate(&d.unsound.include)
+		OneOf(linesFormat, csvFormat, tsvFormat, jsonlFormat, parquetFormat).Tolerate(&d.unsound.format).Otherwise(`by the extension, else "lines"`)
+	spec.Name(&d.encodingName, "encoding", "The encoding of files that start with no byte order mark.").Default("utf-8").Tolerate(nil).
+		Offer("utf-8", "windows-1252", "gbk", "gb18030", "big5", "shift_jis")
+	extra := option.Words(extras...)
+	spec.Names(&d.include, "include", `Fields to add at the end: "file" and "line_number".`).Tolerate(&d.unsound.include).
+		Shaped(option.Either(option.Shape{Kind: option.List, Items: &extra, Distinct: true}, extra).Called("names"))
 	spec.Name(&d.archive, "archive", "A folder to move finished files to.").Tolerate(nil)
 	spec.Name(&d.badFiles, "bad_files", "A folder to move files that cannot be read to, each with its reason.").Tolerate(nil)
 	spec.Duration(&d.settle, 0, "settle", "How long a file must be unchanged to count as complete.").Default("2s").Tolerate(nil)
@@ -74,7 +87,6 @@ func (d *definition) Prepare(ctx context.Context, plan *component.Plan, _ int) b
 	if d.encoding, err = findEncoding(d.encodingName.Text); err != nil {
 		plan.Problem(d.encodingName, "Some that it can be: utf-8, gbk, gb18030, big5, shift_jis, latin1, windows-1252, utf-16le.", "%v", err)
 	}
-	extras := []string{fileField, lineNumberField}
 	for _, name := range d.include {
 		if !slices.Contains(extras, name.Text) {
 			plan.Problem(name, option.Suggest(name.Text, "It can include", extras), "it cannot include %s", name)

@@ -27,6 +27,7 @@ const (
 
 var (
 	recordFormats = []string{csvFormat, tsvFormat, jsonlFormat, parquetFormat}
+	cellKindNames = []string{"int", "float", "bool", "text"}
 	cellKinds     = map[string]tuple.Kind{"text": tuple.Text, "int": tuple.Int, "float": tuple.Float, "bool": tuple.Bool}
 )
 
@@ -44,7 +45,7 @@ type recordOptions struct {
 
 func (o *recordOptions) declareRecords(spec *option.Spec) {
 	spec.Names(&o.fields, "fields", "The columns or keys to emit; without it, those of the files that are there.").
-		Note(&o.given.fields).Tolerate(&o.unsoundFields)
+		Note(&o.given.fields).Tolerate(&o.unsoundFields).More("See [fields](files.md#fields).")
 	spec.Func("separator", `What stands between cells, such as ";" or "\t"; without it, each file's own.`, func(v *option.Value) error {
 		text := strings.NewReplacer(`\t`, "\t", "tab", "\t").Replace(v.Text)
 		if v.Kind != option.String || len(text) != 1 || strings.ContainsAny(text, "\"\r\n\x00") {
@@ -52,12 +53,19 @@ func (o *recordOptions) declareRecords(spec *option.Spec) {
 		}
 		o.dialect.Separator = text[0]
 		return nil
-	}).Note(&o.given.separator).Tolerate(nil)
-	spec.Bool(&o.hasHeader, "header", "Whether files have a row that names their columns.").Note(&o.given.header).Tolerate(nil)
-	spec.Bool(&o.dialect.Ragged, "ragged", "Whether rows may differ in the blank cells at their ends.").Note(&o.given.ragged).Tolerate(nil)
-	spec.Bool(&o.dialect.Totals, "totals", "Whether rows that look like totals are records.").Note(&o.given.totals).Tolerate(nil)
-	spec.Object(&o.given.types, "types", `The fields to convert from text, such as {"amount": "float"}.`).Tolerate(nil)
-	spec.Name(&o.given.decimal, "decimal", "The decimal mark, for numbers such as 1.234 that read both ways.").OneOf(".", ",").Tolerate(nil)
+	}).Note(&o.given.separator).Tolerate(nil).Shaped(option.AName()).
+		More(`For CSV and TSV. It is one character. Commas, semicolons, tabs and "|" are recognised, and a first line such as "sep=;" is obeyed.`)
+	spec.Bool(&o.hasHeader, "header", "Whether files have a row that names their columns.").Note(&o.given.header).Tolerate(nil).
+		Otherwise("true").More(`For CSV and TSV. With false, the columns are "fields" in order, or "column_1", "column_2" and so on.`)
+	spec.Bool(&o.dialect.Ragged, "ragged", "Whether rows may differ in the blank cells at their ends.").Note(&o.given.ragged).Tolerate(nil).
+		More("For CSV and TSV. Rows may then lack cells at their ends, which are blank, or have spare blank ones.")
+	spec.Bool(&o.dialect.Totals, "totals", "Whether rows that look like totals are records.").Note(&o.given.totals).Tolerate(nil).
+		More("For CSV and TSV.")
+	spec.Object(&o.given.types, "types", `The fields to convert from text, such as {"amount": "float"}.`).Tolerate(nil).
+		Shaped(option.MapOf(option.Words(cellKindNames...))).Otherwise("all text").
+		More("For CSV and TSV. A blank cell is null, unless its type is text.")
+	spec.Name(&o.given.decimal, "decimal", "The decimal mark, for numbers such as 1.234 that read both ways.").OneOf(".", ",").Tolerate(nil).
+		More("For CSV and TSV. See [numbers](files.md#numbers).")
 }
 
 func (d *definition) chooseFormat() {
@@ -125,7 +133,7 @@ func (d *definition) planTypes() {
 	for _, entry := range d.given.types.Entries() {
 		kind, known := cellKinds[entry.Value.Text]
 		if !known {
-			d.plan.Problem(entry.Value, option.Suggest(entry.Value.Text, "The types are", []string{"int", "float", "bool", "text"}), "there is no type %s", entry.Value)
+			d.plan.Problem(entry.Value, option.Suggest(entry.Value.Text, "The types are", cellKindNames), "there is no type %s", entry.Value)
 		}
 		if field := records.Find(entry.Key.Text, fields); field >= 0 {
 			d.dialect.Types[field] = kind

@@ -30,18 +30,31 @@ type writeOptions struct {
 	keyGiven, refreshGiven, separatorGiven, guardGiven, bomGiven *option.Value
 }
 
+func (*writeOptions) Manual() component.Manual {
+	return component.Manual{
+		Summary: "Writes JSON Lines, plain lines, CSV, TSV and Parquet, exactly once.", Page: "write.md",
+		Example: `{"inputs": ["orders"], "with": {"path": "log/orders.parquet", "rotate": {"size": "500MB", "every": "1h"}}}`,
+	}
+}
+
 func (o *writeOptions) Declare(spec *option.Spec) {
 	o.guard = true
-	spec.Name(&o.path, "path", `The file to write, or "-" for standard output.`).Required().Tolerate(nil)
+	spec.Name(&o.path, "path", `The file to write, or "-" for standard output.`).Required().Tolerate(nil).
+		More("It may be an [hdfs:// URL](hdfs.md).")
 	spec.Name(&o.formatName, "format", "How records are written; by default as the extension says.").
 		OneOf("jsonl", "lines", "csv", "tsv", "parquet").Tolerate(&o.unsoundFormat)
-	spec.Names(&o.key, "key", "The fields for each of whose values the file keeps one current row.").Note(&o.keyGiven).Tolerate(&o.unsoundKey)
-	spec.Object(&o.rotate, "rotate", `When to begin a new file, such as {"size": "100MB"} or {"every": "1h"}.`).Tolerate(nil)
-	spec.Duration(&o.refresh, 0, "refresh", "The least time between rewrites of a keyed or Parquet file.").Note(&o.refreshGiven).Tolerate(nil)
-	spec.Func("separator", `The character between the cells of CSV, such as ";".`, o.readSeparator).Note(&o.separatorGiven).Tolerate(nil)
+	spec.Names(&o.key, "key", "The fields for each of whose values the file keeps one current row.").Note(&o.keyGiven).Tolerate(&o.unsoundKey).
+		More("See [key](write.md#key).")
+	spec.Object(&o.rotate, "rotate", `When to begin a new file, such as {"size": "100MB"} or {"every": "1h"}.`).Tolerate(nil).
+		Shaped(option.ObjectOf(func(spec *option.Spec) { declareRotation(spec, new(sink.Rotation)) })).More("See [rotation](write.md#rotation).")
+	spec.Duration(&o.refresh, 0, "refresh", "The least time between rewrites of a keyed or Parquet file.").Note(&o.refreshGiven).Tolerate(nil).
+		Otherwise(`"1s"; for Parquet, "10s"`).More("See [when rows appear](write.md#when-rows-appear).")
+	spec.Func("separator", `The character between the cells of CSV, such as ";".`, o.readSeparator).Note(&o.separatorGiven).Tolerate(nil).
+		Shaped(option.AName()).Otherwise(`","; for TSV, a tab`)
 	spec.Bool(&o.guard, "guard", "Whether CSV text that a spreadsheet would run as a formula gets an apostrophe.").Note(&o.guardGiven).Tolerate(nil)
 	spec.Bool(&o.bom, "bom", "Whether a CSV file starts with the byte order mark that Excel needs.").Note(&o.bomGiven).Tolerate(nil)
-	spec.Object(&o.types, "types", `The types of Parquet columns, such as {"amount": "float"}.`).Tolerate(nil)
+	spec.Object(&o.types, "types", `The types of Parquet columns, such as {"amount": "float"}.`).Tolerate(nil).
+		Shaped(option.MapOf(option.Words(encode.TypeNames...))).Otherwise("[by the values](write.md#parquet)")
 }
 
 func (o *writeOptions) readSeparator(v *option.Value) error {
@@ -132,11 +145,7 @@ func (o *writeOptions) planTypes(plan *component.Plan, columns []string) []encod
 	return types
 }
 
-func (o *writeOptions) planRotation(plan *component.Plan) (r sink.Rotation) {
-	if o.rotate == nil {
-		return r
-	}
-	var spec option.Spec
+func declareRotation(spec *option.Spec, r *sink.Rotation) {
 	spec.Func("size", "The most that one file holds.", func(v *option.Value) error {
 		size, err := humanize.ParseBytes(v.Text)
 		if err != nil || size == 0 || size > math.MaxInt64 {
@@ -144,8 +153,17 @@ func (o *writeOptions) planRotation(plan *component.Plan) (r sink.Rotation) {
 		}
 		r.Size = int64(size)
 		return nil
-	})
+	}).Shaped(option.Either(option.Shape{Kind: option.String, Offers: []string{"500KB", "100MB", "1GiB"}}, option.Shape{Kind: option.Number}).Called("size")).
+		More(`It is in bytes, or has a unit such as "KB", "MB" or "GiB".`)
 	spec.Duration(&r.Every, time.Second, "every", "How long one file is written to.")
+}
+
+func (o *writeOptions) planRotation(plan *component.Plan) (r sink.Rotation) {
+	if o.rotate == nil {
+		return r
+	}
+	var spec option.Spec
+	declareRotation(&spec, &r)
 	switch sound := spec.Decode(plan.Reporter, o.rotate, o.rotate); {
 	case o.keyGiven != nil:
 		plan.Problem(o.rotate, "Use two bolts, one for each.", `a file with "key" is replaced whole, so it cannot rotate`)

@@ -20,6 +20,13 @@ func (c *column) name() string { return c.Family + ":" + c.Qualifier }
 
 const columnsHint = `Write {"FAMILY": ["field", …]}, or {"FAMILY": {"qualifier": "field"}}.`
 
+// familiesShape is that of an object of families, in which a qualifier is given a source.
+func familiesShape(source option.Shape) option.Shape {
+	return option.MapOf(option.Either(option.SomeNames(), option.MapOf(source))).Called("object")
+}
+
+var typesShape = option.MapOf(option.Shape{Kind: option.String, Choices: cell.Names, AnyCase: true})
+
 // parseColumns reads an object of families. A family that is "*" becomes one Whole column, whose field has its name.
 func parseColumns(plan *component.Plan, families *option.Value, allowNumbers bool) (columns []column) {
 	for _, family := range families.Entries() {

@@ -32,14 +32,26 @@ type lookup struct {
 	keptAt  [][]int // The positions of the fields that pass through, by input.
 }
 
+func (*lookup) Manual() component.Manual {
+	return component.Manual{
+		Summary: "Adds the cells of a table's row to each tuple.", Page: "tables.md#lookup",
+		Example: `{"inputs": ["orders"], "with": {"table": "users", "row": "{user}", "columns": {"INFO": ["age"], "TAGS": "*"}, "types": {"age": "int"}}}`,
+	}
+}
+
 func (l *lookup) Declare(spec *option.Spec) {
 	l.declareTarget(spec)
 	l.row.declare(spec)
-	spec.Object(&l.columnsGiven, "columns", `The columns to add from each family, such as {"INFO": ["name"]}.`).Required().Tolerate(nil)
-	spec.Object(&l.types, "types", `The types of fields that are not stored as text, such as {"age": "int"}.`).Tolerate(nil)
+	spec.Object(&l.columnsGiven, "columns", `The columns to add from each family, such as {"INFO": ["name"]}.`).Required().Tolerate(nil).
+		Shaped(familiesShape(option.AName())).
+		More(`{"INFO": {"qualifier": "field"}} names the field. "*" takes a whole family, as a map in a field of its name. An absent cell is null.`)
+	spec.Object(&l.types, "types", `The types of fields that are not stored as text, such as {"age": "int"}.`).Tolerate(nil).
+		Shaped(typesShape).Otherwise("all text").More("A cell that is not of its [type](tables.md#types) is a dead letter.")
 	spec.String(&l.missing, "missing", "What to do with a tuple that has no row.").
-		OneOf(missingNull, missingDrop, missingReject).Default(missingNull).Tolerate(nil)
-	spec.Int(&l.cacheRows, 0, 100_000_000, "cache", "How many rows each task remembers.").Tolerate(nil)
+		OneOf(missingNull, missingDrop, missingReject).Default(missingNull).Tolerate(nil).
+		More(`That is a row with none of the columns. "null" emits nulls, "drop" emits nothing, and "reject" makes a dead letter.`)
+	spec.Int(&l.cacheRows, 0, 100_000_000, "cache", "How many rows each task remembers.").Tolerate(nil).
+		More("Missing ones count too, and they take at most 256 MiB.")
 	spec.Duration(&l.cacheTime, time.Millisecond, "cache_for", "How long a row is remembered.").Default("5m").Tolerate(nil)
 }
 

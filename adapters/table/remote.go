@@ -52,7 +52,8 @@ var (
 const maxFamilyBytes = 127
 
 func (t *target) declareTarget(spec *option.Spec) {
-	spec.Name(&t.url, "store", "Where the table is: local, or the URL of an HBase.").Default(local).Tolerate(nil)
+	spec.Name(&t.url, "store", "Where the table is: local, or the URL of an HBase.").Default(local).Tolerate(nil).
+		More(`A URL is "hbase://[USER@]HOST[:PORT][,HOST…][/ZNODE]", or "hbase+http://HOST:PORT" for the REST gateway.`)
 	spec.Name(&t.name, "table", "The table's name, with or without a namespace and a colon.").Required().Tolerate(nil)
 }
 

@@ -43,18 +43,33 @@ type definition struct {
 	constants                     [][]byte // By counter.
 }
 
+func (*definition) Manual() component.Manual {
+	return component.Manual{
+		Summary: "Writes rows and counters to a local table or to HBase.", Page: "tables.md#table",
+		Example: `{"inputs": ["orders"], "with": {"table": "shops", "row": "{shop}", "columns": {"LAST": ["id", "at"]}, "counters": {"N": {"orders": 1}}}}`,
+	}
+}
+
 func (d *definition) Declare(spec *option.Spec) {
 	d.declareTarget(spec)
 	d.row.declare(spec)
-	spec.Object(&d.columnsGiven, "columns", `The fields to store in each family, such as {"INFO": ["name", "age"]}.`).Tolerate(&d.columnsUnsound)
-	spec.Object(&d.countersGiven, "counters", `The fields or numbers to add to counters, such as {"N": {"hits": 1}}.`).Tolerate(&d.columnsUnsound)
-	spec.Object(&d.types, "types", `The types of fields that are not stored as text, such as {"age": "int"}.`).Tolerate(nil)
-	spec.Name(&d.time, "timestamp", "The field with the time of the cells.").Tolerate(nil)
+	spec.Object(&d.columnsGiven, "columns", `The fields to store in each family, such as {"INFO": ["name", "age"]}.`).Tolerate(&d.columnsUnsound).
+		Shaped(familiesShape(option.AName())).More(`{"INFO": {"qualifier": "field"}} gives a column another name than its field.`)
+	spec.Object(&d.countersGiven, "counters", `The fields or numbers to add to counters, such as {"N": {"hits": 1}}.`).Tolerate(&d.columnsUnsound).
+		Shaped(familiesShape(option.Either(option.AName(), option.Shape{Kind: option.Number, Whole: true}))).
+		More(`It is written like "columns". A number in place of a field is added for each tuple. See [counters](tables.md#counters).`)
+	spec.Object(&d.types, "types", `The types of fields that are not stored as text, such as {"age": "int"}.`).Tolerate(nil).
+		Shaped(typesShape).Otherwise("all text").More(`They apply to "columns". See [types](tables.md#types).`)
+	spec.Name(&d.time, "timestamp", "The field with the time of the cells.").Tolerate(nil).
+		Otherwise("the time of writing").More(`It is read [like any time](builtins.md#times), with "format" and "zone".`)
 	spec.Name(&d.timeFormat, "format", "How that time is written, if not as ISO 8601 or epoch time.").Tolerate(nil)
-	spec.Name(&d.zone, "zone", "The zone of times that name none.").Tolerate(nil)
-	spec.Name(&d.durability, "durability", "How HBase logs a write: by default, sync.").OneOf(durabilities...).Tolerate(nil)
-	spec.Bool(&d.create, "create", "Whether to make the table in HBase if it is missing.").Tolerate(nil)
-	spec.Int(&d.batchRows, 1, 1_000_000, "batch", "The most rows that are on their way to HBase at once.").Default("100000").Tolerate(nil)
+	spec.Name(&d.zone, "zone", "The zone of times that name none.").Tolerate(nil).Otherwise("UTC")
+	spec.Name(&d.durability, "durability", "How HBase logs a write: by default, sync.").OneOf(durabilities...).Tolerate(nil).
+		More(`"default" is the table's own. "skip" and "async" lose rows if HBase crashes.`)
+	spec.Bool(&d.create, "create", "Whether to make the table in HBase if it is missing.").Tolerate(nil).
+		More("Its namespace is made too. It gets the server's defaults, and the families of every bolt that writes it. A local table is always made.")
+	spec.Int(&d.batchRows, 1, 1_000_000, "batch", "The most rows that are on their way to HBase at once.").Default("100000").Tolerate(nil).
+		More("They go in requests of up to 2 MiB or 4,000 rows, four at a time.")
 }
 
 func (d *definition) Plan(plan *component.Plan) {

@@ -26,7 +26,8 @@ type template struct {
 }
 
 func (t *template) declare(spec *option.Spec) {
-	spec.Name(&t.text, "row", `The row key, with fields in braces, such as "{user}:{day}".`).Required().Tolerate(nil)
+	spec.Name(&t.text, "row", `The row key, with fields in braces, such as "{user}:{day}".`).Required().Tolerate(nil).
+		More(`"{id:long}" gives a field a [type](tables.md#types). "{{" and "}}" are braces.`)
 }
 
 func (t *template) plan(plan *component.Plan) {

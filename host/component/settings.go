@@ -3,7 +3,6 @@ package component
 import (
 	"fmt"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/topohost/topohost/host/option"
@@ -43,7 +42,7 @@ const MaxParallelism = 256
 
 // Declare lists the settings. Other keys are the user's own, unless they claim to be ours.
 func (s *Settings) Declare(spec *option.Spec, topLevel bool) {
-	spec.Open = func(key string) bool { return !strings.HasPrefix(key, "topohost.") }
+	spec.OpenExcept("topohost.")
 	spec.Seconds(&s.Tick, "topology.tick.tuple.freq.secs", "The time between a bolt's ticks.")
 	spec.Seconds(&s.ProcessTimeout, "supervisor.worker.timeout.secs", "Storm's default for topology.subprocess.timeout.secs.")
 	spec.Seconds(&s.ProcessTimeout, "topology.subprocess.timeout.secs",
@@ -52,10 +51,13 @@ func (s *Settings) Declare(spec *option.Spec, topLevel bool) {
 	spec.Int(&s.FailureRun, 1, 1_000_000, "topohost.failure.run",
 		"How many tuples may fail in a row before the bolt itself is blamed.")
 	spec.Seconds(&s.GiveUp, "topohost.give.up.secs", "How long --once waits for something outside.")
-	spec.Bool(&s.Debug, "topology.debug", "Whether to log every emit, ack and fail.")
-	spec.Seconds(&s.MessageTimeout, MessageTimeoutKey, "How long a tuple's tree may take before it fails.")
+	spec.Bool(&s.Debug, "topology.debug", "Whether to log every emit, ack and fail.").
+		More("Acks and fails are those of multilang components, whose debug messages are logged too.")
+	spec.Seconds(&s.MessageTimeout, MessageTimeoutKey, "How long a tuple's tree may take before it fails.").
+		More("See [acks and replays](multilang.md#acks-and-replays).")
 	spec.Bool(&s.MessageTimeouts, "topology.enable.message.timeouts", "Whether trees time out at all.")
-	spec.Int(&s.MaxPending, 0, math.MaxInt32, MaxPendingKey, "How many unfinished trees a spout's task may have.")
+	spec.Int(&s.MaxPending, 0, math.MaxInt32, MaxPendingKey, "How many unfinished trees a spout's task may have.").Otherwise("any number").
+		More(`That is for a multilang spout; for others, it is how many the first "command" bolt may have.`)
 	spec.Int(&s.Tasks, 1, MaxParallelism, "topology.tasks", `The number of tasks, over "parallelism".`)
 	spec.Int(&s.MaxTasks, 1, math.MaxInt32, "topology.max.task.parallelism", "The most tasks that a component gets.")
 	if topLevel {

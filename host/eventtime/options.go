@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/topohost/topohost/host/component"
@@ -30,21 +31,28 @@ type Options struct {
 
 // Declare lists the options.
 func (o *Options) Declare(spec *option.Spec) {
-	spec.Name(&o.Time, "time", "The field with a tuple's time; without it, arrival time is used.").Tolerate(&o.unsound)
+	spec.Name(&o.Time, "time", "The field with a tuple's time; without it, arrival time is used.").Tolerate(&o.unsound).
+		More("See [how times are read](builtins.md#times).")
 	o.declareRest(spec)
 }
 
 // DeclareByInput is Declare for a bolt that reads "time" itself, which may then be anything, and calls UseFields.
 func (o *Options) DeclareByInput(spec *option.Spec) {
-	spec.Any(&o.Time, "time", "The field with a tuple's time, or an object with one for each input.").Tolerate(&o.unsound)
+	spec.Any(&o.Time, "time", "The field with a tuple's time, or an object with one for each input.").Tolerate(&o.unsound).
+		Shaped(option.Either(option.AName(), option.MapOf(option.AName()))).Otherwise("arrival time").
+		More("The other options of [event time](watermarks.md) apply to all the inputs.")
 	o.declareRest(spec)
 }
 
 func (o *Options) declareRest(spec *option.Spec) {
-	spec.Name(&o.Format, "format", "How times are written, if not as ISO 8601 or epoch time.").Tolerate(nil)
-	spec.Name(&o.Zone, "zone", "The zone of times that name none, and of the windows' edges.").Tolerate(nil)
-	spec.Duration(&o.lateness, 0, "lateness", "How far out of order tuples may come.").Note(&o.Lateness).Tolerate(nil)
-	spec.Duration(&o.idle, time.Millisecond, "idle", "How long a silent file or other split is waited for.").Note(&o.Idle).Tolerate(nil)
+	spec.Name(&o.Format, "format", "How times are written, if not as ISO 8601 or epoch time.").Tolerate(nil).
+		Offer("%d/%m/%Y %H:%M", timestamp.Seconds, timestamp.Milliseconds, timestamp.Spreadsheet).More("It is a strftime pattern, or a kind of number.")
+	spec.Name(&o.Zone, "zone", "The zone of times that name none, and of the windows' edges.").Tolerate(nil).
+		Otherwise("UTC").More(`It is a name such as "Asia/Shanghai".`)
+	spec.Duration(&o.lateness, 0, "lateness", "How far out of order tuples may come.").Note(&o.Lateness).Tolerate(nil).
+		More("It applies within one split, and the [watermark](watermarks.md) stays that far behind.")
+	spec.Duration(&o.idle, time.Millisecond, "idle", "How long a silent file or other split is waited for.").Note(&o.Idle).Tolerate(nil).
+		Otherwise(strconv.Quote(defaultIdle.String()))
 }
 
 // UseFields names the time field of each input, for a bolt whose inputs differ. Call it before Plan, if Time is set.

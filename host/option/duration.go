@@ -35,3 +35,21 @@ func ParseDuration(text string) (time.Duration, error) {
 	}
 	return 24*hours + d, nil
 }
+
+// durationPattern has "M" only after days or hours, as ParseDuration does.
+const durationPattern = `^[ +]*([0-9. ]+([nuµμmNUM]?[sS]|[mMhHdD]))*[0-9. ]+([nuµμmNUM]?[sS]|[mhHdD]) *$|[dDhH][0-9. ]+M *$|^ *0 *$`
+
+func durationShape(least time.Duration) Shape {
+	shape := Shape{Kind: String, Noun: "duration", Pattern: durationPattern}
+	for _, offer := range []string{"500ms", "30s", "5m", "1h", "7d"} {
+		if length, _ := ParseDuration(offer); length >= least {
+			shape.Offers = append(shape.Offers, offer)
+		}
+	}
+	if least > time.Millisecond {
+		shape.Noun += " of at least " + least.String()
+	} else if least <= 0 { // Zero needs no unit.
+		return Either(shape, Shape{Kind: Number, Choices: []string{"0"}}).Called(shape.Noun)
+	}
+	return shape
+}

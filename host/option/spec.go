@@ -11,7 +11,8 @@ import (
 
 // A Spec is the set of options that one object may have.
 type Spec struct {
-	options []*Option
+	options  []*Option
+	reserved string
 	// Open, if set, says which undeclared keys are allowed.
 	Open func(key string) bool
 }
@@ -26,6 +27,9 @@ type Option struct {
 	choices   []string
 	tolerated bool
 	unsound   *bool
+
+	shape                         Shape
+	more, hint, otherwise, preset string
 }
 
 // Required makes leaving the option out a problem.
@@ -72,7 +76,7 @@ func (s *Spec) Object(to **Value, name, doc string) *Option {
 		}
 		*to = v
 		return nil
-	})
+	}).Shaped(Shape{Kind: Object})
 }
 
 // Name declares text that is not empty, such as a field or a path, and keeps its place in the file.
@@ -83,7 +87,7 @@ func (s *Spec) Name(to **Value, name, doc string) *Option {
 		}
 		*to = v
 		return nil
-	})
+	}).Shaped(AName())
 }
 
 // Names declares a list of distinct names.
@@ -91,7 +95,7 @@ func (s *Spec) Names(to *[]*Value, name, doc string) *Option {
 	return s.Func(name, doc, func(v *Value) (err error) {
 		*to, err = v.Names()
 		return err
-	})
+	}).Shaped(SomeNames())
 }
 
 // Names reads a list of distinct names. A lone name counts as a list of one.
@@ -121,7 +125,7 @@ func (s *Spec) String(to *string, name, doc string) *Option {
 		}
 		*to = v.Text
 		return nil
-	})
+	}).Shaped(Shape{Kind: String}).presetTo(*to, true)
 }
 
 // Int declares a whole number from least to most.
@@ -133,7 +137,7 @@ func (s *Spec) Int(to *int, least, most int, name, doc string) *Option {
 		}
 		*to = n
 		return nil
-	})
+	}).Shaped(WholeNumber(least, most)).presetTo(strconv.Itoa(*to), least <= *to && *to <= most)
 }
 
 // Bool declares an option that is true or false.
@@ -143,7 +147,7 @@ func (s *Spec) Bool(to *bool, name, doc string) *Option {
 			return wrong("true or false", v)
 		}
 		return nil
-	})
+	}).Shaped(Shape{Kind: Bool}).presetTo(strconv.FormatBool(*to), true)
 }
 
 // Seconds declares a positive number of seconds, as Storm's config keys have.
@@ -155,7 +159,8 @@ func (s *Spec) Seconds(to *time.Duration, name, doc string) *Option {
 		}
 		*to = time.Duration(seconds * float64(time.Second))
 		return nil
-	})
+	}).Shaped(Shape{Kind: Number, Noun: "seconds", Least: 0.001, Most: math.MaxInt32}).
+		presetTo(strconv.FormatFloat(to.Seconds(), 'f', -1, 64), *to > 0)
 }
 
 // Duration declares a length of time, with its unit, that is at least least.
@@ -170,7 +175,7 @@ func (s *Spec) Duration(to *time.Duration, least time.Duration, name, doc string
 		}
 		*to = d
 		return nil
-	})
+	}).Shaped(durationShape(least)).presetTo(to.String(), *to > 0)
 }
 
 func wrong(want string, v *Value) error { return fmt.Errorf("must be %s, not %s", want, v) }
@@ -207,7 +212,7 @@ func (s *Spec) Decode(r Reporter, object, owner *Value) (ok bool) {
 		if v != nil {
 			sound = o.read(r, v)
 		} else if o.required && !misspelt[o.Name] {
-			r.Problem(owner, o.Doc, "%q is missing", o.Name)
+			r.Problem(owner, o.wayOut(), "%q is missing", o.Name)
 		}
 		if o.unsound != nil {
 			*o.unsound = !sound || misspelt[o.Name] && object.Get(o.Name) == nil
@@ -229,7 +234,7 @@ func (o *Option) read(r Reporter, v *Value) bool {
 		return false
 	}
 	if err := o.decode(v); err != nil {
-		r.Problem(v, o.Doc, "%q %v", o.Name, err)
+		r.Problem(v, o.wayOut(), "%q %v", o.Name, err)
 		return false
 	}
 	return true

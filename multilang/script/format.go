@@ -43,20 +43,23 @@ type formatOptions struct {
 }
 
 func (o *formatOptions) declare(spec *option.Spec, isSpout bool) {
-	spec.String(&o.both, "format", "How tuples are spelled.").OneOf(formatNames...).Default(lines.String())
-	header := spec.Any(&o.header, "header", "Whether the first line names the columns.").OneOf("true", "false")
-	spec.Object(&o.types, "types", `The type of each output field that is not text, such as {"count": "int"}.`)
+	spec.String(&o.both, "format", "How tuples are spelled.").OneOf(formatNames...).Default(lines.String()).
+		More("It holds in both directions. See [formats](scripts.md#formats).")
+	header := spec.Any(&o.header, "header", "Whether the first line names the columns.").OneOf("true", "false").
+		Otherwise("false").More("For CSV and TSV, in every run.")
+	spec.Object(&o.types, "types", `The type of each output field that is not text, such as {"count": "int"}.`).
+		Shaped(option.MapOf(option.Words(typeNames...))).Otherwise("all text")
 	spec.Func("null", `The text that stands for null, such as "" or "NA".`, func(v *option.Value) error {
 		if o.null = append([]byte{}, v.Text...); v.Kind != option.String || strings.ContainsAny(v.Text, "\t\r\n,\"") {
 			return errors.New("must be text without tabs, line breaks, commas or quotes")
 		}
 		return nil
-	})
+	}).Shaped(option.Shape{Kind: option.String, Offers: []string{"NA", `\N`}}).More("It holds in both directions.")
 	if !isSpout {
-		header.OneOf("true", "false", "input", "output")
+		header.OneOf("true", "false", "input", "output").More(`For CSV and TSV, in every run. "input" and "output" are for one direction.`)
 		spec.String(&o.input, "input_format", `What the program reads, over "format".`).OneOf(formatNames...)
 		spec.String(&o.output, "output_format", `What the program prints, over "format".`).OneOf(formatNames...)
-		spec.Names(&o.fields, "fields", "The input fields to send, in order.")
+		spec.Names(&o.fields, "fields", "The input fields to send, in order.").Otherwise("all")
 	}
 }
 

@@ -47,11 +47,37 @@ type definition struct {
 	kept      [][]int // By input.
 }
 
+func (*definition) Manual() component.Manual {
+	return component.Manual{
+		Summary: "Runs a plain program that reads and prints lines.", Page: "scripts.md",
+		Example: `{"script": ["grep", "ERROR"], "inputs": ["lines"], "with": {"per": "batch", "exit_codes": [0, 1]}}`,
+	}
+}
+
 func (d *definition) Declare(spec *option.Spec) {
 	d.options.DeclareArgs(spec, "script", "The program and its arguments.")
 	d.options.Declare(spec)
-	spec.Object(&d.with, "with", "How the program is run, and the format of its lines.")
+	with := withShape(false)
+	with.InSpout = new(withShape(true))
+	spec.Object(&d.with, "with", "How the program is run, and the format of its lines.").Shaped(with)
 	keep.Declare(spec, &d.keep)
+}
+
+func withShape(isSpout bool) option.Shape {
+	return option.ObjectOf(func(spec *option.Spec) { new(definition).declareWith(spec, new(formatOptions), isSpout) })
+}
+
+func (d *definition) declareWith(spec *option.Spec, formats *formatOptions, isSpout bool) {
+	if isSpout {
+		spec.String(&d.per, "per", "Whether lines count as they are printed, or once the program has succeeded.").OneOf(perLine, perRun).
+			Otherwise(`"run" under --once, else "line"`).More("See [spouts](scripts.md#spouts).")
+	} else {
+		spec.String(&d.per, "per", "What one run of the program sees.").Hint(boltPerDoc).Required().OneOf(perBatch, perLine, perRun, perWindow).
+			More("That is [many lines, every line as it comes, all the input, or one closed window](scripts.md#what-one-run-sees).")
+	}
+	spec.Func("exit_codes", "The exit codes that mean success, such as [0, 1] for grep.", d.decodeExitCodes).
+		Shaped(option.OneOrMore(option.WholeNumber(0, 255)).Called("list of numbers")).Otherwise("[0]")
+	formats.declare(spec, isSpout)
 }
 
 func (d *definition) Plan(plan *component.Plan) {
@@ -61,14 +87,9 @@ func (d *definition) Plan(plan *component.Plan) {
 
 	var spec option.Spec
 	var formats formatOptions
-	if plan.IsSpout {
-		spec.String(&d.per, "per", "Whether lines count as they are printed, or once the program has succeeded.").OneOf(perLine, perRun)
+	if d.declareWith(&spec, &formats, plan.IsSpout); plan.IsSpout {
 		plan.Replays = "starts its program afresh in each run, and after a crash has only the lines that the program prints again"
-	} else {
-		spec.String(&d.per, "per", boltPerDoc).Required().OneOf(perBatch, perLine, perRun, perWindow)
 	}
-	spec.Func("exit_codes", "The exit codes that mean success, such as [0, 1] for grep.", d.decodeExitCodes)
-	formats.declare(&spec, plan.IsSpout)
 	if !spec.Decode(plan.Reporter, d.with, plan.At) || d.per == perWindow && !checkWindows(plan, d.with.Get("per")) {
 		plan.OutputsUnknown = true
 		return

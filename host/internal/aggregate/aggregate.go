@@ -24,12 +24,21 @@ type definition struct {
 	results *Results
 }
 
+func (*definition) Manual() component.Manual {
+	return component.Manual{
+		Summary: "Gives counts, sums, extremes, means, percentiles and top values by key and window.", Page: "windows.md#aggregate",
+		Example: `{"inputs": ["orders"], "with": {"by": ["shop"], "window": "1h", "time": "at", "results": {"orders": "count", "total": {"sum": "amount"}}}}`,
+	}
+}
+
 func (d *definition) Declare(spec *option.Spec) {
-	spec.Object(&d.given, "results", resultsDoc).Required().Tolerate(nil)
+	spec.Object(&d.given, "results", `The fields to emit, each with "count" or an object that has one [function](windows.md#aggregate).`).
+		Hint(resultsDoc).Required().Tolerate(nil).Shaped(resultsShape())
 	d.windows.Declare(spec, window.Running, window.Final, window.Closed)
 	spec.String(&d.per, "per", "Whether a key's tuples all meet, or each task sums up the batches that it gets.").
-		OneOf("key", "task").Tolerate(nil)
-	spec.String(&d.notation.point, "decimal", "What comes before a fraction, in numbers that are text.").OneOf(".", ",").Tolerate(nil)
+		OneOf("key", "task").Tolerate(nil).Default("key").More(`"task" makes it a [partial combiner](windows.md#per-task).`)
+	spec.String(&d.notation.point, "decimal", "What comes before a fraction, in numbers that are text.").OneOf(".", ",").Tolerate(nil).
+		More("See [numbers](windows.md#numbers).")
 	spec.String(&d.notation.unit, "unit", `What may stand before or after numbers that are text, such as "$".`).Tolerate(nil)
 }
 

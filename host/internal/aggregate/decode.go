@@ -16,6 +16,50 @@ import (
 // synonyms are what SQL and pandas call the functions.
 var synonyms = map[string]string{"avg": mean, "average": mean, "count_distinct": different, "nunique": different, "quantile": percentile}
 
+var functionDocs = map[string]string{
+	count:      "The field whose values are counted.",
+	sum:        "The field to add up.",
+	least:      "The field to take the least value of.",
+	greatest:   "The field to take the greatest value of.",
+	mean:       "The field to take the mean of.",
+	different:  "The field whose different values are counted.",
+	median:     "The field to take the median of.",
+	percentile: "The field to take a percentile of.",
+	top:        "The field whose most frequent values are listed.",
+}
+
+// arguments are the names in the object of one result.
+type arguments struct{ field, weight, latest, format, zone *option.Value }
+
+// declare lists the keys that go with res.function.
+func (a *arguments) declare(spec *option.Spec, res *result, s *source) {
+	spec.Name(&a.field, res.function, functionDocs[res.function]).Required()
+	switch res.function {
+	case mean:
+		s.function = sum
+	case median:
+		s.function, res.percent = percentile, 50
+	case percentile:
+		spec.Func("p", `Which percentile, such as "p": 95.`, res.decodePercent).Required().Shaped(option.Shape{Kind: option.Number, Most: 100})
+	case least, greatest:
+		spec.String(&s.as, "as", "What the values are compared as.").OneOf("number", "text", "time").More(`For "min" and "max".`)
+		spec.Name(&a.format, "format", "How times are written, if not as ISO 8601 or epoch time.").More(`For "min" and "max".`)
+		spec.Name(&a.zone, "zone", "The zone of times that name none.").More(`For "min" and "max".`)
+	case top:
+		spec.Int(&s.wanted, 1, maxTop, "n", "How many values to list.").Default("10").More(`For "top".`)
+		spec.Name(&a.weight, "weight", "The field to add up for each value, in place of counting.").More(`For "top".`)
+		spec.Name(&a.latest, "latest", "The field whose latest number is each value's weight.").More(`For "top".`)
+	}
+}
+
+func resultsShape() option.Shape {
+	shapes := []option.Shape{option.Words(count)}
+	for _, function := range functions {
+		shapes = append(shapes, option.ObjectOf(func(spec *option.Spec) { new(arguments).declare(spec, &result{function: function}, new(source)) }))
+	}
+	return option.MapOf(option.Either(shapes...)).Called("object")
+}
+
 // decodeResult leaves the function empty if there is none.
 func decodeResult(r option.Reporter, given option.Member, windows *window.Options) (res result, s source) {
 	res.name = given.Key.Text
@@ -39,27 +83,12 @@ func decodeResult(r option.Reporter, given option.Member, windows *window.Option
 	s.function = res.function
 
 	var spec option.Spec
-	var field, weight, latest, format, zone *option.Value
-	spec.Name(&field, res.function, "The field to take values from.").Required()
-	switch res.function {
-	case mean:
-		s.function = sum
-	case median:
-		s.function, res.percent = percentile, 50
-	case percentile:
-		spec.Func("p", `Which percentile, such as "p": 95.`, res.decodePercent).Required()
-	case least, greatest:
-		spec.String(&s.as, "as", "What the values are compared as.").OneOf("number", "text", "time")
-		spec.Name(&format, "format", "How times are written, if not as ISO 8601 or epoch time.")
-		spec.Name(&zone, "zone", "The zone of times that name none.")
-	case top:
-		spec.Int(&s.wanted, 1, maxTop, "n", "How many values to list.").Default("10")
-		spec.Name(&weight, "weight", "The field to add up for each value, in place of counting.")
-		spec.Name(&latest, "latest", "The field whose latest number is each value's weight.")
-	}
-	if spec.Decode(r, v, v); field == nil {
+	var named arguments
+	named.declare(&spec, &res, &s)
+	if spec.Decode(r, v, v); named.field == nil {
 		return result{name: res.name}, source{}
 	}
+	field, weight, latest := named.field, named.weight, named.latest
 	if res.percent > 0 && res.percent < 1 {
 		r.Warn(v.Get("p"), fmt.Sprintf("For the quantile %g, write %.6g.", res.percent, 100*res.percent),
 			`"p" goes from 0 to 100, so this is near the least value`)
@@ -74,7 +103,7 @@ func decodeResult(r option.Reporter, given option.Member, windows *window.Option
 		res.keys[0] = "value"
 	}
 	if s.function == least || s.function == greatest {
-		s.chooseOrder(r, format, zone, windows)
+		s.chooseOrder(r, named.format, named.zone, windows)
 	}
 	return res, s
 }

@@ -23,6 +23,13 @@ type definition struct {
 	results *aggregate.Results
 }
 
+func (*definition) Manual() component.Manual {
+	return component.Manual{
+		Summary: "Counts the tuples of each key and window.", Page: "windows.md#count",
+		Example: `{"inputs": ["orders"], "with": {"by": ["shop"], "window": "1h", "time": "at"}}`,
+	}
+}
+
 func (d *definition) Declare(spec *option.Spec) {
 	by := d.windows.Declare(spec, window.Running, window.Final, window.Closed)
 	by.Required().Doc = "The fields to count by; [] counts all tuples together."

@@ -32,9 +32,17 @@ type definition struct {
 	late   *eventtime.Late
 }
 
+func (*definition) Manual() component.Manual {
+	return component.Manual{
+		Summary: "Drops repeats, for ever or within a time.", Page: "transforms.md#dedupe",
+		Example: `{"inputs": ["orders"], "with": {"by": ["user", "shop"], "within": "10m", "time": "at"}}`,
+	}
+}
+
 func (d *definition) Declare(spec *option.Spec) {
-	spec.Names(&d.by, "by", "The fields that tell tuples apart, if not all.").Tolerate(&d.unsound.by)
-	spec.Duration(&d.within, time.Millisecond, "within", "How long a key is remembered, if not for ever.").Tolerate(&d.unsound.within)
+	spec.Names(&d.by, "by", "The fields that tell tuples apart, if not all.").Tolerate(&d.unsound.by).More("The key is stored whole.")
+	spec.Duration(&d.within, time.Millisecond, "within", "How long a key is remembered, if not for ever.").Tolerate(&d.unsound.within).
+		More("A tuple is dropped if it is less than this from one that passed, before or after. One that is dropped does not extend the time.")
 	d.Options.Declare(spec)
 }
 

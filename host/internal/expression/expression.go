@@ -32,6 +32,9 @@ const (
 	maxSteps = 10_000_000
 )
 
+// Shape is that of an expression in a topology file.
+func Shape() option.Shape { return option.Scalar().Called("expression") }
+
 // Declare declares an option that holds an expression.
 func Declare(spec *option.Spec, to **option.Value, name, doc string) *option.Option {
 	return spec.Func(name, doc, func(v *option.Value) error {
@@ -40,7 +43,7 @@ func Declare(spec *option.Spec, to **option.Value, name, doc string) *option.Opt
 		}
 		*to = v
 		return nil
-	})
+	}).Shaped(Shape()).More("See [expressions](expressions.md).")
 }
 
 // An Expression is compiled for the fields of one input. It is not safe for concurrent use: each task takes a Clone.

@@ -29,10 +29,18 @@ type definition struct {
 	keys  [][]byte // The names as values, if rows are emitted.
 }
 
+func (*definition) Manual() component.Manual {
+	return component.Manual{
+		Summary: "Gathers each window's tuples into one, for a function or a script.", Page: "windows.md#window",
+		Example: `{"inputs": ["orders"], "with": {"by": ["user"], "session": "30m", "time": "at"}}`,
+	}
+}
+
 func (d *definition) Declare(spec *option.Spec) {
 	d.windows.Declare(spec, window.Final, window.Closed)
 	spec.Names(&d.given, "fields", `The fields to gather; the default is all but those of "by".`).Tolerate(&d.unsound.fields)
-	spec.Name(&d.rows, "rows", "The name of one field for all the tuples, as a list of maps.").Tolerate(&d.unsound.rows)
+	spec.Name(&d.rows, "rows", "The name of one field for all the tuples, as a list of maps.").Tolerate(&d.unsound.rows).
+		More("It is emitted in place of a list for each field.")
 }
 
 func (d *definition) Plan(plan *component.Plan) {

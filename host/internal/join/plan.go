@@ -46,11 +46,22 @@ type side struct {
 	time          *option.Value
 }
 
+func (*definition) Manual() component.Manual {
+	return component.Manual{
+		Summary: "Joins inputs by key, in windows or within an interval.", Page: "transforms.md#join",
+		Example: `{"inputs": ["orders", "payments"], "with": {"by": {"orders": "id", "payments": "order_id"}, "within": "15m", "time": "at", "type": "left"}}`,
+	}
+}
+
 func (d *definition) Declare(spec *option.Spec) {
-	spec.Any(&d.by, "by", `The fields that must be equal: ["id"], or for each input its own, as in {"orders": "id", "payments": "order"}.`).Required().Tolerate(nil)
-	spec.String(&d.kind, "type", "Which tuples come out even without a match.").OneOf(inner, left, outer).Default(inner).Tolerate(nil)
-	spec.Duration(&d.window, time.Millisecond, "window", "The length of the windows to join in.").Tolerate(&d.unsound.window)
-	spec.Duration(&d.within, time.Millisecond, "within", "How far apart in time tuples may be.").Note(&d.withinGiven).Tolerate(&d.unsound.within)
+	spec.Any(&d.by, "by", `The fields that must be equal: ["id"], or for each input its own, as in {"orders": "id", "payments": "order"}.`).Required().Tolerate(nil).
+		Shaped(option.Either(option.SomeNames(), option.MapOf(option.SomeNames())))
+	spec.String(&d.kind, "type", "Which tuples come out even without a match.").OneOf(inner, left, outer).Default(inner).Tolerate(nil).
+		More(`"left" also emits the first input's tuples that lack a match, and "outer" those of every input. What is missing is null.`)
+	spec.Duration(&d.window, time.Millisecond, "window", "The length of the windows to join in.").Tolerate(&d.unsound.window).
+		More(`Tuples match in the same tumbling window, as in Storm's JoinBolt. A join has either this or "within".`)
+	spec.Duration(&d.within, time.Millisecond, "within", "How far apart in time tuples may be.").Note(&d.withinGiven).Tolerate(&d.unsound.within).
+		More("With three or more inputs, each is measured from the first input's tuple.")
 	d.DeclareByInput(spec)
 }
 

@@ -44,17 +44,34 @@ type cutter interface {
 	cut(v tuple.Value, to *emitter) error
 }
 
+func (*definition) Manual() component.Manual {
+	return component.Manual{
+		Summary: "Cuts delimited text, JSON or a pattern's matches into fields or tuples.", Page: "transforms.md#split",
+		Example: `{"inputs": ["lines"], "with": {"separator": "|", "fields": {"start": 0, "url": 30}}}`,
+	}
+}
+
 func (d *definition) Declare(spec *option.Spec) {
-	spec.Name(&d.field, "field", "The field to split.")
-	spec.Name(&d.format, "format", "How the text is laid out.").OneOf(formatDelimited, formatJSON, formatRegex)
-	spec.Any(&d.fields, "fields", "The fields to make.")
-	spec.Bool(&d.each, "each", "Whether each match, or each item of a list, makes a tuple.").Note(&d.eachGiven).Tolerate(nil)
-	spec.Any(&d.keep, "keep", `The input's fields to put in front, or "*".`)
-	spec.Name(&d.separator, "separator", "The text between pieces, if not white space.").Tolerate(nil)
-	spec.String(&d.delimited.quote, "quote", `The character around a piece that holds separators, or "" for none.`).Note(&d.quote).Tolerate(nil)
-	spec.Bool(&d.delimited.trim, "trim", "Whether to remove white space around pieces.").Note(&d.trim).Tolerate(nil)
-	spec.Name(&d.pattern, "pattern", "A regular expression, whose named groups become fields.")
-	spec.Name(&d.path, "path", "The part of the JSON to split.")
+	spec.Name(&d.field, "field", "The field to split.").Otherwise(`the only field, or "line"`)
+	spec.Name(&d.format, "format", "How the text is laid out.").OneOf(formatDelimited, formatJSON, formatRegex).
+		Otherwise(`"regex" with "pattern", "json" with "path", else "delimited"`)
+	spec.Any(&d.fields, "fields", "The fields to make.").
+		Shaped(option.Either(option.SomeNames(), option.MapOf(option.Either(option.AName(), option.Shape{Kind: option.Number})))).
+		More("They are [columns](transforms.md#delimited-text) of delimited text, or [paths](transforms.md#json) in JSON.")
+	spec.Bool(&d.each, "each", "Whether each match, or each item of a list, makes a tuple.").Note(&d.eachGiven).Tolerate(nil).
+		Otherwise(`true without "fields" or named groups`).
+		More("In JSON, null makes none. If it is false, a pattern's first match counts, and a text with none is a dead letter.")
+	spec.Any(&d.keep, "keep", `The input's fields to put in front, or "*".`).
+		Shaped(option.SomeNames()).More(`"*" is all that the new fields do not replace.`)
+	spec.Name(&d.separator, "separator", "The text between pieces, if not white space.").Tolerate(nil).
+		Otherwise("runs of white space").More("For delimited text.")
+	spec.String(&d.delimited.quote, "quote", `The character around a piece that holds separators, or "" for none.`).Note(&d.quote).Tolerate(nil).
+		Otherwise(`a double quote with "fields", else none`).More("For delimited text. Two together stand for one.")
+	spec.Bool(&d.delimited.trim, "trim", "Whether to remove white space around pieces.").Note(&d.trim).Tolerate(nil).
+		More("For delimited text. Pieces in quotes keep theirs.")
+	spec.Name(&d.pattern, "pattern", "A regular expression, whose named groups become fields.").
+		More("It is in [RE2's syntax](https://pkg.go.dev/regexp/syntax). A group that took no part is null. Without named groups, the match is the piece.")
+	spec.Name(&d.path, "path", "The part of the JSON to split.").Otherwise("the whole").More("A record without it is a dead letter.")
 }
 
 func (d *definition) Plan(plan *component.Plan) {

@@ -55,52 +55,6 @@ type Edge struct {
 	fields                             []*option.Value
 }
 
-func (n *Node) decodeInputs(inputs *option.Value, custom map[string]func(int) component.Chooser) {
-	if inputs == nil {
-		return
-	}
-	items := []*option.Value{inputs}
-	if inputs.Kind == option.List {
-		items = inputs.Items
-	}
-	if len(items) == 0 {
-		n.Problem(inputs, "List the components that it reads.", "it has no inputs")
-	}
-	for _, item := range items {
-		e := &Edge{at: item}
-		switch item.Kind {
-		case option.String:
-			e.from = item
-		case option.Object:
-			var spec option.Spec
-			spec.Name(&e.from, "from", "The component to read.").Required()
-			spec.Name(&e.stream, "stream", "Which of its streams to read.")
-			spec.Name(&e.grouping, "grouping", "How tuples are shared among the tasks.").
-				OneOf(slices.Concat(groupings, sortedKeys(custom))...)
-			spec.Names(&e.fields, "fields", "The fields that the grouping goes by.")
-			expression.Declare(&spec, &e.source, "expression", "What the groupings expression and index go by.")
-			if spec.Decode(n.Reporter, item, item); e.grouping != nil {
-				e.Custom = n.findCustom(e.grouping, custom)
-			}
-		default:
-			n.Problem(item, `An input is a component's name, or {"from": NAME, …}.`, "%s is not an input", item)
-		}
-		n.Edges = append(n.Edges, e)
-	}
-}
-
-// findCustom returns nil for one of the host's own groupings.
-func (n *Node) findCustom(name *option.Value, custom map[string]func(int) component.Chooser) func(int) component.Chooser {
-	create, listed := custom[name.Text]
-	if listed && slices.Contains(groupings, name.Text) {
-		n.Problem(name, "Register it under another name.", "the catalog cannot replace the grouping %s", name)
-		return nil
-	} else if listed && create == nil {
-		n.Problem(name, "", "the catalog's grouping %s is nil", name)
-	}
-	return create
-}
-
 func (n *Node) resolveInputs() {
 	for _, e := range n.Edges {
 		input := n.resolveInput(e)

@@ -27,17 +27,11 @@ func (l *loader) decodeNode(catalog component.Catalog, member option.Member, isS
 
 	var spec option.Spec
 	var config, inputs, with *option.Value
-	spec.Int(&n.Parallelism, 1, component.MaxParallelism, "parallelism", "How many tasks share the component's work.")
-	spec.Object(&config, "config", "Settings for this component, over those of the topology.")
-	spec.Func("outputs", "A list of field names, or an object with such a list for each stream.", n.decodeOutputs)
-	if !isSpout {
-		spec.Any(&inputs, "inputs", `The components that the bolt reads, such as ["logs"].`).Required()
-	}
+	n.declare(&spec, catalog, &config, &inputs)
 	if n.chooseDefinition(catalog); n.Definition == nil {
 		spec.Open = func(string) bool { return true }
 	} else if n.body.Get("use") != nil {
-		spec.String(&n.Kind, "use", "The built-in to run.")
-		spec.Object(&with, "with", "The built-in's options.")
+		n.declareUse(&spec, &with)
 		spec.Open = n.reportMisplaced(spec.Keys())
 	} else {
 		n.Definition.Declare(&spec)
@@ -54,6 +48,25 @@ func (l *loader) decodeNode(catalog component.Catalog, member option.Member, isS
 	}
 	n.decodeInputs(inputs, catalog.Groupings)
 	return n
+}
+
+// declare lists the keys that components of every kind have.
+func (n *Node) declare(spec *option.Spec, catalog component.Catalog, config, inputs **option.Value) {
+	spec.Int(&n.Parallelism, 1, component.MaxParallelism, "parallelism", "How many tasks share the component's work.").
+		More("Each task of a function is a process.")
+	spec.Object(config, "config", "Settings for this component, over those of the topology.").Shaped(configShape(false))
+	spec.Func("outputs", "A list of field names, or an object with such a list for each stream.", n.decodeOutputs).
+		Shaped(option.Either(option.SomeNames(), option.MapOf(option.SomeNames()))).More("For a built-in it renames the fields.")
+	if !n.IsSpout {
+		input := option.ObjectOf(func(spec *option.Spec) { new(Edge).declare(spec, catalog.Groupings) })
+		spec.Any(inputs, "inputs", `The components that the bolt reads, such as ["logs"].`).Required().
+			Shaped(option.OneOrMore(option.Either(option.AName(), input)).Called("list of names or objects"))
+	}
+}
+
+func (n *Node) declareUse(spec *option.Spec, with **option.Value) {
+	spec.String(&n.Kind, "use", "The built-in to run.")
+	spec.Object(with, "with", "The built-in's options.")
 }
 
 // String names the component in a message.

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"io"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -145,17 +144,23 @@ func (l *loader) declareName(spec *option.Spec) {
 		}
 		l.Name = v.Text
 		return nil
-	}).Required()
+	}).Required().Shaped(option.AName()).More(`It is up to 64 letters, digits, spaces, "_", "-" and ".".`)
+}
+
+func (l *loader) declare(spec *option.Spec, spouts, bolts **option.Value) {
+	l.declareName(spec)
+	spec.Object(spouts, "spouts", "The components that bring tuples in, by name.").Required()
+	spec.Object(bolts, "bolts", "The components that process tuples, by name.")
+	spec.Object(&l.config, "config", "Settings for the host and for every component.").Shaped(configShape(true)).
+		More("Keys that the host does not know are passed to the components.")
+	spec.Any(&l.asked, "guarantee", "The guarantee that every path must have.").OneOf(levelNames...).
+		Otherwise("the strongest that each path [can have](guarantees.md)")
 }
 
 func (l *loader) decode(catalog component.Catalog) {
 	var spouts, bolts *option.Value
 	spec := option.Spec{Open: func(key string) bool { return key == "$schema" }}
-	l.declareName(&spec)
-	spec.Object(&spouts, "spouts", "The components that bring tuples in, by name.").Required()
-	spec.Object(&bolts, "bolts", "The components that process tuples, by name.")
-	spec.Object(&l.config, "config", "Settings for the host and for every component.")
-	spec.Any(&l.asked, "guarantee", "The guarantee that every path must have.").OneOf(levelNames...)
+	l.declare(&spec, &spouts, &bolts)
 	spec.Decode(l.Reporter, l.root, l.root)
 	if spouts != nil && len(spouts.Members) == 0 {
 		l.Problem(spouts, `For example: "logs": {"use": "files", "with": {"path": "*.log"}}`, "there are no spouts")
@@ -206,51 +211,6 @@ func (l *loader) prepare(ctx context.Context, o Options) {
 		}
 	}
 	all.Wait()
-}
-
-// checkFiles refuses output files that two bolts share, or that a spout would read back.
-func (l *loader) checkFiles() {
-	writers := map[string]string{}
-	for _, n := range l.Nodes {
-		if n.Writes == nil {
-			continue
-		}
-		path := n.Writes.Text
-		if !strings.Contains(path, "://") {
-			path = n.Writes.Path()
-		}
-		if sameFile(path, l.source.Files[0].Path) {
-			n.Problem(n.Writes, "Write to another file.", "this is the topology file itself")
-		}
-		if other, taken := writers[path]; taken {
-			n.Problem(n.Writes, "Give one bolt both inputs, or give each a file of its own.", "bolt %q writes this file too", other)
-		}
-		writers[path] = n.Name
-		for _, reader := range l.Nodes {
-			if reader.Reads != nil && reader.Reads(path) {
-				n.Problem(n.Writes, "Write to a file that the spout's path does not match.",
-					"spout %q would read this output back as input", reader.Name)
-			}
-		}
-	}
-}
-
-func (l *loader) checkClaims() {
-	owners := map[string]string{}
-	for _, n := range l.Nodes {
-		for _, claim := range n.Claims {
-			if other, taken := owners[claim]; taken {
-				n.Problem(n.At, "Give one bolt both inputs.", "bolt %q writes %s too", other, claim)
-			}
-			owners[claim] = n.Name
-		}
-	}
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

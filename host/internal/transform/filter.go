@@ -21,6 +21,13 @@ type filter struct {
 	conditions []*expression.Expression // By input.
 }
 
+func (*filter) Manual() component.Manual {
+	return component.Manual{
+		Summary: "Passes on the tuples that meet a condition.", Page: "transforms.md#filter",
+		Example: `{"inputs": ["orders"], "with": {"where": "amount > 100 and shop != 'north'"}}`,
+	}
+}
+
 func (f *filter) Declare(spec *option.Spec) {
 	expression.Declare(spec, &f.where, "where", `The condition that a tuple must meet, such as "amount > 100".`).Required().Tolerate(nil)
 }

@@ -26,6 +26,13 @@ type logging struct {
 	limiter       *rate.Limiter // The tasks share it.
 }
 
+func (*logging) Manual() component.Manual {
+	return component.Manual{
+		Summary: "Shows tuples in the host's log, and passes them on.", Page: "transforms.md#log",
+		Example: `{"inputs": ["orders"], "with": {"fields": ["id", "amount"], "rate": 5}}`,
+	}
+}
+
 func (l *logging) Declare(spec *option.Spec) {
 	spec.Func("level", "The level to log at.", func(v *option.Value) error { return l.level.UnmarshalText([]byte(v.Text)) }).
 		OneOf("info", "warn", "error").Default("info").Tolerate(nil)

@@ -32,10 +32,20 @@ type column struct {
 	nth   int
 }
 
+func (*mapping) Manual() component.Manual {
+	return component.Manual{
+		Summary: "Adds, replaces, renames, keeps and drops fields.", Page: "transforms.md#map",
+		Example: `{"inputs": ["orders"], "with": {"set": {"tax": "amount * 0.2"}, "rename": {"at": "placed"}, "drop": ["user"]}}`,
+	}
+}
+
 func (m *mapping) Declare(spec *option.Spec) {
-	spec.Object(&m.set, "set", `Fields to add or replace, such as {"total": "price * quantity"}.`).Tolerate(&m.unsound[0])
-	spec.Object(&m.rename, "rename", `New names for fields, such as {"Order Date": "day"}.`).Tolerate(&m.unsound[1])
-	spec.Names(&m.keep, "keep", "The only fields to emit, in order, besides those that are set or renamed.").Tolerate(&m.unsound[2])
+	spec.Object(&m.set, "set", `Fields to add or replace, such as {"total": "price * quantity"}.`).Tolerate(&m.unsound[0]).
+		Shaped(option.MapOf(expression.Shape())).More("Each [expression](expressions.md) sees those set before it. New fields go last.")
+	spec.Object(&m.rename, "rename", `New names for fields, such as {"Order Date": "day"}.`).Tolerate(&m.unsound[1]).
+		Shaped(option.MapOf(option.AName()))
+	spec.Names(&m.keep, "keep", "The only fields to emit, in order, besides those that are set or renamed.").Tolerate(&m.unsound[2]).
+		More("Any such that it does not name go last.")
 	spec.Names(&m.drop, "drop", "Fields to leave out.").Tolerate(&m.unsound[3])
 }
 

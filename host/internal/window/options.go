@@ -68,15 +68,19 @@ type Purpose struct {
 
 // Declare lists the options, and returns "by".
 func (o *Options) Declare(spec *option.Spec, emits ...string) *option.Option {
-	by := spec.Names(&o.By, "by", "The fields to group by; [] takes all tuples together.").Tolerate(&o.unsound.by)
+	by := spec.Names(&o.By, "by", "The fields to group by; [] takes all tuples together.").Tolerate(&o.unsound.by).Otherwise("[]")
 	spec.Duration(&o.length, time.Millisecond, "window", `The length of the windows; for a number of tuples, use "tuples".`).
-		Note(&o.given.length).Tolerate(&o.unsound.length)
-	spec.Duration(&o.slide, time.Millisecond, "slide", "The time between the starts of windows that overlap.").Note(&o.given.slide).Tolerate(nil)
-	spec.Duration(&o.gap, time.Millisecond, "session", "The pause that ends a session.").Note(&o.given.gap).Tolerate(&o.unsound.gap)
-	spec.Int(&o.tuples, 1, math.MaxInt32, "tuples", "How many of a key's tuples make a window.").Note(&o.given.tuples).Tolerate(&o.unsound.tuples)
+		Note(&o.given.length).Tolerate(&o.unsound.length).More(`For months, put "formatTime(at, '%Y-%m')" in the key with a "map" bolt.`)
+	spec.Duration(&o.slide, time.Millisecond, "slide", "The time between the starts of windows that overlap.").Note(&o.given.slide).Tolerate(nil).
+		Otherwise(`that of "window"`)
+	spec.Duration(&o.gap, time.Millisecond, "session", "The pause that ends a session.").Note(&o.given.gap).Tolerate(&o.unsound.gap).
+		More("Tuples of a key that are closer than this are in the same one.")
+	spec.Int(&o.tuples, 1, math.MaxInt32, "tuples", "How many of a key's tuples make a window.").Note(&o.given.tuples).Tolerate(&o.unsound.tuples).
+		More("They are counted as they arrive.")
 	spec.Int(&o.slideTuples, 1, math.MaxInt32, "slide_tuples", "How many tuples lie between the starts of windows that overlap.").
-		Note(&o.given.slideTuples).Tolerate(nil)
-	spec.String(&o.emit, "emit", "When a window is emitted.").OneOf(emits...).Note(&o.given.emit).Tolerate(nil)
+		Note(&o.given.slideTuples).Tolerate(nil).Otherwise(`that of "tuples"`)
+	spec.String(&o.emit, "emit", "When a window is emitted.").OneOf(emits...).Note(&o.given.emit).Tolerate(nil).
+		Otherwise("[by the kind of window](windows.md#when-a-window-is-emitted)")
 	o.Options.Declare(spec)
 	return by
 }

@@ -14,7 +14,7 @@ func Declare(spec *option.Spec, to **option.Value) {
 		*to = v
 		_, err := v.Names()
 		return err
-	})
+	}).Shaped(option.SomeNames())
 }
 
 // Plan returns the fields that go in front of outputs, and their positions in each input. keep may be nil.

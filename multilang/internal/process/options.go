@@ -19,8 +19,9 @@ type Options struct {
 
 // Declare lists "env" and "dir".
 func (o *Options) Declare(spec *option.Spec) {
-	spec.Object(&o.env, "env", "Environment variables for the subprocess.")
-	spec.Name(&o.dir, "dir", "The folder that the subprocess starts in.")
+	spec.Object(&o.env, "env", "Environment variables for the subprocess.").Shaped(option.MapOf(option.Scalar())).
+		More(`They are added to the host's, and "PATH" goes in front of its own.`)
+	spec.Name(&o.dir, "dir", "The folder that the subprocess starts in.").Otherwise("that of the topology file")
 }
 
 // DeclareArgs lists a required key that holds the program and its arguments.
@@ -38,7 +39,7 @@ func (o *Options) DeclareArgs(spec *option.Spec, key, doc string) {
 			}
 		}
 		return nil
-	}).Required()
+	}).Required().Shaped(option.Either(option.Shape{Kind: option.List, Items: new(option.Scalar()), Filled: true}, option.AName()).Called("list of text"))
 }
 
 // Args returns what the key of DeclareArgs holds, for pointing at in a problem.

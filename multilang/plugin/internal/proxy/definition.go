@@ -34,6 +34,13 @@ type definition struct {
 	outcome  wire.Outcome
 }
 
+func (*definition) Manual() component.Manual {
+	return component.Manual{
+		Summary: "Runs a Go component in a process of its own.", Page: "go.md#plugins",
+		Example: `{"plugin": "./shout", "inputs": ["lines"], "with": {"field": "line"}}`,
+	}
+}
+
 func (d *definition) Declare(spec *option.Spec) {
 	d.options.DeclareArgs(spec, "plugin", "The plugin's executable, or a list of a program and its arguments.")
 	spec.Object(&d.with, "with", "The plugin's options.")

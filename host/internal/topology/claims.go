@@ -1,0 +1,51 @@
+package topology
+
+import (
+	"os"
+	"strings"
+)
+
+// checkFiles refuses output files that two bolts share, or that a spout would read back.
+func (l *loader) checkFiles() {
+	writers := map[string]string{}
+	for _, n := range l.Nodes {
+		if n.Writes == nil {
+			continue
+		}
+		path := n.Writes.Text
+		if !strings.Contains(path, "://") {
+			path = n.Writes.Path()
+		}
+		if sameFile(path, l.source.Files[0].Path) {
+			n.Problem(n.Writes, "Write to another file.", "this is the topology file itself")
+		}
+		if other, taken := writers[path]; taken {
+			n.Problem(n.Writes, "Give one bolt both inputs, or give each a file of its own.", "bolt %q writes this file too", other)
+		}
+		writers[path] = n.Name
+		for _, reader := range l.Nodes {
+			if reader.Reads != nil && reader.Reads(path) {
+				n.Problem(n.Writes, "Write to a file that the spout's path does not match.",
+					"spout %q would read this output back as input", reader.Name)
+			}
+		}
+	}
+}
+
+func (l *loader) checkClaims() {
+	owners := map[string]string{}
+	for _, n := range l.Nodes {
+		for _, claim := range n.Claims {
+			if other, taken := owners[claim]; taken {
+				n.Problem(n.At, "Give one bolt both inputs.", "bolt %q writes %s too", other, claim)
+			}
+			owners[claim] = n.Name
+		}
+	}
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
