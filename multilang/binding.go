@@ -182,9 +182,9 @@ func (f *function) bindRest(plan *component.Plan, input component.Input, b *bind
 	}
 	for _, member := range f.with.Entries() {
 		switch name := member.Key.Text; {
-		case slices.Contains(named, name), !byName && f.timerTakes(name):
+		case slices.Contains(named, name), !byName && f.timerTakes(name), f.setUpTakes(name):
 		case !byName:
-			plan.Problem(member.Key, option.Suggest(name, "Its parameters are", named), "%s() has no parameter %q", f.name(), name)
+			f.reportUnknownOption(plan, member.Key)
 		case !slices.Contains(input.Fields, name):
 			b.Options = append(b.Options, bindOption(plan, parameter{Name: name, Kind: restByName}, member.Value))
 		}

@@ -38,13 +38,18 @@ func (b *bolt) Process(_ context.Context, in tuple.Batch) error {
 }
 
 func (b *bolt) Tick(context.Context) error {
-	b.add(job{isTick: true})
+	if !b.abandoned {
+		b.add(job{isTick: true})
+	}
 	return nil
 }
 
 func (b *bolt) add(j job) { b.jobs, b.steps = append(b.jobs, j), b.steps+j.steps()+j.unsendable }
 
 func (b *bolt) Advance(ctx context.Context) (component.Backlog, error) {
+	if b.child == nil && b.steps == 0 && b.task.Stopping() && b.failures.PausedBy() == nil {
+		return component.Backlog{}, nil // Setting up again could take minutes, for nothing.
+	}
 	alive, err := b.revive(ctx)
 	if alive {
 		err = b.receive()

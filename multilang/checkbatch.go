@@ -34,6 +34,7 @@ func (p *batchProbe) OutputTo(stream, _ int) (*tuple.Builder, error) {
 func probeBatch(ctx context.Context, o probe.Options) (*probe.Report, error) {
 	p := &batchProbe{Options: o, Report: probe.Report{Subject: "not a component of the batch protocol"}}
 	l := launcher{plan: o.Plan(), command: o.Command, codecs: []codec{msgpackCodec, jsonCodec}}
+	l.plan.Settings.SetUpTimeout = o.Timeout
 	if o.Serializer != "" {
 		l.codecs = []codec{codec(o.Serializer)}
 	}
@@ -141,7 +142,9 @@ func (p *batchProbe) expect(what string, owed int, untilDone bool) error {
 				} else if owed < 0 {
 					return process.Violationf("it sent more steps than it owed")
 				}
-			case m.command != "waiting":
+			case m.command == "failed":
+				return process.Violationf("its set-up failed: %s", m.body)
+			case m.command != "waiting" && m.command != "ready" && m.command != "working":
 				return process.Violationf("it sent %q where steps were due", m.command)
 			}
 		}

@@ -2,8 +2,11 @@ package multilang
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/binary"
+	"fmt"
+	"log/slog"
 	"sync/atomic"
 	"time"
 
@@ -33,6 +36,9 @@ type child struct {
 	readErr  error
 	notify   atomic.Pointer[func()] // Called when incoming has news.
 	dropped  chan struct{}
+
+	startsSlowly atomic.Bool
+	reporter
 }
 
 // start returns the child for a task once it has described its function. The error is a *process.Death or ctx's.
@@ -45,25 +51,38 @@ func (l *launcher) start(ctx context.Context, index int) (*child, error) {
 		process: p, dropped: make(chan struct{}),
 		outgoing: make(chan *frame, 2*framesInFlight), incoming: make(chan message, 1),
 	}
+	log := l.log()
+	c.log.Store(log)
 	go c.write(handshake(l.plan, l.plan.TaskIDs[l.plan.Name][index], l.codecs))
 	go c.read(l.codecs)
 
-	timeout := l.plan.Settings.ProcessTimeout
-	select {
-	case m, ok := <-c.incoming:
-		if !ok {
-			return nil, c.bury(c.readErr)
-		}
-		if err := m.decode(&c.description); err != nil || m.command != "describe" {
-			return nil, c.bury(process.Violationf("it did not describe its function: %w", err))
-		}
-		return c, nil
-	case <-time.After(timeout):
-		return nil, c.bury(process.Hangf("was not ready within %s", timeout))
-	case <-ctx.Done():
-		c.end(0)
-		return nil, context.Cause(ctx)
+	m, err := c.await(ctx, log, "importing "+l.command.Args[len(l.command.Args)-1], &l.plan.Settings)
+	if err != nil {
+		return nil, err
+	} else if err := m.decode(&c.description); err != nil || m.command != "describe" {
+		return nil, c.bury(process.Violationf("it did not describe its function: %w", err))
 	}
+	return c, nil
+}
+
+// log returns a logger for a child that has no task yet.
+func (l *launcher) log() *slog.Logger {
+	role := "bolt"
+	if l.plan.IsSpout {
+		role = "spout"
+	}
+	return cmp.Or(l.plan.Start.Log, slog.Default()).With("component", fmt.Sprintf("%s %q", role, l.plan.Name))
+}
+
+// serve sends the child's news, logs and metrics to task.
+func (c *child) serve(task component.Task) {
+	wake := task.Wake
+	c.notify.Store(&wake)
+	c.log.Store(task.Log())
+	if meter, ok := task.(component.Meter); ok {
+		c.meter.Store(&meter)
+	}
+	c.process.Stderr.RelayTo(task.Log())
 }
 
 func (c *child) write(handshake []byte) {
@@ -82,10 +101,14 @@ func (c *child) read(offered []codec) {
 	defer c.tell()
 	defer close(c.incoming)
 	from := bufio.NewReader(c.process.Stdout)
-	c.codec, c.readErr = readAnswer(from, offered)
+	chosen, err := readAnswer(from, offered)
+	c.codec, c.readErr = chosen.Codec, err
+	c.startsSlowly.Store(chosen.StartsSlowly)
 	for c.readErr == nil {
 		var m message
-		if m, c.readErr = c.codec.read(from); c.readErr == nil {
+		if m, c.readErr = c.codec.read(from); c.readErr == nil && m.isReport() {
+			c.readErr = c.report(m)
+		} else if c.readErr == nil {
 			select {
 			case c.incoming <- m:
 				c.tell()
@@ -119,6 +142,8 @@ func (c *child) end(grace time.Duration) {
 	close(c.outgoing)
 	close(c.dropped)
 	c.process.End(grace)
+	for range c.incoming { //nolint:revive // Its last logs and metrics come before the end.
+	}
 }
 
 // bury ends a child that cannot go on because of cause, and says what became of it.

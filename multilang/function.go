@@ -46,6 +46,8 @@ type description struct {
 	// Keeps says that the child can take state and positions.
 	Keeps bool              `msgpack:"keeps"`
 	Timer *timerDescription `msgpack:"timer"`
+	// SetUp is given for a class, whose one instance is the function.
+	SetUp *setUpDescription `msgpack:"set_up"`
 }
 
 type timerDescription struct {
@@ -67,6 +69,7 @@ type opening struct {
 	Predicate bool         `msgpack:"predicate"`
 	Attempts  int          `msgpack:"attempts"`
 
+	SetUp    *binding           `msgpack:"set_up,omitempty"`
 	Keyed    bool               `msgpack:"keyed,omitempty"`
 	Timer    *binding           `msgpack:"timer,omitempty"`
 	Expire   int64              `msgpack:"expire,omitempty"` // In milliseconds.
@@ -132,6 +135,7 @@ func (f *function) Plan(plan *component.Plan) {
 	f.bind(plan)
 	f.opening = opening{
 		Command: "open", Role: role, Inputs: f.bindings, Streams: []wireStream{}, Attempts: plan.Settings.Attempts,
+		SetUp: f.bindSetUp(plan),
 	}
 	if plan.Keyed {
 		f.opening.Keyed, f.opening.Timer, f.opening.Expire = true, f.bindKeys(plan), f.expire.Milliseconds()
@@ -180,22 +184,23 @@ func (f *function) planTicks(plan *component.Plan) {
 // name returns the function's own name.
 func (f *function) name() string { return f.target.Text[targetColon(f.target.Text)+1:] }
 
-func (f *function) OpenBolt(_ context.Context, task component.Task) (component.Bolt, error) {
+func (f *function) OpenBolt(ctx context.Context, task component.Task) (component.Bolt, error) {
 	b := &bolt{supervisor: newSupervisor(f, task, nil), reader: newStepReader(f, task), failures: blame.Run[job]{Task: task, Plan: f.plan}}
 	if b.window = widestWindow; f.plan.Timing != nil {
 		b.timed = task.(component.TimedTask)
 	}
-	return b, nil
+	return b, b.begin(ctx)
 }
 
-func (f *function) OpenSpout(_ context.Context, task component.Task) (component.Spout, error) {
+func (f *function) OpenSpout(ctx context.Context, task component.Task) (component.Spout, error) {
 	position, err := f.storedPosition(task)
 	if err != nil {
 		return nil, err
 	}
-	return &spout{
+	s := &spout{
 		supervisor: newSupervisor(f, task, position), reader: newStepReader(f, task), source: &tuple.Source{Spout: f.plan.Name},
-	}, nil
+	}
+	return s, s.begin(ctx)
 }
 
 // Close ends the children that no task took.

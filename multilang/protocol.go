@@ -57,31 +57,33 @@ func handshake(plan *component.Plan, taskID int, codecs []codec) []byte {
 	return append(text, "\nend\n"...)
 }
 
-// readAnswer reads the child's answer to the handshake, and returns the codec that it chose.
-func readAnswer(from *bufio.Reader, offered []codec) (codec, error) {
+// A choice is how a child takes up the offer.
+type choice struct {
+	Version      int
+	Codec        codec
+	StartsSlowly bool `json:"starts_slowly"` // Loading its function may take minutes.
+}
+
+// readAnswer reads the child's answer to the handshake, and returns what it chose.
+func readAnswer(from *bufio.Reader, offered []codec) (choice, error) {
 	var last []byte
 	// Only the line before "end" counts, because a wrapper script may print before the SDK takes over.
 	for lines := 0; ; lines++ {
 		line, err := from.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) || lines == 1000 {
-			return "", process.Violationf("it does not answer the handshake")
+			return choice{}, process.Violationf("it does not answer the handshake")
 		} else if err != nil {
-			return "", err
+			return choice{}, err
 		} else if string(line) == "end\n" {
 			break
 		}
 		last = append(last[:0], line...)
 	}
-	var answer struct {
-		Batch struct {
-			Version int
-			Codec   codec
-		}
-	}
+	var answer struct{ Batch choice }
 	if json.Unmarshal(last, &answer) != nil || answer.Batch.Version != protocolVersion || !slices.Contains(offered, answer.Batch.Codec) {
-		return "", process.Violationf("its answer to the handshake does not take up the batch protocol: %.200q", last)
+		return choice{}, process.Violationf("its answer to the handshake does not take up the batch protocol: %.200q", last)
 	}
-	return answer.Batch.Codec, nil
+	return answer.Batch, nil
 }
 
 // A frame is a message's buffer. Frames are recycled, because one passes for every batch.

@@ -3,6 +3,7 @@ package multilang
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/topohost/topohost/host/component"
@@ -26,7 +27,9 @@ func (s *spout) Next(ctx context.Context, limit int) (component.Flow, error) {
 	if s.child == nil && s.task.Stopping() {
 		return component.Done, nil
 	}
-	if alive, err := s.revive(ctx); !alive {
+	if alive, err := s.revive(ctx); errors.Is(err, errStoppedEarly) {
+		return component.Done, nil
+	} else if !alive {
 		return component.Idle, err
 	}
 	m, ok, err := s.poll(true)

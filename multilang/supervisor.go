@@ -3,6 +3,7 @@ package multilang
 import (
 	"context"
 	"errors"
+	"fmt"
 	"reflect"
 	"time"
 
@@ -21,26 +22,40 @@ type supervisor struct {
 	deadline time.Time
 	// position is where a spout's next child resumes, if it does.
 	position []byte
+	// abandoned says that the run was stopped while the first child was setting up.
+	abandoned bool
 }
 
 func newSupervisor(f *function, task component.Task, position []byte) supervisor {
-	s := supervisor{function: f, task: task, schedule: process.Schedule{Task: task}, position: position}
-	s.adopt(f.children.Take(task.Index()))
-	f.language.adviseOnCodec(f, s.child.codec, task.Log())
-	return s
+	return supervisor{function: f, task: task, schedule: process.Schedule{Task: task}, position: position}
 }
 
+// begin sets up the task's first child. No spout starts meanwhile, so no tuple
+// times out, and a stop has nothing to wait for: it leaves the task with no child.
+func (s *supervisor) begin(ctx context.Context) error {
+	c := s.children.Take(s.task.Index())
+	s.language.adviseOnCodec(s.function, c.codec, s.task.Log())
+	ctx, release := untilStopped(ctx, s.task, 0)
+	defer release()
+	err := s.open(ctx, c, s.task, s.position)
+	if d := process.AsDeath(err); d != nil && d.Signalled { // That may have been nothing to do with the code.
+		return s.schedule.RetryStart(d)
+	} else if d != nil {
+		return fmt.Errorf("it cannot start: the process %w", d)
+	} else if s.abandoned = errors.Is(err, errStoppedEarly); s.abandoned {
+		return nil
+	} else if err == nil {
+		s.adopt(c)
+	}
+	return err
+}
+
+// adopt takes a child that has been opened.
 func (s *supervisor) adopt(c *child) {
-	wake := s.task.Wake
-	c.notify.Store(&wake)
-	c.process.Stderr.RelayTo(s.task.Log())
-	opening := s.opening
-	opening.Position = s.position
-	c.outgoing <- c.codec.encode(opening)
 	s.child = c
 	s.schedule.Started()
 	s.expect(0)
-	wake()
+	s.task.Wake()
 }
 
 // expect gives the child its timeout, and extra, to say something.
@@ -73,15 +88,19 @@ func (s *supervisor) revive(ctx context.Context) (alive bool, err error) {
 }
 
 func (s *supervisor) restart(ctx context.Context) error {
+	ctx, release := untilStopped(ctx, s.task, restartGrace)
+	defer release()
 	c, err := s.start(ctx, s.task.Index())
+	if err == nil && !reflect.DeepEqual(c.description, s.description) {
+		c.end(0)
+		return errors.New("its function now has other parameters or outputs; run the topology again to use them")
+	} else if err == nil {
+		err = s.open(ctx, c, s.task, s.position)
+	}
 	if d := process.AsDeath(err); d != nil {
 		return s.schedule.RetryStart(d)
 	} else if err != nil {
 		return err
-	}
-	if !reflect.DeepEqual(c.description, s.description) {
-		c.end(0)
-		return errors.New("its function now has other parameters or outputs; run the topology again to use them")
 	}
 	s.task.Restarted()
 	s.adopt(c)

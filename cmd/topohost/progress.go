@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -117,12 +118,22 @@ func remarks(c host.ComponentStatus) string {
 		said = append(said, plural(c.Restarts, "restart"))
 	}
 	for _, m := range c.Metrics {
-		said = append(said, fmt.Sprintf("%s: sum %s, last %s", printable(m.Name), humanize.Ftoa(m.Sum), humanize.Ftoa(m.Last)))
+		said = append(said, printable(m.Name)+": "+reading(m))
 	}
 	if cause, _, _ := strings.Cut(c.WaitingFor, "\n"); cause != "" {
 		said = append(said, "waiting: "+printable(cause))
 	}
 	return strings.Join(said, ", ")
+}
+
+func reading(m host.Metric) string {
+	switch m.Kind {
+	case "counter":
+		return humanize.Commaf(math.Round(m.Sum*1e6) / 1e6)
+	case "gauge":
+		return fmt.Sprintf("%.10g", m.Last)
+	}
+	return fmt.Sprintf("sum %s, last %s", humanize.Ftoa(m.Sum), humanize.Ftoa(m.Last))
 }
 
 func align(rows []string) []string {

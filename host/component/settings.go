@@ -12,6 +12,7 @@ import (
 type Settings struct {
 	Tick           time.Duration
 	ProcessTimeout time.Duration
+	SetUpTimeout   time.Duration
 	Attempts       int
 	FailureRun     int
 	GiveUp         time.Duration
@@ -37,6 +38,9 @@ const (
 	MaxPendingKey     = "topology.max.spout.pending"
 )
 
+// SetUpTimeoutKey is the key of Settings.SetUpTimeout.
+const SetUpTimeoutKey = "topohost.setup.timeout.secs"
+
 // MaxParallelism is the most tasks that a component may have.
 const MaxParallelism = 256
 
@@ -47,6 +51,7 @@ func (s *Settings) Declare(spec *option.Spec, topLevel bool) {
 	spec.Seconds(&s.ProcessTimeout, "supervisor.worker.timeout.secs", "Storm's default for topology.subprocess.timeout.secs.")
 	spec.Seconds(&s.ProcessTimeout, "topology.subprocess.timeout.secs",
 		"How long a subprocess may take to start, or over one tuple, before it counts as hung.")
+	spec.Seconds(&s.SetUpTimeout, SetUpTimeoutKey, "How long Python may take to import a function's file, and again to set up its class.")
 	spec.Int(&s.Attempts, 1, 100, "topohost.attempts", "How often a failing tuple is tried before it becomes a dead letter.")
 	spec.Int(&s.FailureRun, 1, 1_000_000, "topohost.failure.run",
 		"How many tuples may fail in a row before the bolt itself is blamed.")
@@ -89,6 +94,7 @@ func (s *Settings) StopGrace() time.Duration {
 // DefaultSettings apply where "config" is silent.
 var DefaultSettings = Settings{
 	ProcessTimeout:     30 * time.Second,
+	SetUpTimeout:       time.Hour,
 	Attempts:           3,
 	FailureRun:         100,
 	GiveUp:             time.Minute,

@@ -70,6 +70,14 @@ type Task interface {
 	Progress(done, total int64)
 }
 
+// A Meter is the Task of a component in the host's own process. Any goroutine may call it.
+type Meter interface {
+	// Count adds an amount to one of the component's counters.
+	Count(name string, amount float64)
+	// Gauge sets one of the component's gauges.
+	Gauge(name string, value float64)
+}
+
 // A Sender is the Task of a component in the host's own process.
 type Sender interface {
 	// Send moves on what has been emitted, and returns the IDs of the tasks that it went to. It waits while they are full.

@@ -26,29 +26,22 @@ if sys.version_info < (3, 10):  # noqa: UP036
         'the component "env": {"PATH": "FOLDER"}, naming the folder of that python3.'
     )
 
-from topohost._api import (
-    Context,
-    Position,
-    Reject,
-    Retry,
-    Timer,
-    bolt,
-    context,
-    position,
-    spout,
-    tick,
-    timer,
-    to,
-)
+from topohost._api import Context, Position, Reject, Retry, Timer, context, position, to
+from topohost._declare import bolt, spout, tick, timer
+from topohost._metrics import Counter, Gauge, counter, gauge
 
 __all__ = [
     "Context",
+    "Counter",
+    "Gauge",
     "Position",
     "Reject",
     "Retry",
     "Timer",
     "bolt",
     "context",
+    "counter",
+    "gauge",
     "position",
     "spout",
     "tick",

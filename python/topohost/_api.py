@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar, overload
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
-F = TypeVar("F", bound=Callable[..., Any])
-Emits = str | Sequence[str] | Mapping[str, str | Sequence[str]]
+from topohost._declare import DEFAULT_STREAM as DEFAULT_STREAM
+from topohost._declare import declaration_of as declaration_of
 
-DEFAULT_STREAM = "default"
 EPOCH = datetime.datetime.fromtimestamp(0, datetime.timezone.utc)
 MILLISECOND = datetime.timedelta(milliseconds=1)
 
@@ -20,98 +19,6 @@ class Reject(Exception):
 
 class Retry(Exception):
     """Something outside is at fault. The topology waits, then tries the same tuple again."""
-
-
-class Declaration:
-    """What the decorators have said about a function."""
-
-    def __init__(self) -> None:
-        self.role = ""
-        self.streams: dict[str, list[str]] = {}
-        self.on_tick: Callable[[], Any] | None = None
-        self.tick_seconds = 0.0
-        self.on_timer: Callable[..., Any] | None = None
-
-
-def declaration_of(function: Any) -> Declaration:
-    return getattr(function, "_topohost", None) or Declaration()
-
-
-def _declare(role: str, function: F | None, emits: Emits) -> F | Callable[[F], F]:
-    if function is not None and not callable(function):
-        raise TypeError(f"name the fields with a keyword: @topohost.{role}(emits={function!r})")
-    by_stream = emits if isinstance(emits, Mapping) else {DEFAULT_STREAM: emits}
-    streams = {
-        stream: [fields] if isinstance(fields, str) else list(fields)
-        for stream, fields in by_stream.items()
-        if fields
-    }
-    for name in (name for stream, fields in streams.items() for name in (stream, *fields)):
-        if not isinstance(name, str) or not name:
-            raise TypeError(f"emits takes the names of streams and fields, not {name!r}")
-
-    def decorate(function: F) -> F:
-        declaration = Declaration()
-        declaration.role, declaration.streams = role, streams
-        function.__dict__["_topohost"] = declaration
-        return function
-
-    return decorate if function is None else decorate(function)
-
-
-@overload
-def bolt(function: F, /) -> F: ...
-@overload
-def bolt(*, emits: Emits = ()) -> Callable[[F], F]: ...
-def bolt(function: F | None = None, /, *, emits: Emits = ()) -> F | Callable[[F], F]:
-    """Mark a function that is called for each tuple.
-
-    `emits` is a list of field names, or a dict with such a list for each stream.
-    """
-    return _declare("bolt", function, emits)
-
-
-@overload
-def spout(function: F, /) -> F: ...
-@overload
-def spout(*, emits: Emits = ()) -> Callable[[F], F]: ...
-def spout(function: F | None = None, /, *, emits: Emits = ()) -> F | Callable[[F], F]:
-    """Mark a generator that brings tuples in. It may block for as long as it likes.
-
-    `emits` is as for `bolt`. The generator starts afresh whenever its process does,
-    unless it has a parameter named `position`; see `position`.
-    """
-    return _declare("spout", function, emits)
-
-
-def tick(bolt: Callable[..., Any], /, *, seconds: float = 0) -> Callable[[F], F]:
-    """Mark a function without parameters to be called between `bolt`'s tuples.
-
-    It is called every `seconds`, and once more when the run ends, and it emits on
-    the bolt's streams. The config key topology.tick.tuple.freq.secs overrides `seconds`.
-    """
-
-    def decorate(function: F) -> F:
-        declaration = bolt.__dict__["_topohost"] = declaration_of(bolt)
-        declaration.on_tick, declaration.tick_seconds = function, seconds
-        return function
-
-    return decorate
-
-
-def timer(bolt: Callable[..., Any], /) -> Callable[[F], F]:
-    """Mark the function to be called when the timer of one of `bolt`'s keys goes off.
-
-    It can take the key's fields, `state`, `timer` and options, and it emits on the
-    bolt's streams. The bolt sets the timer through its own parameter `timer`.
-    """
-
-    def decorate(function: F) -> F:
-        declaration = bolt.__dict__["_topohost"] = declaration_of(bolt)
-        declaration.on_timer = function
-        return function
-
-    return decorate
 
 
 class Timer:
@@ -142,6 +49,7 @@ class Timer:
         self._due = self._now + (delay or datetime.timedelta(**units)) // MILLISECOND
 
     def cancel(self) -> None:
+        """Unset it."""
         self._due = None
 
 

@@ -11,7 +11,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from topohost._load import parameters_of
+from topohost._load import callee_of, constructor_of, parameters_of
 
 CALL = """
 def call({leading}{names}):
@@ -58,7 +58,10 @@ def compile_calls(
 
     `call` takes the `leading` parameters, and then a value for each column.
     """
-    scope = {**(scope or {}), "function": function}
+    scope = {
+        **(scope or {}),
+        "function": function if isinstance(function, type) else callee_of(function),
+    }
     names = [f"column{i}" for i in range(len(binding["columns"]))]
     source = (CALL + loop).format(
         leading=leading,
@@ -69,6 +72,13 @@ def compile_calls(
     )
     exec(compile(source, __file__, "exec"), scope)
     return scope
+
+
+def construct(kind: Any, binding: dict[str, Any]) -> Any:
+    """Make the instance of a class, with its options."""
+    scope = {"kind": kind}
+    source = f"kind({', '.join(arguments(constructor_of(kind), binding, scope))})"
+    return eval(compile(source, __file__, "eval"), scope)
 
 
 def arguments(

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import datetime
 import json
-import os
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
+
+from topohost._values import plain
 
 
 class Codec(Protocol):
@@ -29,19 +29,6 @@ class Codec(Protocol):
         """Encode a list of items that are already encoded."""
 
 
-def plain(value: Any) -> Any:
-    """Return what stands for a value that the encodings have no form for."""
-    if isinstance(value, (datetime.date, datetime.time)):
-        return value.isoformat()
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if isinstance(value, (bytes, bytearray)):
-        raise TypeError("JSON cannot carry bytes; install msgpack, or emit text")
-    if isinstance(value, int):
-        raise OverflowError("a tuple cannot hold a whole number beyond 64 bits")
-    raise TypeError(f"a tuple cannot hold a value of type {type(value).__name__}")
-
-
 def check_keys(value: Any) -> None:
     """Refuse the keys that the json module would silently turn into text."""
     if isinstance(value, dict):
@@ -54,6 +41,11 @@ def check_keys(value: Any) -> None:
     for item in value:
         if isinstance(item, (dict, list, tuple)):
             check_keys(item)
+
+
+def plain_for_json(value: Any) -> Any:
+    check_keys([stand_in := plain(value)])
+    return stand_in
 
 
 class Msgpack:
@@ -102,13 +94,13 @@ class Json:
     def encoder(self) -> Callable[[Any], bytes]:
         # json.dumps builds this encoder anew for each value, which doubles the cost of a tuple.
         pieces = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
-            None, plain, json.encoder.encode_basestring, None, ":", ",", False, False, True
+            None, plain_for_json, json.encoder.encode_basestring, None, ":", ",", False, False, True
         )
         join = "".join
 
         def encode(value: Any) -> bytes:
             text = join(pieces(value, 0))
-            if '":' in text and not isinstance(value, str):  # It may have a dict.
+            if '":' in text and isinstance(value, (tuple, list, dict)):  # It may have a dict.
                 check_keys(value)
             return text.encode()
 

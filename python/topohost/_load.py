@@ -9,10 +9,18 @@ import os
 import sys
 import types
 import typing
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterator,
+    Callable,
+    Generator,
+    Iterable,
+    Iterator,
+    Sequence,
+)
 from typing import Any
 
-from topohost._api import declaration_of
+from topohost._api import DEFAULT_STREAM, declaration_of
 
 KINDS = {
     inspect.Parameter.POSITIONAL_ONLY: "positional",
@@ -23,6 +31,7 @@ KINDS = {
 }
 SCALARS = (str, int, float, bool)
 LISTS = (list, Sequence, Iterable)
+YIELDERS = (Iterator, Generator, AsyncIterator, AsyncGenerator)
 TYPE_NAMES: dict[Any, str] = {int: "int", float: "float", bool: "bool", datetime.datetime: "time"}
 
 
@@ -42,9 +51,33 @@ def load(target: str) -> Callable[..., Any]:
         found = getattr(found, attribute)
     if not callable(found):
         raise LoadError(f"{name} in {source} is a {type(found).__name__}, not a function")
+    if isinstance(found, type) and lacks_call(found, source):
+        raise LoadError(f"class {name} in {source} needs a method __call__, to be the function")
     if inspect.iscoroutinefunction(found) or inspect.isasyncgenfunction(found):
         raise LoadError(f"{name} in {source} is async; a bolt or spout is a plain function")
     function: Callable[..., Any] = found
+    return function
+
+
+def is_class(function: Any) -> bool:
+    """Tell a class whose instance is the function from one that is called as a function is."""
+    return isinstance(function, type) and any("__call__" in vars(base) for base in function.__mro__)
+
+
+def lacks_call(kind: type, source: str) -> bool:
+    is_value = hasattr(kind, "__dataclass_fields__") or issubclass(
+        kind, (*SCALARS, tuple, list, dict)
+    )
+    return source.endswith(".py") and not is_class(kind) and not is_value
+
+
+def callee_of(function: Any) -> Any:
+    """Return what has the parameters and annotations that a tuple is given to."""
+    if is_class(function):
+        is_method = inspect.isfunction(inspect.getattr_static(function, "__call__"))
+        return types.MethodType(function.__call__, function) if is_method else function.__call__
+    if not inspect.isroutine(function) and inspect.isfunction(type(function).__call__):
+        return function if hasattr(function, "__wrapped__") else function.__call__
     return function
 
 
@@ -65,7 +98,11 @@ def load_file(path: str) -> types.ModuleType:
 def suggest(wrong: str, holder: Any) -> str:
     import difflib
 
-    names = [n for n, value in vars(holder).items() if inspect.isroutine(value) and n[0] != "_"]
+    names = [
+        n
+        for n, value in vars(holder).items()
+        if (inspect.isroutine(value) or is_class(value)) and n[0] != "_"
+    ]
     hint = f" It has: {', '.join(names[:20])}." if names else ""
     nearest = difflib.get_close_matches(wrong, names, n=1)
     return f"{hint} Did you mean {nearest[0]!r}?" if nearest else hint
@@ -80,11 +117,13 @@ def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
 
 def describe(function: Callable[..., Any]) -> dict[str, Any]:
     declaration = declaration_of(function)
-    on_timer = declaration.on_timer
+    on_timer, callee = declaration.on_timer, callee_of(function)
+    streams = declaration.streams or streams_of_result(callee)
     return {
         "role": declaration.role,
-        "parameters": describe_parameters(function),
-        "streams": [{"name": n, "fields": fields} for n, fields in declaration.streams.items()],
+        "parameters": describe_parameters(callee),
+        "set_up": {"parameters": describe_set_up(function)} if is_class(function) else None,
+        "streams": [{"name": n, "fields": fields} for n, fields in streams.items()],
         "ticks": declaration.on_tick is not None,
         "tick_seconds": float(declaration.tick_seconds),
         "keeps": True,
@@ -96,8 +135,37 @@ def describe(function: Callable[..., Any]) -> dict[str, Any]:
     }
 
 
+def streams_of_result(function: Callable[..., Any]) -> dict[str, list[str]]:
+    """Return the fields of the dataclass that a function says it returns or yields, if any."""
+    scope = scope_of(function)
+    result, _ = sole_type(getattr(function, "__annotations__", {}).get("return"), scope)
+    if typing.get_origin(result) in YIELDERS and typing.get_args(result):
+        result, _ = sole_type(typing.get_args(result)[0], scope)
+    if not hasattr(result, "__dataclass_fields__"):
+        return {}
+    import dataclasses
+
+    return {DEFAULT_STREAM: [field.name for field in dataclasses.fields(result)]}
+
+
+def constructor_of(kind: Any) -> Callable[..., Any]:
+    return (
+        (lambda: None)
+        if kind.__init__ is object.__init__
+        else types.MethodType(kind.__init__, kind)
+    )
+
+
+def describe_set_up(kind: Any) -> list[dict[str, Any]]:
+    return describe_parameters(constructor_of(kind))
+
+
+def scope_of(function: Callable[..., Any]) -> dict[str, Any]:
+    return getattr(inspect.unwrap(function), "__globals__", {})
+
+
 def describe_parameters(function: Callable[..., Any]) -> list[dict[str, Any]]:
-    scope = getattr(inspect.unwrap(function), "__globals__", {})
+    scope = scope_of(function)
     return [describe_parameter(p, scope) for p in parameters_of(function)]
 
 

@@ -2,9 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from topohost._api import DEFAULT_STREAM, Addressed, Position
+from topohost._values import plain
+
+SCALARS = frozenset({str, int, float, bool, list, dict})
+
+
+def dataclass_values(item: Any, fields: Sequence[str]) -> tuple[Any, ...]:
+    """Take a dataclass's attributes by name, or in order if the topology has renamed them all."""
+    try:
+        return tuple([getattr(item, field) for field in fields])
+    except AttributeError:
+        own = plain(item)
+    if len(own) == len(fields) and own.keys().isdisjoint(fields):
+        return tuple(own.values())
+    if len(fields) == 1:
+        return (own,)
+    raise ValueError(
+        f"it emitted a {type(item).__name__} with {list(own)}, but its fields are {fields}"
+    )
 
 
 class Outputs:
@@ -29,6 +48,8 @@ class Outputs:
         if type(item) is Position:
             raise TypeError('only a spout that resumes from a parameter "position" can report one')
         fields = self.fields.get(stream, ())
+        if type(item) not in SCALARS and hasattr(type(item), "__dataclass_fields__"):
+            return dataclass_values(item, fields)
         if len(fields) < 2 or not isinstance(item, dict):
             return (item,)
         if item.keys() != set(fields):

@@ -47,7 +47,9 @@ class Pipes:
             return _codec.Msgpack().encoder()(message)
         _codec.check_keys(message)
         try:
-            text = json.dumps(message, default=_codec.plain, ensure_ascii=False, allow_nan=False)
+            text = json.dumps(
+                message, default=_codec.plain_for_json, ensure_ascii=False, allow_nan=False
+            )
         except ValueError:
             raise TypeError("Storm's JSON cannot carry NaN or an infinity") from None
         return text.encode() + b"\nend\n"

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import faulthandler
 import gc
 import signal
 import sys
+from collections.abc import Callable
 from typing import Any
 
-from topohost import _api
+from topohost import _api, _logs
 from topohost._bolt import BoltRunner
 from topohost._keyed import KeyedRunner
-from topohost._load import LoadError, describe, load
+from topohost._load import LoadError, describe, is_class, load
 from topohost._pipes import Pipes
 from topohost._spout import ResumingRunner, SpoutRunner
 from topohost._steps import user_traceback
@@ -35,7 +37,7 @@ def serve(arguments: list[str]) -> None:
         if "batch" not in handshake:
             from topohost._storm import serve_storm
 
-            serve_storm(pipes, handshake, load(target), *settings)
+            serve_storm(pipes, handshake, target, *settings)
         elif settings:
             sys.exit("with the batch protocol, settings go in the topology, not the command")
         else:
@@ -47,11 +49,30 @@ def serve(arguments: list[str]) -> None:
 
 
 def serve_batches(wire: Wire, target: str) -> None:
+    _logs.route(wire.log, target)
     function = load(target)
     wire.send({"command": "describe", **describe(function)})
     opening = wire.receive()
     if opening is None:  # The host only wanted the description.
         return
+    wire.is_open = True
+    if not is_class(function):
+        run(wire, function, opening)
+        return
+    from topohost._instance import Instance
+
+    try:
+        instance = Instance(function, opening.get("set_up") or {"columns": [], "options": []})
+    except Exception as error:
+        wire.send({"command": "failed", "traceback": user_traceback(error)})
+        return
+    wire.send({"command": "ready"})
+    with contextlib.closing(instance):
+        run(wire, instance.function, opening)
+    wire.flush()
+
+
+def run(wire: Wire, function: Callable[..., Any], opening: dict[str, Any]) -> None:
     gc.freeze()  # What the imports made will never be garbage, so collections can skip it.
     runner_for(opening)(wire, function, opening).run()
 

@@ -6,7 +6,7 @@ import os
 import threading
 from typing import Any
 
-from topohost import _codec
+from topohost import _codec, _metrics
 from topohost._pipes import Pipes
 
 PROTOCOL_VERSION = 1
@@ -21,11 +21,13 @@ class Wire:
         self._pipes, self._input = pipes, pipes.input
         self.codec = _codec.choose(offer["codecs"])
         self.max_message: int = offer["max_message"]
-        accepted = {"version": PROTOCOL_VERSION, "codec": self.codec.name}
+        accepted = {"version": PROTOCOL_VERSION, "codec": self.codec.name, "starts_slowly": True}
         pipes.send({"pid": os.getpid(), "batch": accepted})
 
         self.steps: list[bytes] = []
         """Finished steps, encoded. The main thread appends to it without a lock."""
+        self.is_open = False
+        """Whether the host has a task for this process, to which metrics can go."""
         self._steps_sent = 0
         self._lock = threading.RLock()
 
@@ -45,14 +47,21 @@ class Wire:
             self.flush()
             self._write(self.codec.encoder()(message))
 
+    def log(self, level: int, text: str) -> None:
+        """Send a line for the host's log, at one of Storm's levels."""
+        with self._lock:
+            self._write(self.codec.encoder()({"command": "log", "level": level, "msg": text}))
+
     def steps_finished(self) -> int:
         """Return how many steps there have been, sent or not."""
         with self._lock:
             return self._steps_sent + len(self.steps)
 
     def flush(self) -> None:
-        """Send the steps that are finished."""
+        """Send the metrics that have changed, and the steps that are finished."""
         with self._lock:
+            if self.is_open and _metrics.known and (changes := _metrics.take_changes()):
+                self._write(self.codec.encoder()({"command": "metrics", **changes}))
             steps = self.steps[:]
             if steps:
                 del self.steps[: len(steps)]

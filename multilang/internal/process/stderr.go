@@ -47,14 +47,16 @@ func (s *Stderr) add(line string) {
 	}
 }
 
-// RelayTo logs the lines kept so far, and from now on each new one.
+// RelayTo logs the lines kept so far, unless it has done so, and from now on each new one.
 func (s *Stderr) RelayTo(log *slog.Logger) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.log = log
-	for _, line := range s.lines {
-		log.Info(line)
+	if s.log == nil {
+		for _, line := range s.lines {
+			log.Info(line)
+		}
 	}
+	s.log = log
 }
 
 // Last returns the last lines printed.

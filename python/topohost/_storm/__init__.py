@@ -7,22 +7,22 @@ binds the parameters, converts the fields and checks the emits.
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from typing import Any
 
+from topohost._load import load
 from topohost._pipes import Pipes
 from topohost._storm.bolt import StormBolt
 from topohost._storm.plan import Plan
 from topohost._storm.spout import StormSpout
 
 
-def serve_storm(
-    pipes: Pipes, handshake: dict[str, Any], function: Callable[..., Any], settings: str = "{}"
-) -> None:
+def serve_storm(pipes: Pipes, handshake: dict[str, Any], target: str, settings: str = "{}") -> None:
     """Answer only when ready, because Storm starts the clock for heartbeats then."""
-    plan = Plan(function, handshake["context"], settings)
+    plan = Plan(load(target), handshake["context"], settings)
     runner = StormBolt(pipes, plan) if plan.inputs else StormSpout(pipes, plan)
     if folder := handshake.get("pidDir"):
         open(os.path.join(folder, str(os.getpid())), "w").close()
     pipes.send({"pid": os.getpid()})
     runner.run()
+    if plan.instance:
+        plan.instance.close()

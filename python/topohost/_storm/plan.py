@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from topohost._api import DEFAULT_STREAM, Addressed, Reject, declaration_of
+from topohost._instance import Instance
 from topohost._load import LoadError, describe
 from topohost._outputs import Outputs
 from topohost._steps import printable, user_traceback
@@ -18,13 +19,18 @@ MAX_DEPTH = 100
 
 class Plan:
     def __init__(self, function: Callable[..., Any], context: dict[str, Any], text: str) -> None:
-        self.function, self.declaration = function, declaration_of(function)
-        if self.declaration.on_timer:
+        description = describe(function)
+        if description["timer"]:
             raise LoadError(f"its timer {NOT_KEPT}")
         settings = parse_settings(text)
-        self.binder = Binder(
-            describe(function)["parameters"], settings.get("with", {}), settings.get("args", {})
-        )
+        options, self.instance = settings.get("with", {}), None
+        if description["set_up"]:
+            binding, options = split_options(description, options)
+            self.instance = Instance(function, binding)
+            function = self.instance.function
+        self.function, self.declaration = function, declaration_of(function)
+        self.declaration.streams = {s["name"]: s["fields"] for s in description["streams"]}
+        self.binder = Binder(description["parameters"], options, settings.get("args", {}))
         self.inputs = inputs_in(context)
         """The fields of each input, by its component and stream."""
         if (role := self.declaration.role) == ("spout" if self.inputs else "bolt"):
@@ -76,6 +82,18 @@ class Plan:
             check_limits(value)
         message = {"command": "emit", "stream": stream, "tuple": [*kept, *values]}
         return {**message, "need_task_ids": False, **({"task": task} if task else {})}
+
+
+def split_options(
+    description: dict[str, Any], options: dict[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the binding for a class's constructor, and the options that are for its calls."""
+    parameters = description["set_up"]["parameters"]
+    own, calling = ({p["name"] for p in side} for side in (parameters, description["parameters"]))
+    if any(p["kind"] == "rest_by_name" for p in parameters):
+        own |= options.keys() - calling
+    binder = Binder(parameters, {name: options[name] for name in options if name in own}, {})
+    return binder.bind([]), {n: v for n, v in options.items() if n in calling or n not in own}
 
 
 def parse_settings(text: str) -> dict[str, Any]:
