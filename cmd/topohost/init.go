@@ -59,11 +59,13 @@ func templateNamed(name string) (starter.Template, error) {
 		}
 		names = append(names, template.Name)
 	}
-	hint := "For a project in a folder of that name, run: topohost init --dir " + pathWord(name)
+	problem := fmt.Sprintf("there is no template %q. The templates are:\n%s", name, templateList("  "))
 	if nearest := option.Nearest(name, names); nearest != "" {
-		hint = fmt.Sprintf("Did you mean %q?", nearest)
+		problem += fmt.Sprintf("\nDid you mean %q?", nearest)
+	} else if name != "" {
+		problem += "\nFor a project in a folder of that name, run: topohost init --dir " + pathWord(name)
 	}
-	return starter.Template{}, usageError(fmt.Sprintf("there is no template %q. The templates are:\n%s\n%s", name, templateList("  "), hint))
+	return starter.Template{}, usageError(problem)
 }
 
 func writeProject(template starter.Template, folder string) error {
@@ -71,7 +73,11 @@ func writeProject(template starter.Template, folder string) error {
 	if folder == "." {
 		place = "this folder"
 	}
-	outcome, err := template.Write(folder)
+	schema, err := topologySchema()
+	if err != nil {
+		return err
+	}
+	outcome, err := template.Write(folder, schema)
 	if inTheWay, ok := errors.AsType[starter.InTheWayError](err); ok {
 		return usageError(fmt.Sprintf("the project would replace what %s has already: %s\n"+
 			"Nothing was written. Move that away, or choose another folder: topohost init %s --dir NEW",
@@ -86,6 +92,9 @@ func writeProject(template starter.Template, folder string) error {
 	}
 	if slices.Contains(outcome.Kept, starter.IgnoreFile) {
 		report += fmt.Sprintf("Your %s is as it was. It should have: %s\n", starter.IgnoreFile, strings.Join(template.Ignored(), " "))
+	}
+	if slices.Contains(outcome.Kept, starter.SchemaFile) {
+		report += fmt.Sprintf("Your %s is as it was. To renew it: topohost schema > %[1]s\n", starter.SchemaFile)
 	}
 	fmt.Fprintln(os.Stderr, printable(report+"\nNext:\n  "+strings.Join(nextCommands(template, folder), "\n  ")))
 	return nil

@@ -28,6 +28,9 @@ func TestEveryTemplateWorksByTheCommandsThatInitPrints(t *testing.T) {
 				return string(output)
 			}
 			_, next, _ := strings.Cut(shell("topohost init "+template.Name), "\nNext:\n")
+			if !strings.HasPrefix(p.read("topology.json"), "{\n  \"$schema\": \"./topology.schema.json\",\n") {
+				t.Errorf("the topology does not name its schema:\n%s", p.read("topology.json"))
+			}
 			shell("git init --quiet && git add --all")
 
 			said := map[string]string{}

@@ -2,10 +2,13 @@
 package starter
 
 import (
+	"bytes"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/topohost/topohost/examples"
+	"github.com/topohost/topohost/host"
 )
 
 // A Template is an example that can be written as a project of its own.
@@ -28,16 +31,17 @@ var Templates = []Template{
 	},
 }
 
-// A File belongs to a project.
-type File struct {
-	Path    string // Within the project, with slashes.
-	Content []byte
-	// Optional says that the project works with the user's own file of this name.
-	Optional bool
+type file struct {
+	path     string // Within the project.
+	content  []byte
+	optional bool // The project works with the user's own file of this name.
 }
 
-// IgnoreFile is the name of the file that holds a template's Ignored.
-const IgnoreFile = ".gitignore"
+// The files that a project has and its example does not.
+const (
+	IgnoreFile = ".gitignore"
+	SchemaFile = "topology.schema.json"
+)
 
 // Ignored returns git's patterns for what running and testing the project leaves behind.
 func (t Template) Ignored() []string {
@@ -48,16 +52,23 @@ func (t Template) Ignored() []string {
 	return patterns
 }
 
-// Files returns all that a new project has.
-func (t Template) Files() ([]File, error) {
-	files := []File{{Path: IgnoreFile, Content: []byte(strings.Join(t.Ignored(), "\n") + "\n"), Optional: true}}
+// files returns all that a new project has, in order of path.
+func (t Template) files(schema []byte) ([]file, error) {
+	files := []file{
+		{path: IgnoreFile, content: []byte(strings.Join(t.Ignored(), "\n") + "\n"), optional: true},
+		{path: SchemaFile, content: schema, optional: true},
+	}
 	err := fs.WalkDir(examples.Templates, t.Name, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
 		content, err := examples.Templates.ReadFile(path)
-		files = append(files, File{Path: strings.TrimPrefix(path, t.Name+"/"), Content: content})
+		if entry.Name() == host.DefaultFile {
+			content = bytes.Replace(content, []byte("{\n"), []byte("{\n  \"$schema\": \"./"+SchemaFile+"\",\n"), 1)
+		}
+		files = append(files, file{path: strings.TrimPrefix(path, t.Name+"/"), content: content})
 		return err
 	})
+	slices.SortFunc(files, func(a, b file) int { return strings.Compare(a.path, b.path) })
 	return files, err
 }

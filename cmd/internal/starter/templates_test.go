@@ -32,7 +32,7 @@ func TestNothingThatARunLeavesInAnExampleCanBeEmbedded(t *testing.T) {
 func TestAWriteThatFailsLeavesNothingBehind(t *testing.T) {
 	parent := t.TempDir()
 	// The first folder can be made, and the second has too long a name.
-	_, err := Templates[0].Write(filepath.Join(parent, "new", strings.Repeat("x", 300)))
+	_, err := Templates[0].Write(filepath.Join(parent, "new", strings.Repeat("x", 300)), nil)
 	if left, _ := os.ReadDir(parent); err == nil || len(left) > 0 {
 		t.Errorf("got error %v, and left %v", err, left)
 	}

@@ -21,26 +21,27 @@ type InTheWayError []string
 
 func (e InTheWayError) Error() string { return "would replace " + strings.Join(e, ", ") }
 
-// Write makes the project in folder, or completes it. After an error, the folder is as it was.
-func (t Template) Write(folder string) (Outcome, error) {
-	files, err := t.Files()
+// Write makes the project in folder, or completes it, with the JSON Schema for its topology.
+// After an error, the folder is as it was.
+func (t Template) Write(folder string, schema []byte) (Outcome, error) {
+	files, err := t.files(schema)
 	if err != nil {
 		return Outcome{}, err
 	}
 	var (
 		outcome  Outcome
-		missing  []File
+		missing  []file
 		inTheWay InTheWayError
 		resumed  bool
 	)
 	for _, file := range files {
-		switch obstacle := obstacleTo(folder, file.Path); {
+		switch obstacle := obstacleTo(folder, file.path); {
 		case obstacle == "":
 			missing = append(missing, file)
-		case holds(filepath.Join(folder, file.Path), file.Content):
-			resumed = resumed || !file.Optional
-		case file.Optional:
-			outcome.Kept = append(outcome.Kept, file.Path)
+		case holds(filepath.Join(folder, file.path), file.content):
+			resumed = resumed || !file.optional
+		case file.optional:
+			outcome.Kept = append(outcome.Kept, file.path)
 		default:
 			inTheWay = append(inTheWay, obstacle)
 		}
@@ -56,10 +57,10 @@ func (t Template) Write(folder string) (Outcome, error) {
 	}
 	var made creations
 	for _, file := range missing {
-		if err := made.file(filepath.Join(folder, file.Path), file.Content); err != nil {
+		if err := made.file(filepath.Join(folder, file.path), file.content); err != nil {
 			return Outcome{}, errors.Join(err, made.undo())
 		}
-		outcome.Written = append(outcome.Written, file.Path)
+		outcome.Written = append(outcome.Written, file.path)
 	}
 	return outcome, nil
 }
