@@ -18,6 +18,8 @@ func (f *function) Manual() component.Manual { return manuals[f.language.key] }
 func (*command) Manual() component.Manual {
 	return component.Manual{
 		Summary: "Runs a program that speaks Storm's multilang protocol.", Page: "multilang.md",
+		Remarks: `The keys that speak of functions, state and time are only for "protocol": "batch". ` +
+			`Otherwise "with" goes into the handshake's "conf", and "serializer" defaults to "json".`,
 		Example: `{"command": ["python3", "split.py"], "inputs": ["lines"], "outputs": ["word"]}`,
 	}
 }

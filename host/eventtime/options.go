@@ -48,7 +48,7 @@ func (o *Options) declareRest(spec *option.Spec) {
 	spec.Name(&o.Format, "format", "How times are written, if not as ISO 8601 or epoch time.").Tolerate(nil).
 		Offer("%d/%m/%Y %H:%M", timestamp.Seconds, timestamp.Milliseconds, timestamp.Spreadsheet).More("It is a strftime pattern, or a kind of number.")
 	spec.Name(&o.Zone, "zone", "The zone of times that name none, and of the windows' edges.").Tolerate(nil).
-		Otherwise("UTC").More(`It is a name such as "Asia/Shanghai".`)
+		Otherwise("UTC").Offer("Asia/Shanghai")
 	spec.Duration(&o.lateness, 0, "lateness", "How far out of order tuples may come.").Note(&o.Lateness).Tolerate(nil).
 		More("It applies within one split, and the [watermark](watermarks.md) stays that far behind.")
 	spec.Duration(&o.idle, time.Millisecond, "idle", "How long a silent file or other split is waited for.").Note(&o.Idle).Tolerate(nil).

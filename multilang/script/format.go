@@ -54,7 +54,7 @@ func (o *formatOptions) declare(spec *option.Spec, isSpout bool) {
 			return errors.New("must be text without tabs, line breaks, commas or quotes")
 		}
 		return nil
-	}).Shaped(option.Shape{Kind: option.String, Offers: []string{"NA", `\N`}}).More("It holds in both directions.")
+	}).Shaped(option.Shape{Kind: option.String}).More(`It holds in both directions. A database's dump may have "\\N".`)
 	if !isSpout {
 		header.OneOf("true", "false", "input", "output").More(`For CSV and TSV, in every run. "input" and "output" are for one direction.`)
 		spec.String(&o.input, "input_format", `What the program reads, over "format".`).OneOf(formatNames...)

@@ -53,11 +53,11 @@ func (a *arguments) declare(spec *option.Spec, res *result, s *source) {
 }
 
 func resultsShape() option.Shape {
-	shapes := []option.Shape{option.Words(count)}
+	var shapes []option.Shape
 	for _, function := range functions {
 		shapes = append(shapes, option.ObjectOf(func(spec *option.Spec) { new(arguments).declare(spec, &result{function: function}, new(source)) }))
 	}
-	return option.MapOf(option.Either(shapes...)).Called("object")
+	return option.MapOf(option.Either(append(shapes, option.Words(count))...)).Called("object")
 }
 
 // decodeResult leaves the function empty if there is none.

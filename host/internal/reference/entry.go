@@ -83,12 +83,13 @@ func role(kind topology.Kind) string {
 	return either(roles)
 }
 
-// Introduce returns a kind's summary and example, for an editor to show.
+// Introduce returns a kind's manual, for an editor to show.
 func Introduce(kind topology.Kind) string {
-	if kind.Example == "" {
-		return kind.Summary
+	text := strings.TrimSpace(kind.Summary + " " + kind.Remarks)
+	if kind.Example != "" {
+		text += " For example: " + Example(kind)
 	}
-	return strings.TrimSpace(kind.Summary + " For example: " + Example(kind))
+	return strings.TrimSpace(text)
 }
 
 // Example returns the whole component of a kind's example, or "".

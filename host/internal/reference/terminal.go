@@ -57,6 +57,9 @@ func List(kinds []topology.Kind, width int) string {
 func Show(kind topology.Kind, outline topology.Outline, width int) string {
 	s := screen{width: width}
 	s.hang("", strings.TrimSuffix(fmt.Sprintf("%s (%s): %s", kind.Name, role(kind), kind.Summary), ": "))
+	if kind.Remarks != "" {
+		s.hang("", plain(kind.Remarks))
+	}
 	if example := Example(kind); example != "" {
 		s.WriteString("\nExample:\n  " + layOut(example, "  ", width-2) + "\n")
 	}

@@ -54,15 +54,14 @@ func (p place) component(outline topology.Outline, common *option.Spec) object {
 	kinds := slices.DeleteFunc(slices.Clone(outline.Kinds), func(k topology.Kind) bool {
 		return p.inSpout && !k.IsSpout || !p.inSpout && !k.IsBolt
 	})
-	use, cases := p.builtins(outline.Use, kinds)
-	bodies, keys := map[string]object{"use": use}, []string{"use"}
+	bodies, keys := map[string]object{"use": p.builtins(outline.Use, kinds)}, []string{"use"}
 	for _, kind := range kinds {
 		if kind.IsRuntime {
 			bodies[kind.Name], keys = p.runtime(kind), append(keys, kind.Name)
 		}
 	}
-	var chosen []object
-	choosers := object{}
+	var chosen, cases []object
+	undecided := object{} // Until there is a kind, only the keys that choose one are offered, but those of all are allowed.
 	for _, key := range keys {
 		own := propertiesOf(bodies[key])
 		for _, shared := range common.Keys() {
@@ -73,17 +72,23 @@ func (p place) component(outline topology.Outline, common *option.Spec) object {
 		if own[key] == nil {
 			own[key] = object{}
 		}
-		choosers[key], chosen = own[key], append(chosen, has(key))
-		cases = append(cases, object{"if": has(key), "then": bodies[key]})
+		for name := range own {
+			undecided[name] = true
+		}
+		chosen, cases = append(chosen, has(key)), append(cases, object{"if": has(key), "then": bodies[key]})
+	}
+	for _, key := range keys {
+		undecided[key] = propertiesOf(bodies[key])[key]
 	}
 	schema := p.object(common)
 	schema["additionalProperties"] = true
-	schema["allOf"] = append(cases, object{"if": anyOf(chosen...), "else": object{"properties": choosers, "anyOf": chosen}})
+	schema["allOf"] = append(cases, object{"if": anyOf(chosen...), "else": object{"properties": undecided, "additionalProperties": false, "anyOf": chosen}})
 	return schema
 }
 
-// builtins returns the schema of a component with "use", and a condition for each name that it can have there.
-func (p place) builtins(use *option.Spec, kinds []topology.Kind) (body object, cases []object) {
+// builtins returns the schema of a component with "use", whose value chooses that of "with".
+func (p place) builtins(use *option.Spec, kinds []topology.Kind) object {
+	var cases []object
 	var names, summaries []string
 	for _, kind := range kinds {
 		if kind.IsRuntime {
@@ -100,7 +105,10 @@ func (p place) builtins(use *option.Spec, kinds []topology.Kind) (body object, c
 		condition["properties"] = object{"use": object{"const": kind.Name}}
 		cases = append(cases, object{"if": condition, "then": then})
 	}
-	body = p.object(use)
+	body := p.object(use)
+	if cases != nil {
+		body["allOf"] = cases
+	}
 	for _, o := range use.Describe() {
 		if o.Required = true; o.Name != "use" {
 			delete(propertiesOf(body)[o.Name].(object), "description") // It would hide the built-in's own.
@@ -110,7 +118,7 @@ func (p place) builtins(use *option.Spec, kinds []topology.Kind) (body object, c
 			propertiesOf(body)[o.Name] = describe(o, object{"enum": names, "enumDescriptions": summaries}, ref("variable"))
 		}
 	}
-	return body, cases
+	return body
 }
 
 func (p place) runtime(kind topology.Kind) object {

@@ -56,7 +56,7 @@ func (d *definition) Declare(spec *option.Spec) {
 	spec.Name(&d.format, "format", "How the text is laid out.").OneOf(formatDelimited, formatJSON, formatRegex).
 		Otherwise(`"regex" with "pattern", "json" with "path", else "delimited"`)
 	spec.Any(&d.fields, "fields", "The fields to make.").
-		Shaped(option.Either(option.SomeNames(), option.MapOf(option.Either(option.AName(), option.Shape{Kind: option.Number})))).
+		Shaped(option.Either(option.SomeNames(), option.MapOf(option.Either(option.AName(), option.Shape{Kind: option.Number}))).Called("names or object")).
 		More("They are [columns](transforms.md#delimited-text) of delimited text, or [paths](transforms.md#json) in JSON.")
 	spec.Bool(&d.each, "each", "Whether each match, or each item of a list, makes a tuple.").Note(&d.eachGiven).Tolerate(nil).
 		Otherwise(`true without "fields" or named groups`).

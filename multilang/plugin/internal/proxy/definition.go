@@ -37,7 +37,7 @@ type definition struct {
 func (*definition) Manual() component.Manual {
 	return component.Manual{
 		Summary: "Runs a Go component in a process of its own.", Page: "go.md#plugins",
-		Example: `{"plugin": "./shout", "inputs": ["lines"], "with": {"field": "line"}}`,
+		Example: `{"plugin": "./stamp", "inputs": ["lines"], "with": {"text": "seen"}}`,
 	}
 }
 
