@@ -8,7 +8,7 @@ TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 export PATH := $(VENV)/bin:$(PATH)
 
-.PHONY: build dist wheelhouse run test lint bench clean storm-adapters services services-stop
+.PHONY: build dist wheelhouse run test lint reference bench clean storm-adapters services services-stop
 
 # python/hatch_build.py compiles with the same settings, so that the two share Go's cache.
 build:
@@ -45,6 +45,10 @@ lint: .build/venv/.tools .build/golangci-lint-$(GOLANGCI_LINT)/golangci-lint
 	ruff format --check .
 	mypy
 	rubocop --cache false
+
+# docs/reference, from the options' declarations. A test fails while it is stale.
+reference:
+	go test ./host/internal/reference -run TestPagesAreCurrent -update
 
 # Pass options in BENCH, such as BENCH="--only alerts --rounds 3".
 bench: build .build/venv/.tools
