@@ -34,9 +34,9 @@ run: build .build/venv/.msgpack
 	.build/topohost run examples/mobilelog/topology.json --once --fresh
 	.build/topohost scan t_mobilenet_threshold -f examples/mobilelog/topology.json --limit 5
 
-test: .build/venv/.tools wheelhouse storm-adapters
+test: build .build/venv/.tools wheelhouse storm-adapters
 	go test -race -timeout 22m ./...
-	cd python && python3 -m pytest -q
+	cd python && TOPOHOST_BINARY="$(BUILD)/topohost" python3 -m pytest -q
 	ruby -w -I ruby/lib -e 'Dir["./ruby/test/*_test.rb"].each { |file| require file }'
 
 lint: .build/venv/.tools .build/golangci-lint-$(GOLANGCI_LINT)/golangci-lint

@@ -91,7 +91,10 @@ func (f File) StateFlags(stateDir string) string {
 func defaultStateDir(name, dir string) string { return filepath.Join(dir, ".topohost", name) }
 
 func (f File) load(ctx context.Context, toRun bool, o RunOptions) (*topology.Topology, error) {
-	catalog := builtin.AddTo(f.Catalog)
+	return load(ctx, func() (*topology.Source, error) { return convert.Open(ctx, f.request()) }, builtin.AddTo(f.Catalog), toRun, o)
+}
+
+func load(ctx context.Context, open func() (*topology.Source, error), catalog component.Catalog, toRun bool, o RunOptions) (*topology.Topology, error) {
 	var plans []*component.Plan
 	options := topology.Options{Catalog: catalog, ToRun: toRun, Named: map[string]bool{}, Start: func(plan *component.Plan) component.Start {
 		plans = append(plans, plan)
@@ -100,7 +103,7 @@ func (f File) load(ctx context.Context, toRun bool, o RunOptions) (*topology.Top
 	for {
 		namedBefore := len(options.Named)
 		plans = nil
-		source, err := convert.Open(ctx, f.request())
+		source, err := open()
 		if err != nil {
 			return nil, err
 		}

@@ -45,6 +45,7 @@ Exit status: 0 done, 1 failed while running, 2 wrong usage or topology,
 	wellFormed := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { wellFormed = true }
 	root.AddCommand(initCommand(), runCommand(), validateCommand(), componentsCommand(), schemaCommand(), importCommand(), scanCommand(), stateCommand(), deadCommand(), checkCommand(), versionCommand())
+	root.AddCommand(serveTestCommand())
 
 	command, err := root.ExecuteC()
 	switch {

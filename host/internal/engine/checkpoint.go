@@ -49,6 +49,9 @@ type checkpoint struct {
 
 // coordinate takes checkpoints, one at a time, until the final one.
 func (e *Engine) coordinate(ctx context.Context) error {
+	if e.Hand != nil {
+		return e.followScript(ctx)
+	}
 	var pending checkpoint
 	for {
 		if err := e.publish(ctx, false); err != nil {

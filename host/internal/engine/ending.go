@@ -12,7 +12,7 @@ const endingPoll = 20 * time.Millisecond
 // end takes checkpoints until one finds that no task has anything left to do. A
 // barrier goes the way of the tuples, so nothing can be behind it by then.
 func (e *Engine) end(ctx context.Context, pending *checkpoint) error {
-	for quiet := false; ; {
+	for quiet, pause := false, time.Millisecond; ; pause = min(2*pause, endingPoll) {
 		against, err := e.take(ctx, &barrier{ending: true, cyclesQuiet: quiet}, pending)
 		if err != nil {
 			return err
@@ -24,7 +24,7 @@ func (e *Engine) end(ctx context.Context, pending *checkpoint) error {
 			return e.publish(ctx, true)
 		}
 		select {
-		case <-time.After(endingPoll):
+		case <-time.After(pause):
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

@@ -41,6 +41,8 @@ type Options struct {
 	Clock Clock // Nil means the system's.
 	// Replay, if set, takes the place of the spouts. It goes with Once.
 	Replay *Replay
+	// Hand, if set, drives the run.
+	Hand *Hand
 	// StateFlags are what another command needs to find this state, each after a space.
 	StateFlags string
 }
@@ -128,6 +130,9 @@ func New(t *topology.Topology, st *store.Store, o Options) (*Engine, error) {
 				sender.connect(edge, input, n)
 			}
 		}
+	}
+	if o.Hand != nil {
+		e.takeInHand()
 	}
 	for _, n := range e.nodes {
 		if err := e.startEventTime(n); err != nil {

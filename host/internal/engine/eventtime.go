@@ -41,6 +41,10 @@ type progress struct {
 	hasTimers  bool
 	holding    bool // It may yet emit for tuples from before the barrier.
 	inputEnded bool
+
+	// These are for a Stepper.
+	unsettled bool
+	dueAt     time.Time // Of its next tick or timer.
 }
 
 func (e *Engine) startEventTime(n *node) error {
@@ -53,7 +57,7 @@ func (e *Engine) startEventTime(n *node) error {
 		err = msgpack.Unmarshal(stored, &record)
 		e.lookAgain(e.Clock.Now().Add(e.topology.Settings.CheckpointInterval)) // What held it back may stay silent.
 	}
-	t := &eventTime{tracker: watermark.NewTracker(*n.Timing, record, e.Clock.Now()), stored: stored}
+	t := &eventTime{tracker: watermark.NewTracker(*n.Timing, record, e.watermarkNow()), stored: stored}
 	t.watermark.Store(t.tracker.Watermark)
 	t.spouts, t.leaders, t.between = n.upstream(n.producers...)
 	for _, from := range slices.Concat(t.spouts, t.leaders) {
@@ -113,7 +117,11 @@ func (e *Engine) moveTime(changes *store.Changes, declined bool) error {
 		}
 		ended := e.Once && !e.stopping.Load() && !n.anyTask(func(p *progress) bool { return !p.inputEnded })
 		// Under --once no record is late for another of the same run, so the results do not depend on timing.
-		if allowed := e.allowed(n, ended); allowed > t.tracker.Watermark && (ended || !e.Once) && !declined {
+		mayMove := ended || !e.Once || e.Hand != nil && e.Hand.released
+		if allowed := e.allowed(n, ended); allowed > t.tracker.Watermark && mayMove && !declined {
+			if e.Hand != nil {
+				e.Hand.moved = true
+			}
 			t.tracker.Watermark = allowed
 			t.watermark.Store(allowed)
 			if n.followed {
@@ -133,7 +141,7 @@ func (e *Engine) moveTime(changes *store.Changes, declined bool) error {
 }
 
 func (e *Engine) allowed(n *node, ended bool) int64 {
-	t, now := n.eventTime, e.Clock.Now()
+	t, now := n.eventTime, e.watermarkNow()
 	allowed := e.followLeaders(n, now)
 	if len(t.spouts) > 0 {
 		allowed = min(allowed, e.followSplits(n, watermark.Report{Now: now, Ended: ended, Led: len(t.leaders) > 0, Leaders: allowed}))
@@ -190,7 +198,7 @@ func (e *Engine) followSplits(n *node, report watermark.Report) int64 {
 			p := &task.progress
 			report.Unread, report.Behind = append(report.Unread, p.unread...), append(report.Behind, p.behind...)
 			report.Expected = append(report.Expected, p.expected...)
-			if !p.looked.IsZero() {
+			if !p.looked.IsZero() && e.Hand == nil {
 				report.Stale = max(report.Stale, report.Now.Sub(p.looked))
 			}
 		}

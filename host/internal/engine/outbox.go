@@ -23,7 +23,7 @@ func Attach(t *topology.Topology, o Options) error {
 			if err != nil {
 				return err
 			}
-			publisher.Attach(folder, o.Log.With("component", n.String()), cmp.Or[Clock](o.Clock, systemClock{}).Now)
+			publisher.Attach(folder, o.Log.With("component", n.String()), o.topologyNow)
 		}
 	}
 	return nil

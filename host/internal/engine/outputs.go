@@ -39,6 +39,7 @@ type outlet struct {
 	routes  []*route
 	direct  map[int]*outlet // By task ID, if the stream is read directly.
 	taken   tuple.Batch
+	tap     func(*tuple.Batch) // Sees all that is sent, if set.
 }
 
 type run struct {
@@ -137,7 +138,9 @@ func (o *outputs) send(ctx context.Context) (sent int, err error) {
 	}
 	for _, out := range o.all {
 		out.taken = out.builder.Take()
-		sent += out.taken.Len()
+		if sent += out.taken.Len(); out.tap != nil && out.taken.Len() > 0 {
+			out.tap(&out.taken)
+		}
 	}
 	for _, r := range o.sendingOrder() {
 		if o.debug != nil {

@@ -43,6 +43,9 @@ func newReplayer(t *task) *replayer {
 	return &replayer{task: t, acker: acker.New(t.wake.send), running: map[*attempt]bool{}}
 }
 
+// Now is always the Clock's time, since trees time out and are replayed by that.
+func (r *replayer) Now() time.Time { return r.engine.Clock.Now() }
+
 // An attempt is tuples that go to the bolt together.
 type attempt struct {
 	in        tuple.Batch

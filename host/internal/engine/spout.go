@@ -39,6 +39,9 @@ func (t *task) runSpout(ctx context.Context) (err error) {
 				return nil
 			}
 		}
+		if l.flow == component.Done && t.refilled.Swap(false) {
+			l.flow = component.More
+		}
 		if l.flow == component.Done || t.engine.overfull() || !t.woken.Swap(false) && l.flow == component.Idle {
 			if err = t.sleep(ctx); l.flow == component.Idle && !t.woken.Load() {
 				l.looked = l.Now()
@@ -81,6 +84,9 @@ func (l *spoutLoop) next(ctx context.Context) (err error) {
 
 // report says which of the spout's splits are not idle, however silent they are.
 func (l *spoutLoop) report() (p progress) {
+	if h := l.engine.Hand; h != nil && h.Fed[l.node.Name] {
+		return progress{expected: []*tuple.Source{l.source}}
+	}
 	sending := l.sending
 	if l.sending = 0; !l.node.followed || l.flow == component.Done && !l.Stopping() {
 		return p

@@ -44,6 +44,7 @@ type task struct {
 	failure      error        // From a method that cannot return one.
 
 	timekeeper
+	handled
 	progress progress // At the last cut. It is the coordinator's.
 
 	doubt doubt
@@ -76,13 +77,20 @@ func newTask(e *Engine, n *node, index int) (*task, error) {
 func (t *task) Index() int             { return t.index }
 func (t *task) Once() bool             { return t.engine.Once }
 func (t *task) Stopping() bool         { return t.engine.stopping.Load() }
-func (t *task) Now() time.Time         { return t.engine.Clock.Now() }
 func (t *task) Log() *slog.Logger      { return t.log }
 func (t *task) State() component.State { return t.writer.State() }
 func (t *task) Post(data []byte)       { t.posted = append(t.posted, data...) }
 func (t *task) Restarted()             { t.restarts.Add(1) }
 
 func (t *task) Owns(key tuple.Key) bool { return owner(key.Group(), t.node.Parallelism) == t.index }
+
+// Now is the topology's time for a built-in bolt, which has no process to wait for, and the Clock's for the others.
+func (t *task) Now() time.Time {
+	if h := t.engine.Hand; h != nil && !t.node.IsSpout && t.node.IsBuiltin() {
+		return h.Now()
+	}
+	return t.engine.Clock.Now()
+}
 
 func (t *task) Wake() {
 	t.woken.Store(true)
@@ -91,7 +99,7 @@ func (t *task) Wake() {
 
 func (t *task) WakeAt(when time.Time) {
 	if t.alarm == nil || when.Before(t.alarmAt) {
-		t.alarmAt, t.alarm = when, t.engine.Clock.After(when.Sub(t.Now()))
+		t.alarmAt, t.alarm = when, t.engine.Clock.After(when.Sub(t.engine.Clock.Now()))
 	}
 }
 
@@ -189,6 +197,9 @@ func (t *task) flush(ctx context.Context) error {
 
 // pass hands the task's changes to the coordinator, and the barrier to every receiver.
 func (t *task) pass(b *barrier, against reservations, p progress) {
+	if t.engine.Hand != nil && !b.ending {
+		t.reportToHand(&p)
+	}
 	t.engine.dirtyBytes.Add(-int64(t.countedBytes))
 	t.engine.parts <- part{
 		task: t, progress: p, changes: t.writer.Cut(b.earlierCommitted),

@@ -47,7 +47,7 @@ func (t *task) readTime() (due bool) {
 	case t.node.eventTime != nil:
 		t.time = t.node.eventTime.watermark.Load()
 	case !t.stopped:
-		t.time = max(t.time, t.Now().UnixMilli())
+		t.time = max(t.time, t.engine.topologyNow().UnixMilli())
 	}
 	return t.timers.Earliest() <= t.time
 }
@@ -61,7 +61,9 @@ func (t *task) firedUpTo() int64 {
 }
 
 // mayFire is false while the changes that timers make would pile up. The coordinator then wakes the task.
-func (l *boltLoop) mayFire() bool { return l.readTime() && !l.engine.overfull() && !l.Stopping() }
+func (l *boltLoop) mayFire() bool {
+	return l.readTime() && !l.engine.overfull() && !l.Stopping() && (l.engine.Hand == nil || l.atBarrier)
+}
 
 // fire gives the bolt one batch of the timers that are due.
 func (l *boltLoop) fire(ctx context.Context) error {
@@ -77,8 +79,12 @@ func (l *boltLoop) fire(ctx context.Context) error {
 
 // fireBeforeBarrier lets later bolts take their time from this one's.
 func (l *boltLoop) fireBeforeBarrier(ctx context.Context) (err error) {
+	l.atBarrier = true
 	for began := time.Now(); err == nil && l.mayFire() && time.Since(began) < firingTime; {
 		err = l.fire(ctx)
+	}
+	if l.atBarrier = false; err == nil {
+		err = l.tickByHand(ctx)
 	}
 	return err
 }
@@ -87,7 +93,7 @@ func (l *boltLoop) fireBeforeBarrier(ctx context.Context) (err error) {
 func (l *boltLoop) wakeForTimers() {
 	if l.mayFire() {
 		l.wake.send()
-	} else if l.timers != nil && l.node.eventTime == nil && !l.stopped {
+	} else if l.timers != nil && l.node.eventTime == nil && !l.stopped && l.engine.Hand == nil {
 		if next := l.timers.Earliest(); next > l.time && next < math.MaxInt64 {
 			l.WakeAt(time.UnixMilli(min(next, l.time+time.Hour.Milliseconds())))
 		}

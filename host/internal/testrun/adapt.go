@@ -1,0 +1,86 @@
+package testrun
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/topology"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// adapt changes a topology that has been checked as it is, so that it takes the test's input and gives the same results each time.
+func (s *session) adapt() error {
+	for _, n := range s.topology.Nodes {
+		_, given := s.Given[n.Name]
+		switch {
+		case n.IsSpout && n.OutputsUnknown:
+			return mistake("%s has no file to take its fields from. Give it an input of dicts or a frame, or name them with fields={%q: […]}", n, n.Name)
+		case n.IsSpout && given:
+			s.takeOver(n)
+		case n.IsSpout:
+		case !s.Parallel && !slices.ContainsFunc(n.Edges, countsTasks):
+			n.Parallelism = 1
+		}
+		if n.Revises && n.IsBuiltin() {
+			if _, isOutbox := n.Definition.(component.Outbox); !isOutbox {
+				n.Definition = oneByOne{n.Definition.(component.BoltDefinition)}
+			}
+		}
+	}
+	return nil
+}
+
+// countsTasks reports whether the number of a bolt's tasks shows in what they get from an edge.
+func countsTasks(e *topology.Edge) bool {
+	return e.Custom != nil || e.Grouping == topology.All || e.Grouping == topology.Direct || e.Grouping == topology.Index
+}
+
+func (s *session) takeOver(n *topology.Node) {
+	if closer, ok := n.Definition.(io.Closer); ok {
+		_ = closer.Close() // It was only asked for its fields.
+	}
+	g := &givenSpout{plan: &n.Plan, source: tuple.Source{Spout: n.Name}, progressed: s.watchdog.reset}
+	s.spouts[n.Name], n.Definition, n.Parallelism = g, g, 1
+}
+
+// mostOneByOne is how many tuples a task takes singly. Beyond that, speed matters more.
+const mostOneByOne = 10_000
+
+// oneByOne is for a bolt that skips to the latest result among tuples that arrive together, which depends on timing.
+type oneByOne struct{ component.BoltDefinition }
+
+func (o oneByOne) OpenBolt(ctx context.Context, task component.Task) (component.Bolt, error) {
+	bolt, err := o.BoltDefinition.OpenBolt(ctx, task)
+	if err != nil {
+		return nil, err
+	}
+	single := &singly{Bolt: bolt}
+	single.Timed, _ = bolt.(component.Timed)
+	return single, nil
+}
+
+type singly struct {
+	component.Bolt
+	component.Timed // Nil if the bolt sets no timers.
+	taken           int
+}
+
+func (s *singly) Process(ctx context.Context, in tuple.Batch) (err error) {
+	row := 0
+	for ; row < in.Len() && s.taken < mostOneByOne && err == nil; row, s.taken = row+1, s.taken+1 {
+		err = s.Bolt.Process(ctx, in.Slice(row, row+1))
+	}
+	if err != nil || row == in.Len() {
+		return err
+	}
+	return s.Bolt.Process(ctx, in.Slice(row, in.Len()))
+}
+
+func (s *singly) Finish(ctx context.Context) (done bool, err error) {
+	if finisher, ok := s.Bolt.(component.Finisher); ok {
+		return finisher.Finish(ctx)
+	}
+	return true, nil
+}
