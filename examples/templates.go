@@ -10,4 +10,5 @@ import "embed"
 //go:embed orders/topology.json orders/orders.py orders/test_orders.py orders/data/march.csv
 //go:embed mobilelog/topology.json mobilelog/mobilelog.py mobilelog/test_mobilelog.py
 //go:embed mobilelog/generate.py mobilelog/logs/access-0000.TXT
+//go:embed sessions/topology.json sessions/sessions.py sessions/test_sessions.py sessions/clicks.csv
 var Templates embed.FS

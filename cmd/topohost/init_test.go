@@ -17,7 +17,7 @@ func TestEveryTemplateWorksByTheCommandsThatInitPrints(t *testing.T) {
 		t.Run(template.Name, func(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, "msgpack")
-			p.env = append(p.env, "PYTHONPATH="+fromRoot(t, "python")) // In place of the installed package.
+			p.env = append(p.env, "PYTHONPATH="+fromRoot(t, "python"), "TOPOHOST_BINARY=topohost") // In place of the wheel.
 			shell := func(line string) string {
 				cmd := exec.Command("sh", "-c", line)
 				cmd.Dir, cmd.Env = p.dir, p.env

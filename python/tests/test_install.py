@@ -102,6 +102,10 @@ def dist(tmp_path_factory):
 def test_the_wheel_runs_the_main_job_with_no_go(dist, user):
     user.install(*dist.glob("*.whl"), PATH=str(user.bin))
     user.runs_the_main_job()
+    # topohost.testing finds the command beside the interpreter, even if it is not on PATH.
+    test = "from topohost import testing; print(len(testing.run('.')['parse']), 'records')"
+    said = run(user.bin / "python3", "-c", test, cwd=user.folder, PATH="", TOPOHOST_BINARY="")
+    assert said.endswith("200 records\n")
     assert not (user.bin / "topohost").read_bytes().startswith(b"#!")
     assert user.types("topohost version").split()[1].partition("+")[0] == VERSION
 

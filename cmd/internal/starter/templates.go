@@ -26,6 +26,10 @@ var Templates = []Template{
 		Outputs: []string{"revenue.csv"}, Show: "cat revenue.csv",
 	},
 	{
+		Name: "sessions", Summary: "Visits from clicks, with a function that has state and a timer",
+		Outputs: []string{"visits.jsonl"}, Show: "cat visits.jsonl",
+	},
+	{
 		Name: "mobilelog", Summary: "Parse access logs, count by phone number and hour, save alerts in a table",
 		Show: "topohost scan t_mobilenet_threshold --limit 5",
 	},
