@@ -56,6 +56,10 @@ func (o oneByOne) OpenBolt(ctx context.Context, task component.Task) (component.
 	if err != nil {
 		return nil, err
 	}
+	switch bolt.(type) {
+	case component.Pipeline, component.Flusher, component.Ticker, io.Closer: // The wrapper would hide these.
+		return bolt, nil
+	}
 	single := &singly{Bolt: bolt}
 	single.Timed, _ = bolt.(component.Timed)
 	return single, nil

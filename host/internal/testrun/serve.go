@@ -78,7 +78,8 @@ func Serve(ctx context.Context, requests io.Reader, replies io.Writer, h Host) e
 		return nil
 	}
 	if err != nil {
-		last.Error, last.Mistake = err.Error(), errors.As(err, new(*topology.Error))
+		last.Error = strings.ReplaceAll(err.Error(), givenKind+", ", "") // No topology could name that built-in.
+		last.Mistake = errors.As(err, new(*topology.Error))
 	}
 	if err := last.writeTo(replies); err != nil {
 		return err

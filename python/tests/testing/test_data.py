@@ -75,6 +75,8 @@ def test_pandas_and_numpy():
         {"id": 8, "f": None, "i": None, "t": None, "s": None, "v": "2024-03-01T08:00:00"},
     ]
     pd.testing.assert_frame_equal(result.frame("array"), pd.DataFrame({"value": [0, 1]}))
+    assert testing.run({}, {"in": frame["s"]})["in"] == [{"s": "a"}, {"s": None}]
+    assert testing.run(TWO, {"in": pd.DataFrame([("ann", 1), ("bob", None)])})["in"] == ROWS
 
 
 @pytest.mark.parametrize("library", ["polars", "pyarrow"])

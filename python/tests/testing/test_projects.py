@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+import topohost
 from topohost import testing
 
 
@@ -90,8 +91,6 @@ def test_lookups_find_the_tables_of_the_test():
 
 
 def test_a_function_spout_gives_its_fields_and_is_not_run():
-    import topohost
-
     @topohost.spout(emits={"default": ["n"], "other": ["a", "b"]})
     def source():
         yield 1
@@ -101,6 +100,13 @@ def test_a_function_spout_gives_its_fields_and_is_not_run():
     with testing.start(topology, {"in": [5]}) as test:
         test.send("in", [(6, 7)], stream="other")
     assert (test["in"], test.output("in", "other")) == ([{"n": 5}], [{"a": 6, "b": 7}])
+
+
+def test_a_file_of_bolts_may_import_the_testing_module(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "both.py").write_text("from topohost import testing\ndef same(n): return n\n")
+    topology = {"bolts": {"it": {"python": "both.py:same", "outputs": "n", "inputs": "in"}}}
+    assert testing.run(topology, {"in": [1]})["it"] == [{"n": 1}]
 
 
 def test_a_plain_program():

@@ -64,7 +64,9 @@ class Host:
                 env={
                     **os.environ,
                     "TOPOHOST_PYTHON": sys.executable,
-                    "PATH": os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"],
+                    "PATH": os.path.dirname(sys.executable)
+                    + os.pathsep
+                    + os.environ.get("PATH", ""),
                 },
                 start_new_session=True,  # Ctrl-C is for the test, which then ends the host.
             )

@@ -21,7 +21,10 @@ class Input:
         self.columns: dict[str, Sequence[Any]] = {}
         self.rows: Sequence[Any] = ()
         if (columns := frame_columns(data)) is not None:
-            self._name(columns)
+            if columns and [name for name, _ in columns] == list(range(len(columns))):
+                self.rows = list(zip(*dict(columns).values(), strict=True))  # Nobody named them.
+            else:
+                self._name(columns)
         elif isinstance(data, (str, bytes, os.PathLike)) or not isinstance(data, Iterable):
             raise TypeError(
                 f"the input of {spout!r} is a {type(data).__name__}; give a list of rows or a frame"
@@ -125,6 +128,8 @@ def frame_columns(data: Any) -> list[tuple[Any, Sequence[Any]]] | None:
         index = data.index
         named = [name for name in index.names if name is not None and name not in data.columns]
         columns = [*((name, index.get_level_values(name)) for name in named), *data.items()]
+    elif (is_a(data, "pandas", "Series") or is_a(data, "polars", "Series")) and data.name:
+        columns = [(data.name, data)]
     elif is_a(data, "polars", "DataFrame", "LazyFrame"):
         columns = [(series.name, series) for series in data.lazy().collect().get_columns()]
     elif is_a(data, "pyarrow", "Table", "RecordBatch"):
@@ -136,6 +141,13 @@ def frame_columns(data: Any) -> list[tuple[Any, Sequence[Any]]] | None:
     return [(name, sequence_values(values)) for name, values in columns]
 
 
+def is_coarse(times: Any) -> bool:
+    """Report whether a pandas array of times has no nanoseconds, which a datetime would lose."""
+    return hasattr(times, "nanosecond") and not (times.nanosecond > 0).any()
+
+
 def sequence_values(values: Any) -> Sequence[Any]:
+    if is_a(values, "pandas", "Series") and values.dtype.kind == "M" and is_coarse(values.array):
+        return list(values.array.to_pydatetime())  # Several times as fast to spell as pandas's own.
     items = column_items(values)
     return list(values) if items is None else items

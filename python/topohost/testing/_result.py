@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import importlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
 from topohost import _codec, _stored
 from topohost._api import DEFAULT_STREAM
-from topohost.testing._errors import DeadLetter, RunError, Unknown
+from topohost.testing._errors import DeadLetter, Unknown
 
 
 class Result:
@@ -25,7 +26,7 @@ class Result:
         self._emitted: list[tuple[tuple[str, str], bytes]] = []
         self._stored: dict[tuple[str, str], bytes] = {}
         self._files: dict[str, dict[str, bytes]] = {}
-        self._log = ""
+        self._read_log: Callable[[], str] = str
 
     def __repr__(self) -> str:
         names, letters = ", ".join(self._components), len(self.dead_letters)
@@ -105,17 +106,19 @@ class Result:
         if not self._component(component).get("folder"):
             writers = (name for name, c in self._components.items() if c.get("folder"))
             raise Unknown("write bolt", component, writers)
-        self._refresh(None)
+        self._refresh_files()
         return dict(self._files[component])
 
     @property
     def log(self) -> str:
         """The host's log, with what the functions have printed. It also goes to `sys.stderr`."""
-        return self._log
+        return self._read_log()
 
-    def _refresh(self, request: dict[str, str] | None) -> None:
-        """Bring what is stored up to date, or with None the files."""
-        raise RunError("nothing has been run")
+    def _refresh(self, request: dict[str, str]) -> None:
+        """Ask for part of what is stored, unless the run has ended and sent it all."""
+
+    def _refresh_files(self) -> None:
+        """Read the files again, unless the run has ended."""
 
     def _component(self, name: str) -> dict[str, Any]:
         if name not in self._components:
@@ -150,13 +153,7 @@ class Result:
     def _read_files(self) -> None:
         for name, component in self._components.items():
             if folder := component.get("folder"):
-                paths = sorted(Path(folder).iterdir())
-                hidden = all(path.name.startswith(".") for path in paths)
-                self._files[name] = {
-                    path.name: path.read_bytes()
-                    for path in paths
-                    if hidden or not path.name.startswith(".")  # Drafts are.
-                }
+                self._files[name] = {p.name: p.read_bytes() for p in sorted(Path(folder).iterdir())}
 
 
 def hashable(value: Any) -> Any:

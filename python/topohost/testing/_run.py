@@ -30,6 +30,7 @@ class Run(Result):
         self._given: dict[str, list[str] | None] = {}  # With the names that fields= gives.
         self._final = False  # The host has sent all that it had stored.
         self._host = Host()
+        self._read_log = self._host.log.text
 
     def __enter__(self) -> Run:
         return self
@@ -48,11 +49,6 @@ class Run(Result):
     def now(self) -> datetime.datetime:
         """The topology's time, which only `advance` moves."""
         return EPOCH + self._now * MILLISECOND
-
-    @property
-    def log(self) -> str:
-        """The host's log, with what the functions have printed. It also goes to `sys.stderr`."""
-        return self._host.log.text()
 
     def send(self, spout: str, data: Any, *, stream: str = DEFAULT_STREAM) -> None:
         """Emit more rows from a spout that `start` was given an input for.
@@ -144,8 +140,7 @@ class Run(Result):
 
     def _ask(self, request: dict[str, Any], body: bytes = b"") -> None:
         __tracebackhide__ = True
-        if not self._host.close.alive:
-            raise RunError(f"the run has {'ended' if self._final else 'been stopped'}")
+        self._check_running()
         try:
             reply = self._host.ask(request, body)
             letters, error = self._take(reply), reply.get("error", "")
@@ -161,13 +156,18 @@ class Run(Result):
         if error:
             raise TopologyError(error) if reply.get("mistake") else RunError(error)
 
-    def _refresh(self, request: dict[str, str] | None) -> None:
-        if self._final:
-            return
-        if request is None and self._host.close.alive:
+    def _refresh(self, request: dict[str, str]) -> None:
+        if not self._final:
+            self._ask(request)
+
+    def _refresh_files(self) -> None:
+        if not self._final:
+            self._check_running()
             self._read_files()
-        else:
-            self._ask(request or {"command": "files"})
+
+    def _check_running(self) -> None:
+        if not self._host.close.alive:
+            raise RunError(f"the run has {'ended' if self._final else 'been stopped'}")
 
 
 def milliseconds(time: datetime.datetime) -> int:
