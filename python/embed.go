@@ -5,5 +5,5 @@ import "embed"
 
 // SDK holds the folder topohost, ready to be put on Python's path.
 //
-//go:embed topohost/*.py topohost/_storm/*.py
+//go:embed topohost/*.py topohost/_storm/*.py topohost/testing/*.py
 var SDK embed.FS
