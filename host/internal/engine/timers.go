@@ -27,6 +27,9 @@ func (t *task) Time() int64                    { return t.time }
 func (t *task) SetTimer(timer component.Timer) { t.timers.Set(timer) }
 
 func (t *task) Observe(origin tuple.Origin, at int64) {
+	if t.node.eventTime == nil { // A bolt on the clock has no watermark.
+		return
+	}
 	if t.sightings.Empty() {
 		t.engine.touch()
 	}
