@@ -31,6 +31,13 @@ type parameter struct {
 	DefaultType valueType `msgpack:"default_type"`
 	// Scalar says that its type or its default is text or a number, so it is not meant for state, whatever its name.
 	Scalar bool `msgpack:"scalar"`
+
+	// Container is the SDK's own word for what it makes of a list. It comes back with the argument.
+	Container string `msgpack:"container"`
+	// Column says that it can take a field's values for a whole batch, and Frame that it can take those of several.
+	Column  bool        `msgpack:"column"`
+	Frame   bool        `msgpack:"frame"`
+	Columns []parameter `msgpack:"columns"` // A frame's, unless it takes all the fields.
 }
 
 // A binding says where a function's arguments come from, for one input.
@@ -40,20 +47,30 @@ type binding struct {
 	// Provided are the parameters that take the key's state or timer, or a spout's position.
 	Provided []string `msgpack:"provided,omitempty"`
 
+	// Vectorised says that one call can take many tuples. Frame is the parameter that takes all the columns, if one does.
+	Vectorised bool   `msgpack:"vectorised,omitempty"`
+	Frame      string `msgpack:"frame,omitempty"`
+
 	kept, key    []int
+	orderBy      []int      // The fields whose equal values an async function with no state gets in order.
 	isTimers     bool       // It is for the keys whose timers are due, and not for an input.
 	timerColumns []argument // The timer function's, which are sent after the others.
 }
 
 type argument struct {
-	Name  string             `msgpack:"name"` // The parameter's, or with Rest the field's or option's.
-	Rest  bool               `msgpack:"rest"`
-	Type  valueType          `msgpack:"type"`
-	Value msgpack.RawMessage `msgpack:"value,omitempty"` // An option's.
+	Name      string             `msgpack:"name"` // The parameter's, or with Rest the field's or option's.
+	Rest      bool               `msgpack:"rest"`
+	Type      valueType          `msgpack:"type"`
+	Value     msgpack.RawMessage `msgpack:"value,omitempty"` // An option's.
+	Container string             `msgpack:"container,omitempty"`
 
 	field     int
 	fieldName string
 	optional  bool
+	isColumn  bool
+	// takesItems says that a value which is not a list is converted as an item of one.
+	takesItems, itemOptional bool
+	itemType                 valueType
 }
 
 // parameterNames returns the names of the parameters of the given kinds.
@@ -77,7 +94,7 @@ func (f *function) bind(plan *component.Plan) {
 		f.bindings = []binding{f.bindInput(plan, component.Input{})}
 	}
 	for _, input := range plan.Inputs {
-		f.bindings = append(f.bindings, f.bindInput(plan, input))
+		f.bindings = append(f.bindings, f.bindColumns(plan, input))
 	}
 }
 
@@ -92,6 +109,7 @@ func (f *function) bindInput(plan *component.Plan, input component.Input) bindin
 		case isField:
 			b.Columns = append(b.Columns, argument{
 				Name: p.Name, Type: p.Type, field: field, fieldName: input.Fields[field], optional: p.Optional,
+				Container: p.Container, isColumn: p.Column,
 			})
 		case given != nil:
 			b.Options = append(b.Options, bindOption(plan, p, given))
@@ -161,6 +179,12 @@ func (f *function) reportUnbound(plan *component.Plan, input component.Input, p 
 		hint = `A spout has no state, but it can resume from a parameter named "position". ` + hint
 	case p.Name == timerName && f.description.Keeps && !plan.IsSpout:
 		hint = "Declare the function that the timer is to call, with the SDK's timer. " + hint
+	case f.frameName != "" && p.Kind == keyword:
+		hint = fmt.Sprintf("The fields are columns of %q, so the other parameters take only options. %s", f.frameName, hint)
+	case f.frameName != "":
+		input.Find(p.Name)
+		plan.Problem(f.target, input.Suggest(p.Name), "%s() wants the column %q, which %s does not emit", f.name(), p.Name, input)
+		return
 	case f.isTimer:
 		hint = fmt.Sprintf("A timer function can take %q, %q, options, and the fields of its key: %q.", stateName, timerName, input.Fields)
 	case p.Kind == positional && !plan.IsSpout:
@@ -192,7 +216,7 @@ func (f *function) bindRest(plan *component.Plan, input component.Input, b *bind
 }
 
 func bindOption(plan *component.Plan, p parameter, given *option.Value) argument {
-	a := argument{Name: p.Name, Rest: p.Kind == restByName, Type: p.Type}
+	a := argument{Name: p.Name, Rest: p.Kind == restByName, Type: p.Type, Container: p.Container}
 	if a.Type == "" && given.Kind == option.String {
 		a.Type = p.DefaultType
 	}

@@ -47,26 +47,32 @@ func (b *bolt) Settle() error {
 
 // recoverFrom decides what a child's death says about the work that it had.
 func (b *bolt) recoverFrom(d *process.Death) (err error) {
-	working := b.sent > 0
+	sent, working := b.sent, b.sent > 0
 	b.sent, b.stale = 0, 0
 	if b.failures.PausedBy() == nil {
 		b.waitErr = nil
 	}
-	if working && b.jobs[0].steps() > 1 {
+	const mostSingleCalls = 128
+	switch {
+	case !working:
+	case b.opening.Concurrency > 1 && (sent > 1 || b.jobs[0].steps() > 1):
+		b.suspectCalls(sent)
+	case b.gatherer != nil && b.jobs[0].steps() > mostSingleCalls: // Each call is costly, so the search has stages.
+		b.jobs = slices.Concat(b.jobs[0].pieces(b.jobs[0].steps()/mostSingleCalls+1), b.jobs[1:])
+	case b.jobs[0].steps() > 1:
 		// Any tuple of the batch may be the cause, so they go one to a message until one is caught.
-		singles := make([]job, b.jobs[0].steps())
-		for row := range singles {
-			singles[row] = b.jobs[0].slice(row, row+1)
-		}
+		singles := b.jobs[0].pieces(1)
 		b.jobs, b.unclaimed = slices.Concat(singles, b.jobs[1:]), len(singles)
-	} else if working {
+	default:
 		head := &b.jobs[0]
 		if head.deaths++; b.unclaimed > 0 {
 			head.deaths, b.unclaimed = head.deaths+1, 0
 		}
 		if head.deaths >= b.plan.Settings.Attempts {
 			err = b.blameHead(failure{cause: "the process " + d.How, detail: d.Evidence()})
-			b.schedule.Forgive()
+			if b.schedule.Forgive(); b.opening.Concurrency > 0 {
+				b.acquitCalls()
+			}
 		}
 	}
 	b.schedule.RestartAfter(d)

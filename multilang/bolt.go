@@ -26,6 +26,9 @@ type bolt struct {
 	failures blame.Run[job]
 	// unclaimed is how many steps are left of a batch that killed a child, while no one tuple has been caught doing so.
 	unclaimed int
+
+	gatherer *gatherer // Nil unless the function is vectorised.
+	held     int       // Steps that an async function has finished, which wait in the child behind one that it has not.
 }
 
 func (b *bolt) Process(_ context.Context, in tuple.Batch) error {
@@ -63,7 +66,7 @@ func (b *bolt) Advance(ctx context.Context) (component.Backlog, error) {
 	if err == nil {
 		err = b.storeIfDue()
 	}
-	return component.Backlog{Steps: b.steps, Full: len(b.jobs) >= framesInFlight}, err
+	return component.Backlog{Steps: b.steps, Full: b.isFull()}, err
 }
 
 func (b *bolt) Close() error {
@@ -72,7 +75,10 @@ func (b *bolt) Close() error {
 }
 
 func (b *bolt) send() error {
-	for b.stale == 0 && b.sent < min(len(b.jobs), framesInFlight) {
+	for b.maySend() {
+		if b.gatherer != nil {
+			b.gather()
+		}
 		if b.plan.Keyed && b.jobs[b.sent].in.Len() > 0 {
 			if ready, err := b.prepareKeys(); err != nil {
 				return err
@@ -93,7 +99,7 @@ func (b *bolt) send() error {
 			continue
 		}
 		if b.sent == 0 {
-			b.expect(0)
+			b.wakeChild()
 		}
 		b.child.outgoing <- f
 		b.sent++
@@ -152,6 +158,14 @@ func (b *bolt) handle(m message) error {
 	switch m.command {
 	case "steps":
 		return b.takeSteps(m)
+	case "working":
+		var working struct {
+			Held int `msgpack:"held"`
+		}
+		err := m.decode(&working)
+		b.held = working.Held
+		b.expect(0)
+		return err
 	case "waiting":
 		var waiting struct {
 			Cause   string  `msgpack:"cause"`
@@ -174,6 +188,8 @@ func (b *bolt) takeSteps(m message) error {
 		return b.takeKeyedSteps(m)
 	} else if b.sent == 0 || n > b.jobs[0].steps() {
 		return process.Violationf("it sent more steps than it was given tuples")
+	} else if m.shared > 0 {
+		return b.takeSharedStep(m, n)
 	}
 	head, done := &b.jobs[0], 0
 	var p parent
@@ -209,6 +225,11 @@ func (b *bolt) finish(n int) {
 	b.steps -= n
 	if b.failures.PausedBy() == nil {
 		b.waitErr = nil
+	}
+	if head := &b.jobs[0]; b.gatherer != nil && !head.isTick {
+		if b.gatherer.done += n; n == head.steps() {
+			b.pace()
+		}
 	}
 	if head := &b.jobs[0]; n < head.steps() {
 		*head = head.slice(n, head.in.Len())

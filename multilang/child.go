@@ -49,7 +49,7 @@ func (l *launcher) start(ctx context.Context, index int) (*child, error) {
 	}
 	c := &child{
 		process: p, dropped: make(chan struct{}),
-		outgoing: make(chan *frame, 2*framesInFlight), incoming: make(chan message, 1),
+		outgoing: make(chan *frame, mostHeldJobs+2*framesInFlight), incoming: make(chan message, 1),
 	}
 	log := l.log()
 	c.log.Store(log)

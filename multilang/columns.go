@@ -38,18 +38,34 @@ func (b *binding) encode(c codec, in *tuple.Batch) (_ *frame, err error) {
 	if f.data = data; isJSON {
 		f.data = append(data, "]}"...)
 	}
+	if b.orderBy != nil {
+		_ = f.add(c, "order", func(dst []byte) ([]byte, error) { return b.appendOrder(dst, c, in), nil })
+	}
 	return f, nil
 }
 
+// wayOut follows the error for a value that could not be converted to kind.
+func (a *argument) wayOut(kind valueType, v tuple.Value) string {
+	if a.Container == "numpy" {
+		return "; an array with no dtype takes numbers, so for text write NDArray[np.str_] or list[str]"
+	}
+	return kind.wayOut(v)
+}
+
 // addKeys adds "keys" to the message for j.
-func (f *frame) addKeys(c codec, cache *slotTable, j *job) (err error) {
+func (f *frame) addKeys(c codec, cache *slotTable, j *job) error {
+	return f.add(c, "keys", func(dst []byte) ([]byte, error) { return cache.appendKeys(dst, c, j) })
+}
+
+// add gives a batch's message one more key.
+func (f *frame) add(c codec, key string, appendValue func([]byte) ([]byte, error)) (err error) {
 	if c == jsonCodec {
-		f.data, err = cache.appendKeys(append(f.data[:len(f.data)-1], `,"keys":`...), c, j)
+		f.data, err = appendValue(append(f.data[:len(f.data)-1], `,"`+key+`":`...))
 		f.data = append(f.data, '}')
 		return err
 	}
 	f.data[frameHeader]++ // The map's length.
-	f.data, err = cache.appendKeys(tuple.AppendText(f.data, "keys"), c, j)
+	f.data, err = appendValue(tuple.AppendText(f.data, key))
 	return err
 }
 
@@ -63,9 +79,12 @@ func (a *argument) appendColumn(data []byte, c codec, in *tuple.Batch) (_ []byte
 	var buffer [64]byte
 	for row := range in.Len() {
 		v := in.Value(row, a.field)
-		if a.Type != "" || a.optional {
-			if v, err = a.Type.convert(buffer[:0], v, a.optional); err != nil {
-				return nil, fmt.Errorf("%w%s", err, a.Type.wayOut(in.Value(row, a.field)))
+		if kind, optional := a.Type, a.optional; kind != "" || optional {
+			if a.takesItems && v.Kind() != tuple.List {
+				kind, optional = a.itemType, a.itemOptional
+			}
+			if v, err = kind.convert(buffer[:0], v, optional); err != nil {
+				return nil, fmt.Errorf("%w%s", err, a.wayOut(kind, in.Value(row, a.field)))
 			}
 		}
 		if isJSON && row > 0 {

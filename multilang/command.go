@@ -42,6 +42,9 @@ func (c *command) Prepare(ctx context.Context, plan *component.Plan, tasks int) 
 			plan.Problem(given, "", "this is for functions with state; a multilang component has none")
 		}
 	}
+	if c.concurrencyGiven != nil {
+		plan.Problem(c.concurrencyGiven, "", "this is for async functions; a multilang component decides for itself")
+	}
 	program, _ := c.options.Command(plan) // What it emits is known even if it cannot be run.
 	c.classic = classic.New(program, c.serializer, c.with)
 	return true

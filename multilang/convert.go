@@ -82,12 +82,18 @@ func (t valueType) wayOut(v tuple.Value) string {
 	return ""
 }
 
+// item returns the type of a list's items.
+func (t valueType) item() (_ valueType, optional bool) {
+	name, optional := strings.CutSuffix(strings.Trim(string(t), "[]"), "?")
+	return valueType(name), optional
+}
+
 func (t valueType) convertItems(buffer []byte, list tuple.Value) ([]byte, error) {
-	itemType, optional := strings.CutSuffix(strings.Trim(string(t), "[]"), "?")
+	itemType, optional := t.item()
 	items, n := list.Items()
 	converted, scratch := tuple.AppendListHeader(buffer, n), make([]byte, 0, 64)
 	for i := range n {
-		item, err := valueType(itemType).convert(scratch, items.Next(), optional)
+		item, err := itemType.convert(scratch, items.Next(), optional)
 		if err != nil {
 			return nil, fmt.Errorf("item %d: %w", i+1, err)
 		}

@@ -23,8 +23,11 @@ type function struct {
 	target, with, keep, args *option.Value
 	options                  process.Options
 	serializer               string
+	concurrency              int
+	concurrencyGiven         *option.Value
 	keeping
-	isTimer bool // It stands for another's timer function, to be bound.
+	frameName string // It stands for one whose parameter of this name takes a frame, to be bound.
+	isTimer   bool   // It stands for another's timer function, to be bound.
 
 	launcher
 	children    process.Spares[child] // Started to describe the function, and waiting for their tasks.
@@ -48,6 +51,13 @@ type description struct {
 	Timer *timerDescription `msgpack:"timer"`
 	// SetUp is given for a class, whose one instance is the function.
 	SetUp *setUpDescription `msgpack:"set_up"`
+
+	// Vectorised says that every call takes a batch, whatever the parameters say, of up to MostRows if that is given.
+	Vectorised bool `msgpack:"vectorised"`
+	MostRows   int  `msgpack:"most_rows"`
+	// Async says that calls can overlap, by default Concurrency of them.
+	Async       bool `msgpack:"async"`
+	Concurrency int  `msgpack:"concurrency"`
 }
 
 type timerDescription struct {
@@ -68,6 +78,10 @@ type opening struct {
 	Streams   []wireStream `msgpack:"streams"`
 	Predicate bool         `msgpack:"predicate"`
 	Attempts  int          `msgpack:"attempts"`
+	HasKept   bool         `msgpack:"has_kept,omitempty"`
+
+	Concurrency int     `msgpack:"concurrency,omitempty"`
+	Timeout     float64 `msgpack:"timeout,omitempty"` // In seconds, for one of several calls.
 
 	SetUp    *binding           `msgpack:"set_up,omitempty"`
 	Keyed    bool               `msgpack:"keyed,omitempty"`
@@ -86,6 +100,8 @@ func (f *function) declareCalling(spec *option.Spec) {
 	spec.Object(&f.with, "with", "Values for the function's parameters.")
 	spec.Object(&f.args, "args", "The input field for each parameter whose name is not that of its field.")
 	keep.Declare(spec, &f.keep)
+	spec.Int(&f.concurrency, 1, maxConcurrency, "concurrency", "How many calls of an async function each task has under way.").
+		Note(&f.concurrencyGiven)
 	f.options.Declare(spec)
 	f.declareKeeping(spec)
 	spec.String(&f.serializer, "serializer", "The encoding on the pipes; by default the fastest that is installed.").
@@ -135,8 +151,9 @@ func (f *function) Plan(plan *component.Plan) {
 	f.bind(plan)
 	f.opening = opening{
 		Command: "open", Role: role, Inputs: f.bindings, Streams: []wireStream{}, Attempts: plan.Settings.Attempts,
-		SetUp: f.bindSetUp(plan),
+		SetUp: f.bindSetUp(plan), HasKept: len(f.keptFields) > 0,
 	}
+	f.planConcurrency(plan)
 	if plan.Keyed {
 		f.opening.Keyed, f.opening.Timer, f.opening.Expire = true, f.bindKeys(plan), f.expire.Milliseconds()
 	}
@@ -188,6 +205,9 @@ func (f *function) OpenBolt(ctx context.Context, task component.Task) (component
 	b := &bolt{supervisor: newSupervisor(f, task, nil), reader: newStepReader(f, task), failures: blame.Run[job]{Task: task, Plan: f.plan}}
 	if b.window = widestWindow; f.plan.Timing != nil {
 		b.timed = task.(component.TimedTask)
+	}
+	if slices.ContainsFunc(f.bindings, func(b binding) bool { return b.Vectorised }) {
+		b.gatherer = &gatherer{limit: 1}
 	}
 	return b, b.begin(ctx)
 }

@@ -15,6 +15,8 @@ type job struct {
 	isTimers   bool // in holds keys, and its Input is the one after the bolt's last.
 	unsendable int  // Tuples that were taken out of it. They count as steps until it is finished, to keep the order.
 	deaths     int  // Of children that were working on it alone.
+	// outlivedChild says that a child died with it among other work, and isApart that it has been set apart to find the cause.
+	outlivedChild, isApart bool
 
 	slots   []int32  // By row, once it is sent to a function with state.
 	moments []moment // By row, for a bolt that goes by time.
@@ -34,7 +36,7 @@ func (j *job) steps() int {
 
 // slice returns a new job with some of the rows.
 func (j *job) slice(from, to int) job {
-	part := job{in: j.in.Slice(from, to), isTimers: j.isTimers}
+	part := job{in: j.in.Slice(from, to), isTimers: j.isTimers, outlivedChild: j.outlivedChild, isApart: j.isApart}
 	if j.slots != nil {
 		part.slots = j.slots[from:to]
 	}
@@ -47,12 +49,24 @@ func (j *job) slice(from, to int) job {
 	return part
 }
 
+// pieces returns the job as several that are set apart, of at most the given number of rows.
+func (j *job) pieces(rows int) (pieces []job) {
+	if j.outlivedChild, j.isApart = true, true; j.steps() <= rows {
+		return []job{*j}
+	}
+	for from := 0; from < j.steps(); from += rows {
+		pieces = append(pieces, j.slice(from, min(from+rows, j.steps())))
+	}
+	return pieces
+}
+
 // remove takes out some rows, which are in order.
 func (j *job) remove(rows []int) {
 	if len(rows) == 0 {
 		return
 	}
 	left, rest, from := tuple.NewBuilder(j.in.Width()), job{isTimers: j.isTimers, unsendable: j.unsendable + len(rows)}, 0
+	rest.outlivedChild, rest.isApart = j.outlivedChild, j.isApart
 	for _, to := range append(rows, j.in.Len()) {
 		if part := j.slice(from, to); from < to {
 			left.Copy(&j.in, from, to)

@@ -129,6 +129,7 @@ type message struct {
 	command string
 	body    tuple.Value
 	steps   []byte // The list in a "steps" message.
+	shared  int    // How many tuples its one step is for, if it says.
 	frame   *frame
 }
 
@@ -164,6 +165,9 @@ func parseMessage(f *frame) (message, error) {
 		switch key := text(r.Next()); {
 		case key == "command":
 			m.command = text(r.Next())
+		case key == "shared" && r.Peek() == tuple.Int:
+			n, _ := r.Next().Int()
+			m.shared = int(n)
 		case key == "steps" && left == 1: // Finding its end would be a second pass over every tuple.
 			m.steps = f.data[len(f.data)-r.Len():]
 		case key == "steps":

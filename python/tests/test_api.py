@@ -4,7 +4,7 @@ from typing import Annotated, Optional
 import pytest
 
 import topohost
-from topohost._load import describe
+from topohost._describe import describe
 
 
 def test_decorated_functions_stay_ordinary():

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pytest
 
 from topohost import _codec
-from topohost._load import describe
+from topohost._describe import describe
 from topohost._outputs import Outputs
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from topohost._api import Reject, Retry, declaration_of
-from topohost._call import compile_calls
+from topohost._call import blocking, compile_calls
 from topohost._steps import Steps, printable
 from topohost._wire import Wire
 
@@ -30,6 +30,23 @@ def run(rows):
         append(recover(failure, call, ({names})))
 """
 ENCODE = "nothing if result is None else encode(result) if type(result) is tuple else step(result)"
+
+
+class Attempts:
+    """Decides whether a call that failed is made again."""
+
+    def __init__(self, wire: Wire, most: int) -> None:
+        self.wire, self.left, self.wait = wire, most, FIRST_WAIT_SECONDS
+
+    def pause_after(self, error: Exception) -> float | None:
+        """Return the seconds before the next attempt, or None if there is to be none."""
+        if not isinstance(error, Retry):
+            self.left -= 1
+            return 0 if self.left > 0 and not isinstance(error, Reject) else None
+        cause, pause = printable(str(error) or "the function raised Retry"), self.wait
+        self.wire.send({"command": "waiting", "cause": cause, "seconds": pause})
+        self.wait = min(2 * pause, LONGEST_WAIT_SECONDS)
+        return pause
 
 
 class BoltRunner:
@@ -63,7 +80,7 @@ class BoltRunner:
             if message["command"] in ("batch", "timers"):
                 self.process(message)
             elif self.on_tick:
-                self.tick(self.on_tick)
+                self.tick(blocking(self.on_tick))
             self.wire.flush()
 
     def process(self, message: dict[str, Any]) -> None:
@@ -96,15 +113,9 @@ class BoltRunner:
         Trying here, and not at the host, keeps the order and repeats no other tuple. Call
         it outside `except`, or the traceback of each attempt would include the first.
         """
-        attempts, wait = 1, FIRST_WAIT_SECONDS
-        while not isinstance(error, Reject):
-            if isinstance(error, Retry):
-                cause = printable(str(error) or "the function raised Retry")
-                self.wire.send({"command": "waiting", "cause": cause, "seconds": wait})
-                time.sleep(wait)
-                wait = min(2 * wait, LONGEST_WAIT_SECONDS)
-            elif (attempts := attempts + 1) > self.attempts:
-                break
+        attempts = Attempts(self.wire, self.attempts)
+        while (pause := attempts.pause_after(error)) is not None:
+            time.sleep(pause)
             try:
                 return attempt()
             except Exception as again:

@@ -7,11 +7,12 @@ direct call, as it would in a loop that the user wrote.
 from __future__ import annotations
 
 import datetime
+import functools
 import inspect
 from collections.abc import Callable
 from typing import Any
 
-from topohost._load import callee_of, constructor_of, parameters_of
+from topohost._load import callee_of, constructor_of, is_async, parameters_of
 
 CALL = """
 def call({leading}{names}):
@@ -46,22 +47,41 @@ BUILDERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
+def builder_of(argument: dict[str, Any]) -> Callable[[Any], Any] | None:
+    """Return what turns a value from the host into the argument, unless it already is that."""
+    build, container = BUILDERS.get(argument["type"]), argument.get("container", "")
+    if container in ("", "list", "lists"):
+        return build
+    from topohost._frames import contain
+
+    return functools.partial(contain, container, argument["type"].strip("[?]"))
+
+
+def blocking(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Return `function` or, if it is async, one that waits for it."""
+    if not is_async(function):
+        return function
+    from topohost._loop import finish
+
+    return lambda *values, **named: finish(function(*values, **named))
+
+
 def compile_calls(
     function: Callable[..., Any],
     binding: dict[str, Any],
     scope: dict[str, Any] | None = None,
     loop: str = "",
     leading: str = "",
+    awaited: bool = False,
     **parts: str,
 ) -> dict[str, Any]:
     """Return `scope` with what CALL and `loop` define. `parts` fills the loop's own blanks.
 
     `call` takes the `leading` parameters, and then a value for each column.
+    It waits for an async function, unless the caller says that the result will be `awaited`.
     """
-    scope = {
-        **(scope or {}),
-        "function": function if isinstance(function, type) else callee_of(function),
-    }
+    callee = function if isinstance(function, type) else callee_of(function)
+    scope = {**(scope or {}), "function": callee if awaited else blocking(callee)}
     names = [f"column{i}" for i in range(len(binding["columns"]))]
     source = (CALL + loop).format(
         leading=leading,
@@ -93,11 +113,11 @@ def arguments(
     given = {name: name for name in binding.get("provided", ())}
     rest: dict[str, str] = {}
     for i, column in enumerate(binding["columns"]):
-        builder = BUILDERS.get(column["type"])
+        builder = builder_of(column)
         source = f"{constant(builder)}(column{i})" if builder else f"column{i}"
         (rest if column["rest"] else given)[column["name"]] = source
     for option in binding["options"]:
-        build = BUILDERS.get(option["type"], lambda value: value)
+        build = builder_of(option) or (lambda value: value)
         (rest if option["rest"] else given)[option["name"]] = constant(build(option["value"]))
 
     parameters = parameters_of(function)

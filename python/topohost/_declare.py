@@ -8,8 +8,10 @@ from typing import Any, TypeVar, overload
 
 F = TypeVar("F", bound=Callable[..., Any])
 Emits = str | Sequence[str] | Mapping[str, str | Sequence[str]]
+Columns = Sequence[str] | Mapping[str, Any]
 
 DEFAULT_STREAM = "default"
+MOST_CALLS = 10_000
 
 
 class Declaration:
@@ -18,6 +20,9 @@ class Declaration:
     def __init__(self) -> None:
         self.role = ""
         self.streams: dict[str, list[str]] = {}
+        self.columns: dict[str, Any] = {}
+        self.batch: int | None = None
+        self.concurrency: int | None = None
         self.on_tick: Callable[[], Any] | None = None
         self.tick_seconds = 0.0
         self.on_timer: Callable[..., Any] | None = None
@@ -37,7 +42,9 @@ def declaration_of(function: Any) -> Declaration:
         declaration,
         *(getattr(of, "_topohost", None) for of in (members.get("__call__"), function)),
     ):
-        vars(merged).update({key: value for key, value in vars(part or merged).items() if value})
+        vars(merged).update(
+            {key: value for key, value in vars(part or merged).items() if value or value is False}
+        )
     for name, member in members.items():
         if isinstance(member, types.FunctionType):
             vars(merged).update(getattr(member, "_topohost_method", {}))
@@ -81,7 +88,7 @@ def _hook(bolt: Callable[..., Any] | None, hook: str, **declared: Any) -> Callab
     return decorate
 
 
-def _declare(role: str, function: F | None, emits: Emits) -> F | Callable[[F], F]:
+def _declare(role: str, function: F | None, emits: Emits, **more: Any) -> F | Callable[[F], F]:
     if function is not None and not callable(function):
         raise TypeError(f"name the fields with a keyword: @topohost.{role}(emits={function!r})")
     by_stream = emits if isinstance(emits, Mapping) else {DEFAULT_STREAM: emits}
@@ -95,7 +102,7 @@ def _declare(role: str, function: F | None, emits: Emits) -> F | Callable[[F], F
             raise TypeError(f"emits takes the names of streams and fields, not {name!r}")
 
     def decorate(function: F) -> F:
-        _amend(function, role=role, streams=streams)
+        _amend(function, role=role, streams=streams, **more)
         return function
 
     return decorate if function is None else decorate(function)
@@ -104,13 +111,45 @@ def _declare(role: str, function: F | None, emits: Emits) -> F | Callable[[F], F
 @overload
 def bolt(function: F, /) -> F: ...
 @overload
-def bolt(*, emits: Emits = ()) -> Callable[[F], F]: ...
-def bolt(function: F | None = None, /, *, emits: Emits = ()) -> F | Callable[[F], F]:
-    """Mark a function that is called for each tuple.
+def bolt(
+    *,
+    emits: Emits = (),
+    columns: Columns = (),
+    batch: int | None = None,
+    concurrency: int | None = None,
+) -> Callable[[F], F]: ...
+def bolt(
+    function: F | None = None,
+    /,
+    *,
+    emits: Emits = (),
+    columns: Columns = (),
+    batch: int | None = None,
+    concurrency: int | None = None,
+) -> F | Callable[[F], F]:
+    """Mark a function, or a class with `__call__`, that turns tuples into others.
 
-    `emits` is a list of field names, or a dict with such a list for each stream.
+    emits:       A list of field names, or a dict with such a list for each stream.
+    columns:     For a function that takes a frame, the fields that it has: a list, or a
+                 dict with the type that each one's text is read as, like {"amount": float}.
+    batch:       True if each call takes a batch as columns, or the most rows in one.
+                 False if it takes one tuple. By default the annotations decide.
+    concurrency: For an async function, how many calls may be under way. The default is 10.
+
+    A class is constructed once in each process, with the options in "with", and that
+    may take minutes. Its method `close`, if it has one, is called when the run ends.
     """
-    return _declare("bolt", function, emits)
+    if batch is not None and (not isinstance(batch, int) or batch < 0):
+        raise TypeError(f"batch is True, False or a number of rows, not {batch!r}")
+    if concurrency is not None and (
+        type(concurrency) is not int or not 1 <= concurrency <= MOST_CALLS
+    ):
+        raise TypeError(f"concurrency is a number from 1 to {MOST_CALLS}, not {concurrency!r}")
+    names = [columns] if isinstance(columns, str) else columns
+    typed = dict(names) if isinstance(names, Mapping) else dict.fromkeys(names)
+    if not all(isinstance(name, str) and name for name in typed):
+        raise TypeError(f"columns takes the names of fields, not {columns!r}")
+    return _declare("bolt", function, emits, columns=typed, batch=batch, concurrency=concurrency)
 
 
 @overload

@@ -12,8 +12,9 @@ from typing import Any
 
 from topohost import _api, _logs
 from topohost._bolt import BoltRunner
+from topohost._describe import describe
 from topohost._keyed import KeyedRunner
-from topohost._load import LoadError, describe, is_class, load
+from topohost._load import LoadError, is_class, load
 from topohost._pipes import Pipes
 from topohost._spout import ResumingRunner, SpoutRunner
 from topohost._steps import user_traceback
@@ -74,12 +75,22 @@ def serve_batches(wire: Wire, target: str) -> None:
 
 def run(wire: Wire, function: Callable[..., Any], opening: dict[str, Any]) -> None:
     gc.freeze()  # What the imports made will never be garbage, so collections can skip it.
-    runner_for(opening)(wire, function, opening).run()
+    runner = runner_for(opening)(wire, function, opening)
+    if opening.get("concurrency") and isinstance(runner, BoltRunner):
+        from topohost._concurrent import ConcurrentRunner
+
+        ConcurrentRunner(runner, function, opening).run()
+    else:
+        runner.run()
 
 
 def runner_for(opening: dict[str, Any]) -> type[SpoutRunner | BoltRunner]:
     if opening["role"] == "spout":
         return ResumingRunner if opening["inputs"][0].get("provided") else SpoutRunner
+    if any(binding.get("vectorised") for binding in opening["inputs"]):
+        from topohost._vectorised import VectorRunner
+
+        return VectorRunner
     if opening.get("timer") or opening.get("expire"):
         return TimedRunner
     return KeyedRunner if opening.get("keyed") else BoltRunner

@@ -28,12 +28,15 @@ class TimedRunner(KeyedRunner):
     def compile(self, function: Callable[..., Any], binding: dict[str, Any]) -> Any:
         return compile_calls(function, binding, leading="state, timer, ")["call"]
 
-    def process(self, message: dict[str, Any]) -> None:
-        self.take_keys(keys := message["keys"])
+    def take_keys(self, keys: dict[str, Any]) -> None:
+        super().take_keys(keys)
         if keys["forget"]:
             self.times.clear()
         for slot, _, due, touched in keys["load"]:
             self.times[slot] = (due if self.on_timer else None, touched if self.expire else None)
+
+    def process(self, message: dict[str, Any]) -> None:
+        self.take_keys(keys := message["keys"])
         call = message["command"] == "batch" and self.loops[message["input"]]
         width = self.widths[message["input"]] if call else 0
         times, append = self.times, self.wire.steps.append
@@ -64,15 +67,25 @@ class TimedRunner(KeyedRunner):
             return attempt(self.untouched(tuple(row), index)[part])
 
         outcome = self.retry(failure, again)
-        if isinstance(outcome, bytes):
-            return outcome
+        return outcome if isinstance(outcome, bytes) else self.give_up(slot, reached, outcome)
+
+    def give_up(self, slot: int, reached: int | None, error: Exception) -> bytes:
         self.undo(slot)
         if reached is None:
             self.times[slot] = (None, self.times[slot][1])
-        return self.unchanged(self.steps.failure(outcome), None, None, reached is None)
+        return self.unchanged(self.steps.failure(error), None, None, reached is None)
 
     def attempt(self, call: Any, slot: int, now: int, reached: int | None, row: Any) -> bytes:
-        state, timer, (due, touched) = self.states[slot], self.timer, self.times[slot]
+        state, touched = self.before(slot, now, reached, timer := self.timer)
+        result = call(state, timer, *row)
+        emitted = self.steps.nothing if result is None else self.steps.step(result)
+        return self.after(slot, state, touched, timer, reached is None, emitted)
+
+    def before(
+        self, slot: int, now: int, reached: int | None, timer: Timer
+    ) -> tuple[dict[Any, Any], int | None]:
+        """Set `timer` for a call, and return the state that it gets and when that is touched."""
+        state, (due, touched) = self.states[slot], self.times[slot]
         if reached is None:
             due = None
         elif self.expire:
@@ -80,14 +93,24 @@ class TimedRunner(KeyedRunner):
                 state = {}
             touched = max(now, reached, now if touched is None else touched)
         timer._now, timer._due = now, due
-        result = call(state, timer, *row)
-        emitted = self.steps.nothing if result is None else self.steps.step(result)
+        return state, touched
+
+    def after(
+        self,
+        slot: int,
+        state: dict[Any, Any],
+        touched: int | None,
+        timer: Timer,
+        fired: bool,
+        emitted: bytes,
+    ) -> bytes:
+        """Keep what a call left, and return its step."""
         if (due := timer._due) is None:
             touched = touched if state else None
-        elif reached is None and due <= now:
+        elif fired and due <= timer._now:
             raise ValueError("a timer function can only set the timer for a later time")
         stored = self.encode_state(state)
-        step = self.wire.codec.join(stored, emitted, (due, touched, reached is None))
+        step = self.wire.codec.join(stored, emitted, (due, touched, fired))
         if len(step) > LARGE_STEP:
             self.make_room(step)
         self.states[slot], self.saved[slot], self.times[slot] = state, step, (due, touched)

@@ -79,6 +79,14 @@ class Wire:
         else:
             self._write(frame)
 
+    def send_shared(self, step: bytes, tuples: int) -> None:
+        """Send one step that stands for several tuples together."""
+        with self._lock:
+            self.flush()
+            self._steps_sent += tuples
+            head = self.codec.encoder()({"command": "steps", "shared": tuples, "steps": [None]})
+            self._write(step.join(head.rsplit(self.codec.encoder()(None), 1)))
+
     def too_large(self) -> str:
         return f"what it emits for this tuple is over the limit of {self.max_message >> 20} MiB"
 

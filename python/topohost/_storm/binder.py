@@ -72,7 +72,13 @@ class Binder:
             value = convert(value, kind, parameter["optional"])
         except Reject as error:
             raise LoadError(f"parameter {name!r} cannot take its option: {error}") from None
-        return {"name": name, "rest": False, "type": kind, "value": value}
+        return {
+            "name": name,
+            "rest": False,
+            "type": kind,
+            "value": value,
+            "container": parameter["container"],
+        }
 
 
 def check_known(given: dict[str, Any], names: list[str]) -> None:

@@ -9,11 +9,11 @@ from typing import Any
 
 from topohost._api import Reject, Retry, context
 from topohost._bolt import FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS
-from topohost._call import compile_calls
+from topohost._call import blocking, compile_calls
 from topohost._pipes import Pipes
 from topohost._steps import printable
 from topohost._storm.conversion import convert
-from topohost._storm.plan import Plan, report, results
+from topohost._storm.plan import NO_BATCHES, Plan, report, results
 
 TICK_KEY = "topology.tick.tuple.freq.secs"
 WARN = 3
@@ -25,12 +25,17 @@ class Input:
     def __init__(self, plan: Plan, fields: list[str]) -> None:
         binding = plan.binder.bind(fields)
         self.fields, self.columns = fields, binding["columns"]
+        self.takes_columns = bool(self.columns) and all(c.get("column") for c in self.columns)
         self.call = compile_calls(plan.function, binding)["call"]
         self.kept = [fields.index(field) for field in plan.kept]
 
     def argument(self, values: list[Any], column: dict[str, Any]) -> Any:
         # What a call changes must reach neither the kept fields nor its next attempt.
         value = copy.deepcopy(values[column["field"]])
+        if self.takes_columns and not isinstance(value, list) and value is not None:
+            raise TypeError(
+                f"field {self.fields[column['field']]!r} is not a list, and {NO_BATCHES}"
+            )
         try:
             return convert(value, column["type"], column["optional"])
         except Reject as error:
@@ -41,7 +46,7 @@ class StormBolt:
     def __init__(self, pipes: Pipes, plan: Plan) -> None:
         self.pipes, self.plan = pipes, plan
         self.inputs = {source: Input(plan, fields) for source, fields in plan.inputs.items()}
-        self.on_tick = plan.declaration.on_tick
+        self.on_tick = plan.declaration.on_tick and blocking(plan.declaration.on_tick)
 
     def run(self) -> None:
         if self.on_tick and not context().config.get(TICK_KEY):

@@ -7,14 +7,16 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from topohost._api import DEFAULT_STREAM, Addressed, Reject, declaration_of
+from topohost._describe import describe
 from topohost._instance import Instance
-from topohost._load import LoadError, describe
+from topohost._load import LoadError
 from topohost._outputs import Outputs
 from topohost._steps import printable, user_traceback
 from topohost._storm.binder import NOT_KEPT, Binder
 
 SETTINGS: dict[str, Any] = {"with": dict, "args": dict, "keep": (list, str)}
 MAX_DEPTH = 100
+NO_BATCHES = 'Storm sends one tuple at a time; run it in topohost, as a "python" component'
 
 
 class Plan:
@@ -22,6 +24,8 @@ class Plan:
         description = describe(function)
         if description["timer"]:
             raise LoadError(f"its timer {NOT_KEPT}")
+        if description["vectorised"] or any(p.get("frame") for p in description["parameters"]):
+            raise LoadError(f"the function takes a batch, but {NO_BATCHES}")
         settings = parse_settings(text)
         options, self.instance = settings.get("with", {}), None
         if description["set_up"]:
