@@ -124,3 +124,15 @@ def test_a_step_waits_for_a_cycle():
     topology = one({"python": down, "inputs": ["in", {"from": "it", "stream": "again"}]})
     with testing.start(topology, {"in": [{"n": 50}]}) as test:
         assert (len(test.output("it", "again")), test["it"]) == (50, [{"n": 0}])
+
+
+def test_a_join_on_arrival_time_gives_up_when_the_clock_says():
+    join = {"use": "join", "inputs": ["orders", "payments"]}
+    join["with"] = {"type": "left", "within": "15m", "by": ["id"]}
+    inputs = {"orders": {"id": [1, 2]}, "payments": []}
+    with testing.start(one(join), inputs, fields={"payments": ["id", "sum"]}) as test:
+        test.advance(minutes=10)
+        test.send("payments", [(2, 9.5)])
+        assert test["it"] == [{"id": 2, "sum": 9.5}]
+        test.advance(minutes=6)
+        assert test["it"][1:] == [{"id": 1, "sum": None}]
