@@ -124,3 +124,26 @@ def test_a_missing_program_says_how_to_get_it(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(testing.RunError, match="Install topohost's wheel"):
         testing.run({})
+
+
+def test_classes_async_and_vectorised_functions_can_be_defined_in_the_test():
+    class Scale:
+        def __init__(self, by: int):
+            self.by = by
+
+        def __call__(self, n: int):
+            return n * self.by
+
+    async def later(out):
+        await asyncio.sleep(0)
+        return out + 1
+
+    def negate(out: list[int]):
+        return [-n for n in out]
+
+    topology = one(Scale)
+    topology["bolts"]["it"]["with"] = {"by": 10}
+    topology["bolts"]["later"] = {"python": later, "outputs": "out", "inputs": "it"}
+    topology["bolts"]["negate"] = {"python": negate, "outputs": "out", "inputs": "later"}
+    result = testing.run(topology, {"in": ["1", "2"]})
+    assert sorted(row["out"] for row in result["negate"]) == [-21, -11]
