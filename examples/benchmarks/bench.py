@@ -9,6 +9,7 @@ import platform
 import sys
 from pathlib import Path
 
+from calls import Calls
 from harness import Bench
 from keeping import Keeping
 from main_job import MainJob
@@ -18,6 +19,7 @@ from others import Others
 PARTS: dict[str, type[Bench]] = {
     **dict.fromkeys(("alerts", "full", "scale", "latency", "start", "idle"), MainJob),
     **dict.fromkeys(("guarantee", "counter", "restart"), Keeping),
+    **dict.fromkeys(("scoring", "concurrent"), Calls),
     **dict.fromkeys(("pystorm", "awk", "ruby", "acker", "hbase"), Others),
 }
 
