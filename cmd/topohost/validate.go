@@ -18,9 +18,10 @@ func validateCommand() *cobra.Command {
 	}
 	file := takeFileArgument(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		slog.SetDefault(slog.New(newConsole().handler())) // For what a slow import has to say.
 		summary, err := file.Validate(command.Context())
 		if err == nil {
-			logWarnings(slog.New(newConsole().handler()), summary)
+			logWarnings(slog.Default(), summary)
 			fmt.Printf("%s is valid: %s\n", summary.Name, strings.Join(summary.Guarantees, "; "))
 		}
 		return err

@@ -17,7 +17,9 @@ def payments(count: int, seed: int) -> pd.DataFrame:
     random = np.random.default_rng(seed)
     amount, distance = random.lognormal(3.5, 1.2, count), random.lognormal(2, 1.8, count)
     hour, channel = random.integers(24, size=count), random.choice(["shop", "web", "app"], count)
-    odds = amount / 300 * distance / 100 * np.where(hour < 6, 8, 1) * np.where(channel == "web", 3, 1)
+    odds = (
+        amount / 300 * distance / 100 * np.where(hour < 6, 8, 1) * np.where(channel == "web", 3, 1)
+    )
     return pd.DataFrame(
         {
             "id": np.arange(1, count + 1),

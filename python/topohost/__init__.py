@@ -10,6 +10,19 @@ ordinary one, which tests can call.
 ...         yield word, len(word)
 >>> list(words("Ripe FIG"))
 [('ripe', 4), ('fig', 3)]
+
+How a function is written says how it is called:
+
+    def f(amount: float)            Once for each tuple, with text converted.
+    def f(user, state)              With a dict that the host keeps for the tuple's key.
+    def f(df: pd.DataFrame)         Once for each batch. Also Polars and Arrow.
+    def f(amount: np.ndarray)       The same, with a column for each parameter.
+    async def f(url: str)           Many calls at once, in order for each key.
+    class F: __init__, __call__     Set up once, with the topology's options.
+
+Raise `Reject` for a bad tuple, and `Retry` when something outside is down. `print`
+and `logging` go to the host's log, and `counter` and `gauge` to its status.
+To run a whole topology from a test or a notebook, see `topohost.testing`.
 """
 
 import sys
@@ -48,3 +61,6 @@ __all__ = [
     "timer",
     "to",
 ]
+
+for _name in __all__:  # So that help() and tracebacks show the names that users write.
+    globals()[_name].__module__ = __name__

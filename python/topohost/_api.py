@@ -73,6 +73,11 @@ def position(value: Any, /) -> Position:
 
     The tuples since the last position take effect together with this one. After a
     restart, the spout's parameter `position` takes the last `value` that took effect.
+
+        def orders(position=0):
+            while rows := fetch_orders(after=position):
+                yield from rows
+                yield topohost.position(position := rows[-1][0])
     """
     return Position(value)
 
@@ -88,23 +93,27 @@ class Addressed(NamedTuple):
 def to(stream: str, /, *values: Any, task: int = 0) -> Addressed:
     """Address a tuple to a named stream. Return or yield the result.
 
-    On a stream that is read with a direct grouping, `task` is the receiver's ID,
-    from `context().tasks`.
+        yield topohost.to("late", user, day)
+
+    A vectorised function gives a frame, or columns. On a stream that is read with a
+    direct grouping, `task` is the receiver's ID, from `context().tasks`.
     """
     return Addressed(stream, values, task)
 
 
 class Context(NamedTuple):
-    """Where a function is running."""
+    """Where a function is running; see `context`.
+
+    component: The name of its spout or bolt.
+    task:      The ID of its task.
+    tasks:     The task IDs of every component.
+    config:    The topology's config, overlaid with the component's.
+    """
 
     component: str
-    """The name of its spout or bolt."""
     task: int
-    """The ID of its task."""
     tasks: Mapping[str, Sequence[int]]
-    """The task IDs of every component."""
     config: Mapping[str, Any]
-    """The topology's config, overlaid with the component's."""
 
     @property
     def task_index(self) -> int:

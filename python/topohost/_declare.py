@@ -159,6 +159,7 @@ def spout(*, emits: Emits = ()) -> Callable[[F], F]: ...
 def spout(function: F | None = None, /, *, emits: Emits = ()) -> F | Callable[[F], F]:
     """Mark a generator that brings tuples in. It may block for as long as it likes.
 
+    It can be async, or the `__call__` of a class, which is set up as a bolt's is.
     `emits` is as for `bolt`. The generator starts afresh whenever its process does,
     unless it has a parameter named `position`; see `position`.
     """
