@@ -54,7 +54,5 @@ class Calls(Bench):
             lines = self.output.read_text().splitlines()
             if [json.loads(line)["twice"] for line in lines] != list(range(0, 2 * CALLS, 2)):
                 sys.exit("the results of the async calls are wrong, or out of order")
-        print(
-            f"{AT_ONCE} calls of {CALL_SECONDS * 1000:.0f} ms at once: {spread(rates, 0)} tuples/s, "
-            f"of at most {AT_ONCE / CALL_SECONDS:,.0f}"
-        )
+        calls, most = f"{AT_ONCE} calls of {CALL_SECONDS * 1000:.0f} ms", AT_ONCE / CALL_SECONDS
+        print(f"{calls} at once: {spread(rates, 0)} tuples/s, of at most {most:,.0f}")

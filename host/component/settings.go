@@ -50,7 +50,7 @@ func (s *Settings) Declare(spec *option.Spec, topLevel bool) {
 	spec.Seconds(&s.Tick, "topology.tick.tuple.freq.secs", "The time between a bolt's ticks.")
 	spec.Seconds(&s.ProcessTimeout, "supervisor.worker.timeout.secs", "Storm's default for topology.subprocess.timeout.secs.")
 	spec.Seconds(&s.ProcessTimeout, "topology.subprocess.timeout.secs",
-		"How long a subprocess may take to start, or over one tuple, before it counts as hung.").
+		"How long a subprocess may take over one tuple, or unless it is a Python function to start, before it counts as hung.").
 		More(`Without it, "supervisor.worker.timeout.secs" applies.`)
 	spec.Seconds(&s.SetUpTimeout, SetUpTimeoutKey, "How long Python may take to import a function's file, and again to set up its class.")
 	spec.Int(&s.Attempts, 1, 100, "topohost.attempts", "How often a failing tuple is tried before it becomes a dead letter.")

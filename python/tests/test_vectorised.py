@@ -136,6 +136,16 @@ def test_a_filter_gives_a_mask_or_its_rows(annotation, body):
     assert (host.emits(), host.log.strip()) == ([[[]], [], [[]]], "")
 
 
+def test_a_filter_does_not_drop_new_columns_silently():
+    (failure,) = Host(taking(pd.DataFrame, lambda df: df.assign(y=1)), [], True, x=[1]).emits()
+    assert "the new columns ['y'] would be lost" in failure
+
+
+def test_a_null_is_nan_in_an_array_and_a_null_again_after():
+    emits = Host(taking(np.ndarray, lambda x: x * 2), ["y"], x=[0.5, None]).emits()
+    assert emits == [[[1.0]], [[None]]]
+
+
 def test_the_index_of_pandas_ties_more_or_fewer_rows_to_their_inputs():
     function = taking(pd.DataFrame, lambda df: df.x.str.split().explode().dropna())
     emits = Host(function, ["word"], True, x=["a b", "", "c"]).emits()

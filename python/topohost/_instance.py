@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
+import functools
 import inspect
 from collections.abc import Callable
 from typing import Any
@@ -19,17 +19,12 @@ class Instance:
 
         instance = blocking(construct_in_loop)() if is_async(kind) else construct(kind, binding)
         self.function: Callable[..., Any] = instance
-        self.endings = contextlib.ExitStack()
-        if hasattr(kind, "__aenter__"):
-            blocking(instance.__aenter__)()
-            self.endings.callback(blocking(instance.__aexit__), None, None, None)
-        elif hasattr(kind, "__enter__"):
-            self.endings.enter_context(instance)
-        elif close := closer_of(instance):
-            self.endings.callback(blocking(close))
-
-    def close(self) -> None:
-        self.endings.close()
+        self.close = blocking(closer_of(instance) or (lambda: None))
+        for enter, leave in (("__aenter__", "__aexit__"), ("__enter__", "__exit__")):
+            if hasattr(kind, enter):
+                blocking(getattr(instance, enter))()
+                self.close = functools.partial(blocking(getattr(instance, leave)), None, None, None)
+                break
 
 
 def closer_of(instance: Any) -> Callable[[], Any] | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import faulthandler
 import gc
 import signal
@@ -22,6 +21,7 @@ from topohost._timed import TimedRunner
 from topohost._wire import Wire
 
 USAGE = "usage: python3 -m topohost FILE:FUNCTION [SETTINGS] (a host runs this for you)"
+ERROR = 4  # Storm's level for the log.
 
 
 def serve(arguments: list[str]) -> None:
@@ -68,8 +68,11 @@ def serve_batches(wire: Wire, target: str) -> None:
         wire.send({"command": "failed", "traceback": user_traceback(error)})
         return
     wire.send({"command": "ready"})
-    with contextlib.closing(instance):
-        run(wire, instance.function, opening)
+    run(wire, instance.function, opening)
+    try:
+        instance.close()
+    except Exception as error:
+        wire.log(ERROR, f"it failed to close:\n{user_traceback(error)}")
     wire.flush()
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from topohost._api import Addressed
@@ -11,6 +12,9 @@ from topohost._declare import DEFAULT_STREAM
 from topohost._frames import ROW
 from topohost._steps import Steps
 from topohost._values import column_items, is_a
+
+IS_FILTER = 'with "keep" and no outputs it is a filter, so'
+NAME_THEM = 'name its fields with emits=[…] or "outputs"'
 
 
 class Part(NamedTuple):
@@ -27,15 +31,19 @@ class Tables:
     def __init__(self, steps: Steps, is_predicate: bool, declared: dict[str, list[str]]) -> None:
         self.steps, self.is_predicate, self.declared = steps, is_predicate, declared
 
-    def parts(self, result: Any, count: int) -> list[Part]:
-        """Return the parts of a result for `count` tuples. A generator can give several."""
+    def parts(self, result: Any, count: int, given: Sequence[str]) -> list[Part]:
+        """Return the parts of the result for `count` tuples with the `given` columns."""
         parts: list[Part] = []
         rows: list[bytes] = []
         is_generator = isinstance(result, Iterator)
-        for item in result if is_generator else [] if result is None else [result]:
-            if not self.steps.fields and not self.is_predicate:
+        for item in result if is_generator else [result]:
+            if not (self.steps.fields or self.is_predicate) or (item is None and not is_generator):
                 continue
-            if (part := self.part(item, count)) is not None:
+            if self.is_predicate and not isinstance(item, Addressed):
+                part = self.passed(collected(item), count, given)
+            else:
+                part = self.part(item, count)
+            if part is not None:
                 parts.append(part)
             elif is_generator:
                 rows.append(self.steps.emit(item))
@@ -50,87 +58,89 @@ class Tables:
         """Return None if `item` has no columns."""
         stream, task = DEFAULT_STREAM, 0
         if is_addressed := isinstance(item, Addressed):
-            stream, task, item = (
-                item.stream,
-                item.task,
-                item.values[0] if len(item.values) == 1 else item.values,
-            )
-        if self.is_predicate and not is_addressed:
-            return self.passed(item, count)
+            stream, values, task = item
+            item = values[0] if len(values) == 1 else values
         if (fields := self.steps.fields.get(stream)) is None:
-            raise ValueError(
-                f"it emitted on stream {stream!r}, but its streams are {list(self.steps.fields)}"
-            )
+            streams = list(self.steps.fields)
+            raise ValueError(f"it emitted on stream {stream!r}, but its streams are {streams}")
         if isinstance(item, list) and (len(fields) > 1 or any(map(is_row, set(map(type, item))))):
-            rows = (
-                [row and Addressed(stream, (row,), task) for row in item] if is_addressed else item
-            )
-            return Part(list(map(self.steps.emit, rows)))
-        if is_a(item, "polars", "LazyFrame"):
-            item = item.collect()
-        given = self.columns(item, fields, self.declared.get(stream, fields))
-        lists = [column_items(column) for column in given]
-        lengths = {len(items) for items in lists if items is not None}
-        if not lengths:
+            if is_addressed:
+                item = [row and Addressed(stream, (row,), task) for row in item]
+            return Part(list(map(self.steps.emit, item)))
+        columns = columns_of(item := collected(item), fields, self.declared.get(stream, fields))
+        if (rows := rows_of(columns)) is None:
             return None
-        if len(lengths) > 1:
-            raise ValueError(f"it gave columns of different lengths: {sorted(lengths)}")
-        if len(given) != len(fields):
-            raise ValueError(f"it gave {len(given)} column(s) for the field(s) {', '.join(fields)}")
-        length = lengths.pop()
-        tuples = zip(
-            *(
-                [one] * length if items is None else items
-                for one, items in zip(given, lists, strict=True)
-            ),
-            strict=True,
-        )
-        emits: Any = (
-            ({"stream": stream, "task": task, "tuple": t} for t in tuples)
-            if is_addressed
-            else tuples
-        )
-        owners = owners_of([item] if is_frame(item) else given, count)
-        return Part(list(map(self.steps.encode, emits)), owners, not is_addressed, is_frame(item))
+        if len(columns) != len(fields):
+            names = ", ".join(fields)
+            raise ValueError(f"it gave {len(columns)} column(s) for the field(s) {names}")
+        if is_addressed:
+            rows = ({"stream": stream, "task": task, "tuple": row} for row in rows)
+        owners = owners_of([item] if is_frame(item) else columns, count)
+        return Part(list(map(self.steps.encode, rows)), owners, not is_addressed, is_frame(item))
 
-    def columns(self, item: Any, fields: list[str], declared: list[str]) -> Sequence[Any]:
-        if isinstance(item, tuple):
-            return item
-        if (
-            is_a(item, "numpy", "ndarray")
-            and item.ndim == 2
-            and (len(fields) > 1 or item.shape[1] == 1)
-        ):
-            return list(item.T)
-        if is_a(item, "pandas", "DataFrame") and set(item.index.names) & (
-            set(fields) - set(item.columns)
-        ):
-            item = item.reset_index()  # The keys of a groupby.
-        if not isinstance(item, dict) and not is_frame(item):
-            return [item]
-        names = list(
-            getattr(item, "column_names", item if isinstance(item, dict) else None)
-            or getattr(item, "columns", ())
-        )
-        for wanted in (fields, declared):
-            if len(wanted) == len(fields) and set(wanted) <= set(names):
-                return [item[name] for name in wanted]
-        if len(names) == len(fields) and not set(names) & set(fields):
-            return [item[name] for name in names]
-        raise ValueError(f"it gave the columns {names}, but its fields are {fields}")
-
-    def passed(self, item: Any, count: int) -> Part | None:
+    def passed(self, item: Any, count: int, given: Sequence[str]) -> Part | None:
         """Read a filter's result: a mask, or the rows of its frame that pass."""
         passes = self.steps.encode(())
-        if is_a(item, "polars", "LazyFrame"):
-            item = item.collect()
         if is_frame(item):
+            if new := [name for name in names_of(item) if name not in given]:
+                raise TypeError(f"{IS_FILTER} the new columns {new} would be lost; {NAME_THEM}")
             return Part([passes] * len(item), owners_of([item], count), True, True)
         if (mask := column_items(item)) is None:
             return None
         if not all(value is None or value in (True, False) for value in mask):
-            raise TypeError('with "keep" and no outputs it is a filter, so it must give a mask')
+            raise TypeError(f"{IS_FILTER} it must give a mask; to emit values, {NAME_THEM}")
         return Part([passes if value else b"" for value in mask], owners_of([item], count))
+
+
+def columns_of(item: Any, fields: list[str], declared: list[str]) -> Sequence[Any]:
+    """Return the columns for `fields`, which the function may know by the `declared` names."""
+    if isinstance(item, tuple):
+        return item
+    if is_a(item, "numpy", "ndarray") and item.ndim == 2:
+        return list(item.T) if len(fields) > 1 or item.shape[1] == 1 else [item]
+    if not isinstance(item, dict) and not is_frame(item):
+        return [item]
+    absent = set(fields).difference(names_of(item))
+    if is_a(item, "pandas", "DataFrame") and absent.intersection(item.index.names):
+        item = item.reset_index()  # They are the keys of a groupby.
+    names = names_of(item)
+    for wanted in (fields, declared):
+        if len(wanted) == len(fields) and set(wanted) <= set(names):
+            return [item[name] for name in wanted]
+    if len(names) == len(fields) and not set(names) & set(fields):
+        return [item[name] for name in names]
+    raise ValueError(f"it gave the columns {names}, but its fields are {fields}")
+
+
+def rows_of(columns: Sequence[Any]) -> Iterable[Any] | None:
+    """Return None if they are all single values. Among columns, such a value is repeated."""
+    lists = [values_of(column) for column in columns]
+    lengths = {len(items) for items in lists if items is not None}
+    if len(lengths) > 1:
+        raise ValueError(f"it gave columns of different lengths: {sorted(lengths)}")
+    if not lengths:
+        return None
+    pairs = zip(columns, lists, strict=True)
+    return zip(*(repeat(one) if items is None else items for one, items in pairs), strict=False)
+
+
+def values_of(column: Any) -> list[Any] | None:
+    """An array of floats gets NaN for a null, so it gives a null for NaN."""
+    items = column_items(column)
+    if items and is_a(column, "numpy", "ndarray") and column.ndim == 1 and column.dtype.kind == "f":
+        for row in (column != column).nonzero()[0]:
+            items[row] = None
+    return items
+
+
+def collected(item: Any) -> Any:
+    return item.collect() if is_a(item, "polars", "LazyFrame") else item
+
+
+def names_of(table: Any) -> list[Any]:
+    if is_a(table, "pyarrow", "Table", "RecordBatch"):
+        return list(table.schema.names)
+    return list(table if isinstance(table, dict) else table.columns)
 
 
 def is_row(kind: type) -> bool:
@@ -143,7 +153,7 @@ def is_frame(item: Any) -> bool:
 
 
 def owners_of(columns: Sequence[Any], count: int) -> Sequence[int] | None:
-    """Return the input rows that the index of pandas's columns names, if it is still the input's."""
+    """Return the input rows that pandas's index names, if it is still that of the input."""
     indexes = [
         c.index for c in columns if is_a(c, "pandas", "Series", "DataFrame") and c.index.name == ROW
     ]

@@ -41,6 +41,7 @@ class Input:
 
     def __init__(self, function: Callable[..., Any], binding: dict[str, Any]) -> None:
         self.columns, declaration = binding["columns"], declaration_of(function)
+        self.names: list[str] = [column["name"] for column in self.columns]
         self.frame_name: str = binding.get("frame", "")
         self.container = frame_container(function, self.frame_name) if self.frame_name else ""
         self.is_certain = bool(self.frame_name or declaration.batch)
@@ -53,9 +54,8 @@ class Input:
     def call(self, columns: Columns) -> Any:
         kinds = [c["type"].strip("[?]") for c in self.columns]
         if self.frame_name:
-            names = [c["name"] for c in self.columns]
             return self.function(
-                _frames.frame(self.container, list(zip(names, kinds, columns, strict=True)))
+                _frames.frame(self.container, list(zip(self.names, kinds, columns, strict=True)))
             )
         containers = [c.get("container", "") for c in self.columns]
         return self.function(*map(_frames.column, containers, kinds, columns))
@@ -141,7 +141,7 @@ class VectorRunner(BoltRunner):
         attempts = Attempts(self.wire, self.attempts)
         while not self.goes_singly or end - start == 1:
             try:
-                self.answer(source.call(columns or self.fresh(start, end)), end - start)
+                self.answer(source.call(columns or self.fresh(start, end)), end - start, source)
                 return
             except Untraceable as error:
                 self.wire.log(WARN, str(error))
@@ -165,9 +165,9 @@ class VectorRunner(BoltRunner):
         columns = [column[start:end] for column in self.untouched_columns]
         return [copy.deepcopy(c) if {list, dict} & set(map(type, c)) else c for c in columns]
 
-    def answer(self, result: Any, count: int) -> None:
+    def answer(self, result: Any, count: int, source: Input) -> None:
         """Add the steps for `count` rows, or raise and add none."""
-        parts, wrap = self.tables.parts(result, count), self.wire.codec.wrap
+        parts, wrap = self.tables.parts(result, count, source.names), self.wire.codec.wrap
         owners = [self.owners(part, count) for part in parts]
         if len(parts) == 1 and parts[0].is_bare and owners[0] == range(count):
             self.wire.steps.extend(parts[0].emits)
