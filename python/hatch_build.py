@@ -85,6 +85,7 @@ def compile_command(repository: Path, target: str, command: Path) -> None:
     # The compiler's settings are those of `make build`, so that the two share Go's cache.
     build = ["go", "build", "-trimpath", "-ldflags=-s -w", "-o", str(command), "./cmd/topohost"]
     variables = os.environ | {"CGO_ENABLED": "0", "GOOS": system, "GOARCH": architecture}
+    variables |= {"GOAMD64": "v1", "GOARM64": "v8.0"}  # The tag promises the oldest processors too.
     if subprocess.run(build, cwd=repository, env=variables).returncode != 0:
         refuse(
             "`go build` failed, for the reason above. Do one of these:\n"
