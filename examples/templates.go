@@ -11,4 +11,6 @@ import "embed"
 //go:embed mobilelog/topology.json mobilelog/mobilelog.py mobilelog/test_mobilelog.py
 //go:embed mobilelog/generate.py mobilelog/logs/access-0000.TXT
 //go:embed sessions/topology.json sessions/sessions.py sessions/test_sessions.py sessions/clicks.csv
+//go:embed scoring/topology.json scoring/score.py scoring/test_score.py scoring/train.py scoring/payments.csv
+//go:embed enrich/topology.json enrich/enrich.py enrich/test_enrich.py enrich/service.py enrich/events.csv
 var Templates embed.FS

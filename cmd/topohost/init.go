@@ -96,20 +96,29 @@ func writeProject(template starter.Template, folder string) error {
 	if slices.Contains(outcome.Kept, starter.SchemaFile) {
 		report += fmt.Sprintf("Your %s is as it was. To renew it: topohost schema > %[1]s\n", starter.SchemaFile)
 	}
+	if template.BadRow {
+		report += "One row of the sample is bad on purpose: the run sets it aside as a dead letter, and exits with status 3.\n"
+	}
 	fmt.Fprintln(os.Stderr, printable(report+"\nNext:\n  "+strings.Join(nextCommands(template, folder), "\n  ")))
 	return nil
 }
 
 // nextCommands can be pasted as they are. They have no comments, which zsh would take for arguments.
 func nextCommands(template starter.Template, folder string) (commands []string) {
+	add := func(wanted bool, command string) {
+		if wanted {
+			commands = append(commands, command)
+		}
+	}
 	const install = "python3 -m pip install "
-	if folder != "." {
-		commands = append(commands, "cd "+pathWord(folder))
-	}
-	if template.Packages != nil {
-		commands = append(commands, install+strings.Join(template.Packages, " "))
-	}
-	return append(commands, "topohost run --once", template.Show, install+"pytest", "python3 -m pytest")
+	add(folder != ".", "cd "+pathWord(folder))
+	add(template.Packages != nil, install+strings.Join(template.Packages, " "))
+	add(template.Prepare != "", template.Prepare)
+	add(template.Service != "", template.Service+" &")
+	commands = append(commands, "topohost run --once", template.Show)
+	add(template.BadRow, "topohost dead")
+	add(template.Service != "", "kill $!")
+	return append(commands, install+"pytest", "python3 -m pytest")
 }
 
 var plainWord = regexp.MustCompile(`^[\w./-]+$`)

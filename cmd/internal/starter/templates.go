@@ -15,7 +15,10 @@ import (
 type Template struct {
 	Name, Summary string
 	Packages      []string // What its code imports from outside the standard library, as pip names it.
-	Outputs       []string // The files that a run writes.
+	Prepare       string   // A command that must come before the first run.
+	Service       string   // A command that must be running meanwhile.
+	Outputs       []string // The files that those and a run write.
+	BadRow        bool     // The sample has one, to show a dead letter.
 	Show          string   // A command that shows the results of a run.
 }
 
@@ -24,6 +27,16 @@ var Templates = []Template{
 	{
 		Name: "orders", Summary: "CSV in, a Python function, totals by day, CSV out",
 		Outputs: []string{"revenue.csv"}, Show: "cat revenue.csv",
+	},
+	{
+		Name: "scoring", Summary: "Score payments with a scikit-learn model, a pandas frame at a time",
+		Packages: []string{"pandas", "scikit-learn"}, Prepare: "python3 train.py",
+		Outputs: []string{"model.joblib", "scores.csv"}, BadRow: true, Show: "cat scores.csv",
+	},
+	{
+		Name: "enrich", Summary: "Call a slow HTTP service with async, many requests at once",
+		Packages: []string{"aiohttp"}, Service: "python3 service.py",
+		Outputs: []string{"enriched.csv"}, BadRow: true, Show: "cat enriched.csv",
 	},
 	{
 		Name: "sessions", Summary: "Visits from clicks, with a function that has state and a timer",
