@@ -29,6 +29,7 @@ type bolt struct {
 
 	gatherer *gatherer // Nil unless the function is vectorised.
 	held     int       // Steps that an async function has finished, which wait in the child behind one that it has not.
+	fence    fence
 }
 
 func (b *bolt) Process(_ context.Context, in tuple.Batch) error {
@@ -36,7 +37,11 @@ func (b *bolt) Process(_ context.Context, in tuple.Batch) error {
 	if b.timed != nil {
 		b.timeTuples(&j)
 	}
-	b.add(j)
+	if b.fence.isUp {
+		b.addBeyondFence(j)
+	} else {
+		b.add(j)
+	}
 	return nil
 }
 
@@ -54,7 +59,7 @@ func (b *bolt) Advance(ctx context.Context) (component.Backlog, error) {
 		return component.Backlog{}, nil // Setting up again could take minutes, for nothing.
 	}
 	alive, err := b.revive(ctx)
-	if alive {
+	if alive && !b.isAtFence() {
 		err = b.receive()
 	}
 	if err == nil {

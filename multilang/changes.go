@@ -31,9 +31,9 @@ func (l *changeLog) add(slot int32, s *keyedStep) {
 	l.values, l.bytes = s.appendTo(l.values), l.bytes+changeBytes+len(s.state)+len(s.step)
 }
 
-// storeIfDue empties the log if a checkpoint could come, which is only when no step is owed, or if it is large or old.
+// storeIfDue empties the log if a checkpoint could come, which is only when no step is owed before it, or if it is large or old.
 func (b *bolt) storeIfDue() error {
-	if len(b.log.changes) == 0 || b.steps > 0 && b.log.bytes < min(mostUnstoredBytes, b.cacheBytes()) && b.task.Now().Before(b.log.due) {
+	if len(b.log.changes) == 0 || b.steps > b.fence.beyond && b.log.bytes < min(mostUnstoredBytes, b.cacheBytes()) && b.task.Now().Before(b.log.due) {
 		return nil
 	}
 	return b.storeChanges()

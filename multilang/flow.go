@@ -8,7 +8,7 @@ func (b *bolt) isFull() bool {
 	case b.gatherer != nil:
 		return b.hasGathered()
 	case b.opening.Concurrency > 0:
-		return b.isCrowded()
+		return b.fence.kept != nil || b.isCrowded()
 	}
 	return len(b.jobs) >= framesInFlight
 }

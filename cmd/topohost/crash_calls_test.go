@@ -21,10 +21,10 @@ const callsBolts = `
 import asyncio, random
 
 def odd(user: list[str], n: list[int]):
-    return [row for row in zip(user, n) if row[1] % 2]
+    return [(u, "bad" if m % 500 == 1 else m) for u, m in zip(user, n) if m % 2]
 
 class Sum:
-    async def __call__(self, user, n, state):
+    async def __call__(self, user, n: int, state):
         before = state.pop("sum", 0)
         await asyncio.sleep(random.random() / 200)
         state["sum"] = before + n
@@ -40,7 +40,7 @@ func TestKillsChangeNoResultOfVectorisedOrAsyncBolts(t *testing.T) {
 			sums := map[int]int{}
 			for n := range 6000 {
 				user := rng.IntN(50)
-				if fmt.Fprintf(&input, "u%d,%d\n", user, n); n%2 == 1 {
+				if fmt.Fprintf(&input, "u%d,%d\n", user, n); n%2 == 1 && n%500 != 1 {
 					sums[user] += n
 					fmt.Fprintf(&want, "u%d,%d\n", user, sums[user])
 				}
@@ -57,11 +57,14 @@ func TestKillsChangeNoResultOfVectorisedOrAsyncBolts(t *testing.T) {
 				}
 				v.linger(200)
 				v.kill()
-				v.finished(exitDone)
+				v.finished(exitDone, exitDeadLetters)
 			}
-			startVictim(p, rng).finished(exitDone)
+			startVictim(p, rng).finished(exitDone, exitDeadLetters)
+			if dead := p.run(0, "dead"); strings.Count(dead, "\n") != 12 {
+				t.Errorf("want the 12 bad tuples, but the dead letters are\n%.3000s", dead)
+			}
 			if got := p.read("sums.csv"); got != "user,sum\n"+want.String() {
-				t.Errorf("sums.csv differs: it has %d rows, and should have 3000", strings.Count(got, "\n")-1)
+				t.Errorf("sums.csv differs: it has %d rows, and should have 2988", strings.Count(got, "\n")-1)
 			}
 		})
 	}

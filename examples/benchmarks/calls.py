@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from itertools import zip_longest
+from pathlib import Path
 
 from harness import HERE, Bench, spread
 from measure import timed
@@ -17,7 +18,7 @@ class Calls(Bench):
         """Both sides are whole processes, which load the model, read a CSV file and write one."""
         count, scores = 3 * self.records, self.work / "scores.csv"
         payments, model = self.work / f"payments-{count}.csv", self.work / "model.joblib"
-        script = [sys.executable, HERE / "scoring_baseline.py"]
+        script: list[str | Path] = [sys.executable, HERE / "scoring_baseline.py"]
         subprocess.run([*script, "prepare", model, payments, str(count)], check=True)
         want, predicting, hosting = self.work / "want.csv", [], []
 

@@ -104,6 +104,14 @@ type Backlog struct {
 	Holding bool
 }
 
+// A Forerunner is a Pipeline that can start on later tuples while a checkpoint waits for earlier ones.
+type Forerunner interface {
+	// Fence reports whether it will. If so, the tuples that it is given from now on are in
+	// its Backlog, but have no effect on emits, state or dead letters until Unfence.
+	Fence() bool
+	Unfence()
+}
+
 // A Flusher is a Bolt that gathers tuples, to work on many at once. Those that it
 // has neither finished nor stored are in its Backlog.
 type Flusher interface {

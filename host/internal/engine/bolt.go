@@ -8,6 +8,7 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/watermark"
+	"github.com/topohost/topohost/host/tuple"
 )
 
 // A boltLoop feeds one bolt.
@@ -80,12 +81,16 @@ func (l *boltLoop) turn(ctx context.Context) (ended bool, err error) {
 	case it.barrier != nil:
 		return it.barrier.final, l.reach(ctx, it.barrier, it.unfinished)
 	}
-	l.received.Add(int64(it.batch.Len()))
-	l.input = it.batch.Input
-	if it.batch.Tracked() && !l.node.Tracks {
-		l.receipts.waiting = append(l.receipts.waiting, receipt{it.batch, l.receipts.given + int64(it.batch.Len())})
+	return false, l.process(ctx, it.batch)
+}
+
+func (l *boltLoop) process(ctx context.Context, batch tuple.Batch) error {
+	l.received.Add(int64(batch.Len()))
+	l.input = batch.Input
+	if batch.Tracked() && !l.node.Tracks {
+		l.receipts.waiting = append(l.receipts.waiting, receipt{batch, l.receipts.given + int64(batch.Len())})
 	}
-	return false, l.give(ctx, it.batch.Len(), func() error { return l.bolt.Process(ctx, it.batch) })
+	return l.give(ctx, batch.Len(), func() error { return l.bolt.Process(ctx, batch) })
 }
 
 func (l *boltLoop) next() (it item, ok bool, err error) {
@@ -193,7 +198,10 @@ func (l *boltLoop) reach(ctx context.Context, b *barrier, moreToCome bool) (err 
 	if err = l.fireBeforeBarrier(ctx); err == nil && inputEnded {
 		err = l.conclude(ctx)
 	}
-	if err == nil {
+	if forerunner, ok := l.bolt.(component.Forerunner); ok && err == nil && l.mayRunAhead(b) && forerunner.Fence() {
+		defer forerunner.Unfence()
+		err = l.runAhead(ctx)
+	} else if err == nil {
 		err = l.drain(ctx)
 	}
 	against := reservations{declined: l.doubt.declines(b, l.Now())}
