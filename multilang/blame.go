@@ -55,7 +55,7 @@ func (b *bolt) recoverFrom(d *process.Death) (err error) {
 	const mostSingleCalls = 128
 	switch {
 	case !working:
-	case b.opening.Concurrency > 1 && (sent > 1 || b.jobs[0].steps() > 1):
+	case b.opening.Concurrency > 0 && (sent > 1 || b.jobs[0].steps() > 1):
 		b.suspectCalls(sent)
 	case b.gatherer != nil && b.jobs[0].steps() > mostSingleCalls: // Each call is costly, so the search has stages.
 		b.jobs = slices.Concat(b.jobs[0].pieces(b.jobs[0].steps()/mostSingleCalls+1), b.jobs[1:])

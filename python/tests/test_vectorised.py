@@ -185,6 +185,13 @@ def test_a_wrong_result_says_what_is_wrong(body, says):
     assert [says in failure for failure in emits] == [True, True]
 
 
+def test_a_function_that_can_take_only_one_row_is_pointed_out():
+    host = Host(taking(np.ndarray, lambda x: x if x > 0 else -x), ["y"], x=[1, -2])
+    assert host.emits() == [[[1]], [[2]]]
+    assert "its rows did not when tried apart" in host.log
+    assert "truth value of an array" in host.log
+
+
 def test_a_field_that_holds_a_list_is_one_tuples_own():
     def size(x: list[int]):
         return None if x is None else len(x)

@@ -1,7 +1,5 @@
 """What users' code imports."""
 
-from __future__ import annotations
-
 import datetime
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple

@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import copy
 import inspect
+import itertools
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -33,16 +34,19 @@ class Batch:
 class Turn:
     """What is owed for one tuple, one key's timer or a tick."""
 
-    __slots__ = ("age", "batch", "index", "is_done", "is_last", "is_tick", "key", "steps")
+    __slots__ = ("age", "batch", "index", "is_done", "is_last", "is_tick", "key", "number", "steps")
 
-    def __init__(self, batch: Batch, index: int, key: int | None) -> None:
-        self.batch, self.index, self.key = batch, index, key
+    def __init__(self, batch: Batch, index: int, key: int | None, number: int) -> None:
+        self.batch, self.index, self.key, self.number = batch, index, key, number
         self.is_tick = batch.message["command"] == "tick"
         self.is_last = index == batch.message.get("count", 1) - 1
         self.is_done = False
         self.steps: list[bytes] = []
         self.age: float | None = None
         """The seconds that its present call has taken, less those when the loop was held."""
+
+    def __lt__(self, other: Turn) -> bool:
+        return self.number < other.number
 
 
 class Calls:
@@ -54,6 +58,7 @@ class Calls:
         flush: Callable[[], None],
     ) -> None:
         self.runner, self.steps, self.flush = runner, runner.steps, flush
+        self.numbers = itertools.count()
         self.timeout: float = opening["timeout"]
         leading = "state, " if isinstance(runner, KeyedRunner) else ""
         leading += "timer, " if isinstance(runner, TimedRunner) else ""
@@ -71,7 +76,7 @@ class Calls:
         if "keys" in message and isinstance(self.runner, KeyedRunner):
             self.runner.take_keys(message["keys"])
             keys = message["keys"]["slots"]
-        return [Turn(batch, index, key) for index, key in enumerate(keys)]
+        return [Turn(batch, index, key, next(self.numbers)) for index, key in enumerate(keys)]
 
     async def make(self, turn: Turn) -> None:
         runner, message = self.runner, turn.batch.message

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import collections
+import heapq
 import threading
 import time
 from collections.abc import Callable
@@ -12,6 +13,8 @@ from typing import Any
 from topohost._awaited import Batch, Calls, Turn
 from topohost._bolt import PROGRESS_SECONDS, BoltRunner
 from topohost._loop import event_loop
+
+MOST_HELD_BYTES = 64 << 20  # Of steps that wait behind a slow call.
 
 
 class ConcurrentRunner:
@@ -23,11 +26,12 @@ class ConcurrentRunner:
         self.limit: int = opening["concurrency"]
         self.beat_seconds: float = min(PROGRESS_SECONDS, opening["timeout"] / 4)
         self.unsent: collections.deque[Turn] = collections.deque()
-        self.ready: collections.deque[Turn] = collections.deque()
+        self.ready: list[Turn] = []
+        """A heap, so that the turn that others' steps wait for is the first to start."""
         self.behind: dict[Any, collections.deque[Turn]] = {}
         """For each key that has a turn ready or under way, the later ones."""
         self.running: dict[Turn, asyncio.Task[None]] = {}
-        self.held = self.held_told = 0
+        self.held = self.held_told = self.held_bytes = 0
         self.flushed_at = 0.0
         self.will_flush = self.is_beating = self.is_stuck = False
         self.ended: asyncio.Future[None] = self.loop.create_future()
@@ -52,7 +56,7 @@ class ConcurrentRunner:
             if turn.key in self.behind:
                 self.behind[turn.key].append(turn)
             elif not turn.is_tick:
-                self.ready.append(turn)
+                heapq.heappush(self.ready, turn)
                 if turn.key is not None:
                     self.behind[turn.key] = collections.deque()
         self.flush()
@@ -65,7 +69,9 @@ class ConcurrentRunner:
         if head and head.is_tick and head not in self.running:  # It has waited for those before it.
             self.running[head] = self.loop.create_task(self.take_turn(head))
         while self.ready and len(self.running) < self.limit:
-            turn = self.ready.popleft()
+            if self.held_bytes > MOST_HELD_BYTES and self.ready[0] is not head:
+                break
+            turn = heapq.heappop(self.ready)
             self.running[turn] = self.loop.create_task(self.take_turn(turn))
 
     async def take_turn(self, turn: Turn) -> None:
@@ -75,9 +81,10 @@ class ConcurrentRunner:
             self.ended.set_exception(error)
             return
         turn.is_done, self.held = True, self.held + 1
+        self.held_bytes += sum(map(len, turn.steps))
         del self.running[turn]
         if later := self.behind.get(turn.key):
-            self.ready.appendleft(later.popleft())
+            heapq.heappush(self.ready, later.popleft())
         else:
             self.behind.pop(turn.key, None)
         if (
@@ -99,6 +106,7 @@ class ConcurrentRunner:
             self.tell()
         for turn in done:
             self.wire.steps.extend(turn.steps)
+            self.held_bytes -= sum(map(len, turn.steps))
             if turn.is_last:  # A message never spans two batches.
                 self.wire.flush()
         if self.unsent:  # If the process now dies, the timers that have fired are not to blame.

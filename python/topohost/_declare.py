@@ -1,7 +1,5 @@
 """The decorators, and what they have said about a function."""
 
-from __future__ import annotations
-
 import types
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar, overload

@@ -1,7 +1,5 @@
 """Counters and gauges. Using one costs no message: the changes go with the next steps."""
 
-from __future__ import annotations
-
 import _thread
 from typing import Any, TypeVar
 

@@ -15,6 +15,7 @@ from topohost._bolt import Attempts, BoltRunner
 from topohost._call import compile_calls
 from topohost._declare import declaration_of
 from topohost._describe import describe
+from topohost._steps import user_traceback
 from topohost._tables import Part, Tables
 from topohost._wire import Wire
 
@@ -24,6 +25,7 @@ ARE_TEXT = (
     'the columns {} look like numbers, but are text. To have numbers, give the spout "types", '
     "or declare those of a frame with @topohost.bolt(columns={{{!r}: float, …}})"
 )
+FAILED_TOGETHER = "a batch failed, but its rows did not when tried apart, which is slow:\n{}"
 UNTRACEABLE = (
     'it gave {} rows for {}, so "keep" cannot tell whose they are, and from now on it gets one '
     "row at a time, which is slow. Return a mask, keep the index of a pandas frame, "
@@ -116,6 +118,9 @@ class VectorRunner(BoltRunner):
         self.tables = Tables(self.steps, opening["predicate"], declaration_of(function).streams)
         self.has_kept: bool = opening.get("has_kept", False)
         self.is_first, self.goes_singly = True, False
+        self.unexplained: Exception | None = None
+        """Why the present batch failed as a whole."""
+        self.has_blamed = self.has_explained = False
 
     def compile(self, function: Callable[..., Any], binding: dict[str, Any]) -> Any:
         return None if binding.get("frame") else super().compile(function, binding)
@@ -133,7 +138,11 @@ class VectorRunner(BoltRunner):
             if has_lists:
                 super().process({**message, "columns": rows})
             else:
+                self.unexplained, self.has_blamed = None, False
                 self.settle(source, start, start + length, rows)
+                if self.unexplained and not self.has_blamed and not self.has_explained:
+                    self.has_explained = True
+                    self.wire.log(WARN, FAILED_TOGETHER.format(user_traceback(self.unexplained)))
             start += length
 
     def settle(self, source: Input, start: int, end: int, columns: Columns | None = None) -> None:
@@ -150,9 +159,11 @@ class VectorRunner(BoltRunner):
             except Exception as error:
                 failure, columns = error, None
             if end - start > 1 and not isinstance(failure, Retry):
+                self.unexplained = self.unexplained or failure
                 break
             if (pause := attempts.pause_after(failure)) is None:
                 self.wire.steps.append(self.steps.failure(failure))
+                self.has_blamed = True
                 return
             time.sleep(pause)
         self.settle(source, start, middle := (start + end) // 2)
