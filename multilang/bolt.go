@@ -18,10 +18,11 @@ type bolt struct {
 	keyed
 	reader stepReader
 
-	jobs    []job // Unanswered, in order.
-	sent    int   // How many of those the present child has.
-	steps   int   // In all of them.
-	waitErr error // Why the head of the queue is held up, if it is.
+	jobs    []job     // Unanswered, in order.
+	sent    int       // How many of those the present child has.
+	steps   int       // In all of them.
+	waitErr error     // Why the head of the queue is held up, if it is.
+	drainBy time.Time // When code that has been replaced is cut off, if there is any.
 
 	failures blame.Run[job]
 	// unclaimed is how many steps are left of a batch that killed a child, while no one tuple has been caught doing so.
@@ -58,6 +59,7 @@ func (b *bolt) Advance(ctx context.Context) (component.Backlog, error) {
 	if b.child == nil && b.steps == 0 && b.task.Stopping() && b.failures.PausedBy() == nil {
 		return component.Backlog{}, nil // Setting up again could take minutes, for nothing.
 	}
+	draining := b.takeSuccessor()
 	alive, err := b.revive(ctx)
 	if alive && !b.isAtFence() {
 		err = b.receive()
@@ -65,7 +67,9 @@ func (b *bolt) Advance(ctx context.Context) (component.Backlog, error) {
 	if err == nil {
 		err = b.task.Waiting(b.waitErr)
 	}
-	if err == nil && b.child != nil {
+	if err == nil && draining && b.sent+b.stale == 0 {
+		b.task.Wake()
+	} else if err == nil && !draining && b.child != nil {
 		err = b.send()
 	}
 	if err == nil {

@@ -22,6 +22,7 @@ type launcher struct {
 	plan    *component.Plan
 	command process.Command
 	codecs  []codec
+	watcher *Watcher // Nil unless saving its files reloads it.
 }
 
 // A child is one subprocess that has loaded its function. A goroutine serves each
@@ -30,6 +31,7 @@ type child struct {
 	process     *process.Process
 	codec       codec
 	description description
+	sources     sources
 
 	outgoing chan *frame
 	incoming chan message // Closed, after readErr is set, when no more can be read.
@@ -47,19 +49,24 @@ func (l *launcher) start(ctx context.Context, index int) (*child, error) {
 	if err != nil {
 		return nil, &process.Death{How: "could not be run: " + err.Error(), Command: l.command}
 	}
+	return l.greet(ctx, p, index)
+}
+
+// greet is start for a process that is running.
+func (l *launcher) greet(ctx context.Context, p *process.Process, index int) (*child, error) {
 	c := &child{
 		process: p, dropped: make(chan struct{}),
 		outgoing: make(chan *frame, mostHeldJobs+2*framesInFlight), incoming: make(chan message, 1),
 	}
 	log := l.log()
 	c.log.Store(log)
-	go c.write(handshake(l.plan, l.plan.TaskIDs[l.plan.Name][index], l.codecs))
+	go c.write(handshake(l.plan, l.plan.TaskIDs[l.plan.Name][index], l.codecs, l.watcher != nil))
 	go c.read(l.codecs)
 
 	m, err := c.await(ctx, log, "importing "+l.command.Args[len(l.command.Args)-1], &l.plan.Settings)
 	if err != nil {
 		return nil, err
-	} else if err := m.decode(&c.description); err != nil || m.command != "describe" {
+	} else if err := cmp.Or(m.decode(&c.description), m.decode(&c.sources)); err != nil || m.command != "describe" {
 		return nil, c.bury(process.Violationf("it did not describe its function: %w", err))
 	}
 	return c, nil

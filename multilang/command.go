@@ -11,7 +11,7 @@ import (
 
 // Command returns a definition for the key "command".
 func Command() component.Definition {
-	return &command{function: function{language: &language{getMsgpack: "make the command offer it"}}}
+	return &command{function: function{language: &language{getMsgpack: func(string) string { return "make the command offer it" }}}}
 }
 
 // A command is any program that speaks a protocol of ours. With the batch protocol it is a function like an SDK's.

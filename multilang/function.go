@@ -21,6 +21,7 @@ type function struct {
 	language *language
 
 	target, with, keep, args *option.Value
+	interpreter              *option.Value
 	options                  process.Options
 	serializer               string
 	concurrency              int
@@ -32,6 +33,7 @@ type function struct {
 	launcher
 	children    process.Spares[child] // Started to describe the function, and waiting for their tasks.
 	description description
+	reloader    *reloader // Nil unless it is watched.
 
 	streams    []component.Stream // With only the fields that the function gives.
 	keptFields []string
@@ -92,6 +94,7 @@ type opening struct {
 
 func (f *function) Declare(spec *option.Spec) {
 	spec.Name(&f.target, f.language.key, "The function, as FILE:FUNCTION or module:FUNCTION.").Required()
+	spec.Name(&f.interpreter, "interpreter", "The program that runs it: a path, an environment's folder, or a name on PATH.")
 	f.declareCalling(spec)
 }
 
@@ -114,23 +117,26 @@ func (f *function) Prepare(ctx context.Context, plan *component.Plan, tasks int)
 		return false
 	}
 	var err error
+	started := time.Now()
 	f.children, err = process.StartSpares(tasks, func(index int) (*child, error) { return f.start(ctx, index) })
 	if d := process.AsDeath(err); d != nil {
 		plan.Problem(f.target, d.Evidence(), "it cannot start: the process %s", d.How)
 	} else if err == nil {
-		f.description = f.children[0].description
+		if f.description = f.children[0].description; f.watcher != nil {
+			f.reloader = newReloader(f, started)
+		}
 	}
 	return err == nil
 }
 
 func (f *function) prepareLauncher(plan *component.Plan) bool {
-	f.launcher = launcher{plan: plan, codecs: []codec{msgpackCodec, jsonCodec}}
+	f.launcher = launcher{plan: plan, watcher: f.watcher, codecs: []codec{msgpackCodec, jsonCodec}}
 	if f.serializer != "" {
 		f.codecs = []codec{codec(f.serializer)}
 	}
 	var ok bool
 	f.command, ok = f.options.Command(plan)
-	return ok && (f.command.Args != nil || f.language.complete(&f.command, plan, f.target))
+	return ok && (f.command.Args != nil || f.language.complete(&f.command, plan, f.target, f.interpreter))
 }
 
 func (f *function) Plan(plan *component.Plan) {
@@ -225,6 +231,9 @@ func (f *function) OpenSpout(ctx context.Context, task component.Task) (componen
 
 // Close ends the children that no task took.
 func (f *function) Close() error {
+	if f.reloader != nil {
+		f.reloader.close()
+	}
 	f.children.End(func(c *child) { c.end(0) })
 	return nil
 }

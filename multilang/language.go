@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -19,13 +20,15 @@ import (
 
 // A language is what differs between the SDKs.
 type language struct {
-	key          string   // In the topology file.
-	extension    string   // Of a source file.
-	runner       []string // The command, without its target.
-	pathVariable string   // Where the interpreter looks for the SDK.
-	getMsgpack   string
-	declareEmits string            // How an SDK's code names its outputs, with %s for the role.
-	defaults     map[string]string // Environment variables, unless the user has set them.
+	key                      string   // In the topology file.
+	extension                string   // Of a source file.
+	program                  string   // The interpreter's usual name.
+	runner                   []string // Its arguments, without the target.
+	pathVariable             string   // Where the interpreter looks for the SDK.
+	getMsgpack               func(interpreter string) string
+	declareEmits             string            // How an SDK's code names its outputs, with %s for the role.
+	defaults                 map[string]string // Environment variables, unless the user has set them.
+	usesEnvironments, debugs bool
 
 	sdkFolder func() (string, error)
 	advice    sync.Once
@@ -34,8 +37,11 @@ type language struct {
 // Python returns the runtime for the key "python".
 func Python() func() component.Definition {
 	l := &language{
-		key: "python", extension: ".py", runner: []string{"python3", "-m", "topohost"}, pathVariable: "PYTHONPATH",
-		getMsgpack:   "python3 -m pip install msgpack",
+		key: "python", extension: ".py", program: "python3", runner: []string{"-m", "topohost"}, pathVariable: "PYTHONPATH",
+		getMsgpack: func(interpreter string) string {
+			return process.Command{Args: []string{interpreter}}.String() + " -m pip install msgpack"
+		},
+		usesEnvironments: true, debugs: true,
 		declareEmits: `emits=["…"] to its @topohost.%s decorator`,
 		sdkFolder:    sync.OnceValues(func() (string, error) { return unpack(python.SDK, "python") }),
 	}
@@ -45,8 +51,8 @@ func Python() func() component.Definition {
 // Ruby returns the runtime for the key "ruby".
 func Ruby() func() component.Definition {
 	l := &language{
-		key: "ruby", extension: ".rb", runner: []string{"ruby", "-r", "topohost", "-e", "Topohost.serve"}, pathVariable: "RUBYLIB",
-		getMsgpack:   "gem install msgpack",
+		key: "ruby", extension: ".rb", program: "ruby", runner: []string{"-r", "topohost", "-e", "Topohost.serve"}, pathVariable: "RUBYLIB",
+		getMsgpack:   func(string) string { return "gem install msgpack" },
 		declareEmits: `emits: ["…"] to its Topohost.%s declaration`,
 		// In the small heap that Ruby starts with, a batch brings on full collections, which cost a third
 		// of the time. The second name is that of Ruby 3.3 and later.
@@ -60,7 +66,7 @@ func Ruby() func() component.Definition {
 }
 
 // complete makes command run target with the embedded SDK, or reports why it cannot.
-func (l *language) complete(command *process.Command, plan *component.Plan, target *option.Value) bool {
+func (l *language) complete(command *process.Command, plan *component.Plan, target, interpreter *option.Value) bool {
 	colon := targetColon(target.Text)
 	if colon < 1 || colon == len(target.Text)-1 {
 		plan.Problem(target, fmt.Sprintf(`Write FILE:FUNCTION, such as "bolts%s:parse", or module:FUNCTION.`, l.extension),
@@ -80,6 +86,10 @@ func (l *language) complete(command *process.Command, plan *component.Plan, targ
 			source = filepath.Base(path)
 		}
 	}
+	program, ok := l.interpreter(command, plan, interpreter)
+	if !ok {
+		return false
+	}
 	sdk, err := l.sdkFolder()
 	if err != nil {
 		plan.Problem(target, "", "cannot unpack the SDK: %v", err)
@@ -92,7 +102,7 @@ func (l *language) complete(command *process.Command, plan *component.Plan, targ
 	}
 	searched := command.Getenv(l.pathVariable)
 	command.Env = append(command.Env, strings.TrimSuffix(l.pathVariable+"="+sdk+":"+searched, ":"))
-	command.Args = append(append(command.Args, l.runner...), source+target.Text[colon:])
+	command.Args = slices.Concat([]string{program}, l.runner, []string{source + target.Text[colon:]})
 	return true
 }
 
@@ -113,6 +123,6 @@ func (l *language) outputsHint(name, role string) string {
 // adviseOnCodec says, once in a run, that there is a faster way.
 func (l *language) adviseOnCodec(f *function, chosen codec, log *slog.Logger) {
 	if chosen == jsonCodec && f.serializer == "" {
-		l.advice.Do(func() { log.Info("using JSON; msgpack is faster: " + l.getMsgpack) })
+		l.advice.Do(func() { log.Info("using JSON; msgpack is faster: " + l.getMsgpack(f.command.Args[0])) })
 	}
 }

@@ -38,7 +38,7 @@ const (
 )
 
 // handshake returns Storm's first message, with the offer of the batch protocol.
-func handshake(plan *component.Plan, taskID int, codecs []codec) []byte {
+func handshake(plan *component.Plan, taskID int, codecs []codec, watch bool) []byte {
 	components := map[string]string{}
 	for name, ids := range plan.TaskIDs {
 		for _, id := range ids {
@@ -52,7 +52,7 @@ func handshake(plan *component.Plan, taskID int, codecs []codec) []byte {
 	text, _ := json.Marshal(map[string]any{ // All of it is plain data.
 		"conf":    conf,
 		"context": map[string]any{"taskid": taskID, "componentid": plan.Name, "task->component": components},
-		"batch":   map[string]any{"version": protocolVersion, "codecs": codecs, "max_message": maxMessageBytes},
+		"batch":   map[string]any{"version": protocolVersion, "codecs": codecs, "max_message": maxMessageBytes, "watch": watch},
 	})
 	return append(text, "\nend\n"...)
 }

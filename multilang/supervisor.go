@@ -38,6 +38,9 @@ func (s *supervisor) begin(ctx context.Context) error {
 	ctx, release := untilStopped(ctx, s.task, 0)
 	defer release()
 	err := s.open(ctx, c, s.task, s.position)
+	if s.reloader != nil {
+		s.reloader.join(s.task)
+	}
 	if d := process.AsDeath(err); d != nil && d.Signalled { // That may have been nothing to do with the code.
 		return s.schedule.RetryStart(d)
 	} else if d != nil {
@@ -93,7 +96,9 @@ func (s *supervisor) restart(ctx context.Context) error {
 	c, err := s.start(ctx, s.task.Index())
 	if err == nil && !reflect.DeepEqual(c.description, s.description) {
 		c.end(0)
-		return errors.New("its function now has other parameters or outputs; run the topology again to use them")
+		if err = errors.New("its function now has other parameters or outputs; run the topology again to use them"); s.watcher != nil {
+			err = &process.Death{How: "has other parameters or outputs than the running topology knows", Command: s.command}
+		}
 	} else if err == nil {
 		err = s.open(ctx, c, s.task, s.position)
 	}

@@ -64,7 +64,7 @@ func withState(command *cobra.Command, run func(state stateFolder, args []string
 	given := command.Flags().String("state", "", "the state folder `DIR`, if the run was given one")
 	command.RunE = func(_ *cobra.Command, args []string) (err error) {
 		file.Path = fileAt(file.Path)
-		state := stateFolder{*given, file.StateFlags(*given)}
+		state := stateFolder{*given, file.StateFlags(*given), file}
 		if state.dir == "" {
 			if state.dir, err = file.StateDir(); err != nil {
 				return fmt.Errorf("%w\nName the topology with -f FILE, or its state with --state DIR%s", err, statesBeside(file.Path))
@@ -74,8 +74,11 @@ func withState(command *cobra.Command, run func(state stateFolder, args []string
 	}
 }
 
-// A stateFolder is a folder, and the flags that led to it.
-type stateFolder struct{ dir, flags string }
+// A stateFolder is a folder, and the flags and topology that led to it.
+type stateFolder struct {
+	dir, flags string
+	file       *host.File
+}
 
 // statesBeside names the state folders that may belong to a file which cannot be read.
 func statesBeside(path string) string {

@@ -44,7 +44,7 @@ Exit status: 0 done, 1 failed while running, 2 wrong usage or topology,
 	// Cobra runs this only after the arguments and flags have passed.
 	wellFormed := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { wellFormed = true }
-	root.AddCommand(initCommand(), runCommand(), validateCommand(), componentsCommand(), schemaCommand(), importCommand(), scanCommand(), stateCommand(), deadCommand(), checkCommand(), versionCommand())
+	root.AddCommand(initCommand(), runCommand(), validateCommand(), componentsCommand(), schemaCommand(), importCommand(), scanCommand(), stateCommand(), deadCommand(), debugCommand(), checkCommand(), versionCommand())
 	root.AddCommand(serveTestCommand())
 
 	command, err := root.ExecuteC()

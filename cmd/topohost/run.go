@@ -11,7 +11,7 @@ import (
 	"runtime/debug"
 	"runtime/pprof"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"syscall"
 	"time"
 
@@ -24,6 +24,7 @@ type runFlags struct {
 	host.RunOptions
 	duration   time.Duration
 	cpuProfile string
+	watching   bool
 }
 
 func runCommand() *cobra.Command {
@@ -40,10 +41,16 @@ Either way, the next run resumes where this one left off.`,
 	flags.StringVar(&f.StateDir, "state", "", "keep state in this `DIR` (default .topohost/NAME beside the file)")
 	flags.BoolVar(&f.Once, "once", false, "process the input that is there, and exit")
 	flags.BoolVar(&f.Fresh, "fresh", false, "start over: forget positions, state and tables, and empty the output files")
+	flags.BoolVar(&f.watching, "watch", false, "reload a bolt when its file is saved, and the topology when its own is")
 	flags.Func("for", "stop cleanly after this `DURATION`, such as 10s", durationInto(&f.duration))
 	flags.Func("idle", "under --once, a multilang spout is finished after this `DURATION` with no emit (default 5s)", durationInto(&f.Idle))
 	flags.StringVar(&f.cpuProfile, "cpu-profile", "", "write a Go CPU profile of the host to this `FILE`")
-	command.RunE = func(command *cobra.Command, _ []string) error { return f.run(command.Context(), file) }
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		if f.watching && f.Once {
+			return usageError("--watch keeps a topology running, and --once ends it; give one of them")
+		}
+		return f.run(command.Context(), file)
+	}
 	return command
 }
 
@@ -56,10 +63,20 @@ func durationInto(to *time.Duration) func(text string) error {
 	}
 }
 
+// A session is one command's run of a topology or, with --watch, its series of runs.
+type session struct {
+	*runFlags
+	console *console
+	began   time.Time
+	// stopping ends at Ctrl-C, or when the time of --for is up.
+	stopping    context.Context //nolint:containedctx // It lasts as long as the command.
+	stopAfter   func()          // Starts the time of --for.
+	deadLetters int64           // Of earlier runs.
+}
+
 func (f *runFlags) run(ctx context.Context, file *host.File) error {
-	began := time.Now()
-	console := newConsole()
-	f.Log = slog.New(console.handler())
+	s := &session{runFlags: f, console: newConsole(), began: time.Now()}
+	f.Log = slog.New(s.console.handler())
 	defer runtime.KeepAlive(tuneCollector())
 	if f.cpuProfile != "" {
 		stop, err := profile(f.cpuProfile)
@@ -68,48 +85,59 @@ func (f *runFlags) run(ctx context.Context, file *host.File) error {
 		}
 		defer stop()
 	}
-
-	interrupted := onInterrupt(ctx, console, f.Log)
-	if f.duration > 0 {
-		f.Deadline = began.Add(f.duration)
+	stopping, stop := context.WithCancel(onInterrupt(ctx, s.console, f.Log))
+	defer stop()
+	if s.stopping, s.stopAfter = stopping, func() {}; f.duration > 0 {
+		f.Deadline, s.stopAfter = s.began.Add(f.duration), sync.OnceFunc(func() { time.AfterFunc(f.duration, stop) })
 	}
-	run, err := file.Open(interrupted, f.RunOptions)
-	if err != nil && interrupted.Err() != nil || errors.Is(err, host.ErrNoInput) {
-		return nil
-	} else if err != nil {
+	if f.watching {
+		return s.watch(ctx, *file)
+	}
+	run, err := s.open(file)
+	if run == nil {
 		return err
 	}
-	logWarnings(f.Log, run.Summary)
-	if f.Replay == nil {
-		f.Log.Info(fmt.Sprintf("running %s: %s", run.Name, strings.Join(run.Guarantees, "; ")))
-	}
-	var stopped atomic.Bool
-	stop := func() {
-		stopped.Store(true)
-		run.Stop()
-	}
-	context.AfterFunc(interrupted, stop)
-	if f.duration > 0 {
-		time.AfterFunc(f.duration, stop)
-	}
+	return s.report(run, s.process(ctx, run))
+}
 
-	stopProgress := showProgress(console, run, f.Once)
-	err = run.Process(ctx)
-	stopProgress()
+// open returns no run and no error if there turns out to be nothing to do.
+func (s *session) open(file *host.File) (*host.Run, error) {
+	run, err := file.Open(s.stopping, s.RunOptions)
+	if err != nil && s.stopping.Err() != nil || errors.Is(err, host.ErrNoInput) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	logWarnings(s.Log, run.Summary)
+	if s.Replay == nil {
+		s.Log.Info(fmt.Sprintf("running %s: %s", run.Name, strings.Join(run.Guarantees, "; ")))
+	}
+	return run, nil
+}
+
+func (s *session) process(ctx context.Context, run *host.Run) error {
+	s.stopAfter()
+	defer context.AfterFunc(s.stopping, run.Stop)()
+	defer showProgress(s.console, run, s.Once)()
+	return run.Process(ctx)
+}
+
+// report sums up a run that ended with err.
+func (s *session) report(run *host.Run, err error) error {
 	if err != nil {
 		return err
 	}
-	status := run.Status()
+	status, stopped := run.Status(), s.stopping.Err() != nil
 	if status.Replay != nil {
-		console.print(replaySummary(status, stopped.Load()))
+		s.console.print(replaySummary(status, stopped))
 	} else {
-		console.print(summary(status, time.Since(began)))
+		s.console.print(summary(status, time.Since(s.began)))
 	}
-	if f.Once && stopped.Load() {
-		console.print("stopped early, so there may be input left; the next run without --fresh takes it\n")
+	if s.Once && stopped {
+		s.console.print("stopped early, so there may be input left; the next run without --fresh takes it\n")
 	}
-	if status.DeadLetters > 0 {
-		console.print(fmt.Sprintf("%s; see them with: topohost dead%s\n", plural(status.DeadLetters, "dead letter"), run.StateFlags))
+	if letters := s.deadLetters + status.DeadLetters; letters > 0 {
+		s.console.print(fmt.Sprintf("%s; see them with: topohost dead%s\n", plural(letters, "dead letter"), run.StateFlags))
 		return errDeadLetters
 	}
 	return nil

@@ -14,12 +14,14 @@ from harness import Bench
 from keeping import Keeping
 from main_job import MainJob
 from others import Others
+from reloading import Reloading
 
 # Each part is the method of that name.
 PARTS: dict[str, type[Bench]] = {
     **dict.fromkeys(("alerts", "full", "scale", "latency", "start", "idle"), MainJob),
     **dict.fromkeys(("guarantee", "counter", "restart"), Keeping),
     **dict.fromkeys(("scoring", "concurrent"), Calls),
+    "reload": Reloading,
     **dict.fromkeys(("pystorm", "awk", "ruby", "acker", "hbase"), Others),
 }
 

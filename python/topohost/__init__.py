@@ -35,8 +35,7 @@ if sys.version_info < (3, 10):  # noqa: UP036
         + " is "
         + sys.version.split()[0]
         + ".\n"
-        "Put a newer python3 first on PATH, as activating a virtual environment does, or give "
-        'the component "env": {"PATH": "FOLDER"}, naming the folder of that python3.'
+        'Make a .venv with a newer one, activate such an environment, or set the "interpreter".'
     )
 
 from topohost._api import Context, Position, Reject, Retry, Timer, context, position, to

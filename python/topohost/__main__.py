@@ -7,6 +7,11 @@ import sys
 if sys.path[0] == os.getcwd():
     del sys.path[0]
 
-from topohost._serve import serve
+if sys.argv[1:2] in (["--debug"], ["--step"]):
+    from topohost._debug import debug
 
-serve(sys.argv[1:])
+    debug(sys.argv[2], from_start=sys.argv[1] == "--step")
+else:
+    from topohost._serve import serve
+
+    serve(sys.argv[1:])

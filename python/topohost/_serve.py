@@ -33,6 +33,11 @@ def serve(arguments: list[str]) -> None:
     faulthandler.enable(all_threads=False)
     faulthandler.register(signal.SIGTERM, all_threads=False, chain=True)
     handshake = pipes.receive() or sys.exit(USAGE)
+    if "preload" in handshake:
+        from topohost._sources import preload
+
+        preload(handshake["preload"])
+        handshake = pipes.receive() or sys.exit()
     _api.current_context = context_from(handshake)
     try:
         if "batch" not in handshake:
@@ -42,17 +47,26 @@ def serve(arguments: list[str]) -> None:
         elif settings:
             sys.exit("with the batch protocol, settings go in the topology, not the command")
         else:
-            serve_batches(Wire(pipes, handshake["batch"]), target)
+            serve_batches(Wire(pipes, handshake["batch"]), target, handshake["batch"].get("watch"))
     except LoadError as error:
         sys.exit(str(error))
     except Exception as error:
         sys.exit(user_traceback(error))
 
 
-def serve_batches(wire: Wire, target: str) -> None:
+def serve_batches(wire: Wire, target: str, watched: bool) -> None:
     _logs.route(wire.log, target)
     function = load(target)
-    wire.send({"command": "describe", **describe(function)})
+    description = describe(function)
+    if watched:
+        from topohost._sources import sources
+
+        description |= sources(target)
+    wire.send({"command": "describe", **description})
+    serve_function(wire, function)
+
+
+def serve_function(wire: Wire, function: Callable[..., Any]) -> None:
     opening = wire.receive()
     if opening is None:  # The host only wanted the description.
         return
@@ -65,6 +79,7 @@ def serve_batches(wire: Wire, target: str) -> None:
     try:
         instance = Instance(function, opening.get("set_up") or {"columns": [], "options": []})
     except Exception as error:
+        wire.notice(error)
         wire.send({"command": "failed", "traceback": user_traceback(error)})
         return
     wire.send({"command": "ready"})

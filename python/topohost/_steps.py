@@ -58,6 +58,7 @@ class Steps:
 
     def failure(self, error: Exception) -> bytes:
         """Encode the step of a call that raised."""
+        self.wire.notice(error)
         if isinstance(error, Reject):
             return self.encode({"reject": printable(str(error) or "rejected")})
         return self.encode({"fail": summary(error), "traceback": user_traceback(error)})
@@ -78,10 +79,12 @@ def user_traceback(error: BaseException) -> str:
     """Format an exception without the SDK's own frames."""
     import traceback
 
+    from topohost._missing import advice
+
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [
         frame
         for frame in report.stack
         if not frame.filename.startswith((SDK_FOLDER, "<frozen importlib"))
     ]
-    return printable("".join(report.format()).rstrip())
+    return printable("".join([*report.format(), advice(error)]).rstrip())

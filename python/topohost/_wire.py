@@ -52,6 +52,9 @@ class Wire:
         with self._lock:
             self._write(self.codec.encoder()({"command": "log", "level": level, "msg": text}))
 
+    def notice(self, error: Exception) -> None:
+        """See a failure before it is reported, while a debugger can still look into it."""
+
     def steps_finished(self) -> int:
         """Return how many steps there have been, sent or not."""
         with self._lock:

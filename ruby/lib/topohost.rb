@@ -4,8 +4,7 @@
 if (RUBY_VERSION.split(".").map(&:to_i) <=> [3, 1]).negative?
   require "rbconfig"
   abort "topohost needs Ruby 3.1 or later, but #{RbConfig.ruby} is #{RUBY_VERSION}.\n" \
-        "Put a newer ruby first on PATH, or give the component " \
-        '"env": {"PATH": "FOLDER"}, naming the folder of that ruby.'
+        'Put a newer ruby first on PATH, or name it as the "interpreter".'
 end
 
 require_relative "topohost/declaration"

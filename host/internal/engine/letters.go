@@ -7,7 +7,6 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/store"
-	"github.com/topohost/topohost/host/tuple"
 )
 
 // A Replay chooses the dead letters to feed back in.
@@ -111,7 +110,7 @@ func (f *feeder) Next(context.Context, int) (component.Flow, error) {
 	room := queueBytes
 	return component.More, f.visit(func(number uint64, letter *store.Letter) (taken, more bool) {
 		out := f.outlet(letter)
-		room -= f.emit(out, letter)
+		room -= f.way.build(f.task.use(out), letter)
 		f.task.writer.RemoveLetter(number)
 		f.replayed++
 		return true, room > 0 && out.builder.Len() < out.routes[0].appetite()
@@ -124,21 +123,6 @@ func (f *feeder) outlet(letter *store.Letter) *outlet {
 		return out.direct[tasks[letter.Task%len(tasks)].taskID]
 	}
 	return out
-}
-
-// emit returns the size of the letter's tuple.
-func (f *feeder) emit(out *outlet, letter *store.Letter) (size int) {
-	builder := f.task.use(out)
-	for _, at := range f.way.fields {
-		if at < 0 {
-			builder.Null()
-		} else {
-			builder.Value(letter.Values[at])
-			size += len(letter.Values[at])
-		}
-	}
-	builder.End(tuple.Origin{Source: f.way.source, Line: letter.Line})
-	return size
 }
 
 func (f *feeder) status() *ReplayStatus {

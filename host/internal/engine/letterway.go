@@ -48,10 +48,45 @@ func (f *feeder) findWay(letter *store.Letter) (reason string) {
 		f.way = way{like: letter, source: letter.Origin().Source}
 		f.way.blocked = f.way.find(f.task.engine.nodes)
 	}
-	if f.way.blocked == "" && strings.HasSuffix(letter.Cause, abridged) {
+	return f.way.obstacle(letter)
+}
+
+// TupleOf returns a dead letter's tuple as its bolt would now get it, or why it cannot.
+func TupleOf(planned []*topology.Node, letter *store.Letter) (in tuple.Batch, blocked string) {
+	var nodes []*node
+	for _, n := range planned {
+		nodes = append(nodes, &node{Node: n})
+	}
+	w := way{like: letter, source: letter.Origin().Source}
+	if w.blocked = w.find(nodes); w.obstacle(letter) != "" {
+		return in, w.obstacle(letter)
+	}
+	builder := tuple.NewBuilder(len(w.fields))
+	w.build(builder, letter)
+	in = builder.Take()
+	in.Input = w.input
+	return in, ""
+}
+
+func (w *way) obstacle(letter *store.Letter) string {
+	if w.blocked == "" && strings.HasSuffix(letter.Cause, abridged) {
 		return "only the start of a long field was kept"
 	}
-	return f.way.blocked
+	return w.blocked
+}
+
+// build adds the letter's tuple, and returns its size.
+func (w *way) build(builder *tuple.Builder, letter *store.Letter) (size int) {
+	for _, at := range w.fields {
+		if at < 0 {
+			builder.Null()
+		} else {
+			builder.Value(letter.Values[at])
+			size += len(letter.Values[at])
+		}
+	}
+	builder.End(tuple.Origin{Source: w.source, Line: letter.Line})
+	return size
 }
 
 func (w *way) find(nodes []*node) (blocked string) {

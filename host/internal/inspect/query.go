@@ -14,10 +14,12 @@ import (
 	"github.com/topohost/topohost/host/internal/store"
 )
 
-// A Query asks for rows of a table, for state, or else for the dead letters.
+// A Query asks for rows of a table, for state, for one stored thing, or else for the dead letters.
 type Query struct {
-	Rows  *cell.Query
-	State *StateQuery
+	Rows   *cell.Query
+	State  *StateQuery
+	Letter *LetterQuery
+	Value  *ValueQuery
 	// Component chooses among the dead letters, unless it is empty.
 	Component string
 }
@@ -27,7 +29,7 @@ type Mistake struct{ Message string }
 
 func (m *Mistake) Error() string { return m.Message }
 
-// answer writes one JSON object a line.
+// answer writes one JSON object a line, or the one stored thing.
 func (q Query) answer(st *store.Store, to io.Writer) (err error) {
 	out := bufio.NewWriterSize(to, 64<<10)
 	switch {
@@ -40,6 +42,10 @@ func (q Query) answer(st *store.Store, to io.Writer) (err error) {
 		})
 	case q.State != nil:
 		err = q.State.answer(st, out)
+	case q.Letter != nil:
+		err = q.Letter.answer(st, out)
+	case q.Value != nil:
+		err = q.Value.answer(st, out)
 	default:
 		err = printLetters(st, q.Component, out)
 	}

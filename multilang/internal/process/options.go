@@ -54,12 +54,13 @@ func (o *Options) Command(plan *component.Plan) (c Command, ok bool) {
 			return c, false
 		}
 	}
+	c.Activate(findEnvironment(c.Dir, plan.Dir))
 	for _, variable := range o.env.Entries() {
 		value := variable.Value.Text
 		if kind := variable.Value.Kind; kind == option.List || kind == option.Object || kind == option.Null {
 			plan.Problem(variable.Value, "", "an environment variable is text, not %s", variable.Value)
 		} else if variable.Key.Text == "PATH" { // In front, so that it can choose the interpreter.
-			value += ":" + os.Getenv("PATH")
+			value += ":" + c.Getenv("PATH")
 		}
 		c.Env = append(c.Env, variable.Key.Text+"="+value)
 	}

@@ -24,6 +24,8 @@ type Command struct {
 	Args []string
 	Dir  string
 	Env  []string // Added to the host's.
+	// Environment is the folder of the Python environment that was activated for it, if one was.
+	Environment string
 }
 
 // String shows the command as it would be typed.

@@ -61,13 +61,7 @@ class Host:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
-                env={
-                    **os.environ,
-                    "TOPOHOST_PYTHON": sys.executable,
-                    "PATH": os.path.dirname(sys.executable)
-                    + os.pathsep
-                    + os.environ.get("PATH", ""),
-                },
+                env={**os.environ, "TOPOHOST_PYTHON": sys.executable},
                 start_new_session=True,  # Ctrl-C is for the test, which then ends the host.
             )
         self._cleanup.callback(_end, self._process)

@@ -18,10 +18,17 @@ module Topohost
       pipes.post({ "pid" => Process.pid, "batch" => { "version" => VERSION, "codec" => codec.name } })
       wire = Wire.new(pipes, codec, offer["max_message"])
       function = Function.load_target(target)
-      wire.post({ "command" => "describe", **function.description })
+      wire.post({ "command" => "describe", **function.description, "files" => offer["watch"] ? own_files : [] })
       opening = wire.receive or return # The host only wanted the description.
 
       runner_for(opening).new(wire, function, opening).run
+    end
+
+    # Those that have been loaded, and belong to neither Ruby nor a gem.
+    def self.own_files
+      installed = [*RbConfig::CONFIG.values_at("rubylibdir", "rubyarchdir", "vendordir", "sitedir"), *Gem.path,
+                   File.dirname(__dir__)]
+      $LOADED_FEATURES.grep(%r{\A/.*\.rb\z}).reject { |path| path.start_with?(*installed.compact) }
     end
 
     def self.runner_for(opening)
