@@ -72,14 +72,14 @@ func (r *reloader) watch() {
 		}
 		return
 	}
-	for nearby := (saves.Nearby{}); ; {
+	for nearby := (saves.Nearby{}); r.ctx.Err() == nil; {
 		r.standBy()
-		saved := r.files.Await(r.ctx, nearby)
-		if saved == "" {
-			return
-		}
-		if nearby = (saves.Nearby{ReadAfter: time.Now()}); !r.reload(saved) {
-			nearby.Extensions = []string{r.language.extension}
+		for saved := r.files.Await(r.ctx, nearby); saved != ""; {
+			nearby = saves.Nearby{ReadAfter: time.Now()}
+			var loaded bool
+			if loaded, saved = r.reload(saved); !loaded {
+				nearby.Extensions = []string{r.language.extension}
+			}
 		}
 	}
 }
@@ -98,15 +98,15 @@ func (r *reloader) standBy() {
 	}
 }
 
-func (r *reloader) startSuccessor(index int) (c *child, err error) {
+func (r *reloader) startSuccessor(ctx context.Context, index int) (c *child, err error) {
 	if p := r.standby[index]; p == nil {
-		c, err = r.start(r.ctx, index)
+		c, err = r.start(ctx, index)
 	} else {
 		r.standby[index] = nil
-		c, err = r.greet(r.ctx, p, index)
+		c, err = r.greet(ctx, p, index)
 	}
 	if err == nil && reflect.DeepEqual(c.description, r.description) {
-		err = r.open(r.ctx, c, r.tasks[index], nil)
+		err = r.open(ctx, c, r.tasks[index], nil)
 	}
 	if err != nil {
 		return nil, err
@@ -114,22 +114,26 @@ func (r *reloader) startSuccessor(index int) (c *child, err error) {
 	return c, nil
 }
 
-// reload reports whether the code could be loaded.
-func (r *reloader) reload(saved string) bool {
+// reload reports whether the code could be loaded, and what was saved while it tried.
+func (r *reloader) reload(saved string) (loaded bool, savedSince string) {
 	began := time.Now()
-	children, err := process.StartSpares(len(r.tasks), r.startSuccessor)
+	var children process.Spares[child]
+	var err error
+	savedSince = r.files.During(r.ctx, saves.Nearby{}, func(ctx context.Context) {
+		children, err = process.StartSpares(len(r.tasks), func(index int) (*child, error) { return r.startSuccessor(ctx, index) })
+	})
 	defer children.End(func(c *child) { c.end(0) })
-	if d := process.AsDeath(err); d != nil {
-		r.log().Error(fmt.Sprintf("you saved %s, but the old code goes on, because the new %s\n%s", saved, d.How, d.Stderr))
+	if d := process.AsDeath(err); d != nil && savedSince == "" {
+		r.log().Error(fmt.Sprintf("you saved %s, but the old code goes on, because the new code's process %s\n%s", saved, d.How, d.Stderr))
 	}
-	if err != nil {
-		return false
+	if err != nil || savedSince != "" {
+		return false, savedSince
 	}
 	r.follow(children[0].sources, began)
 	for _, c := range children {
 		if !reflect.DeepEqual(c.description, r.description) {
-			r.watcher.replan(fmt.Sprintf("%s() is now declared otherwise", r.name()))
-			return true
+			r.watcher.replan(fmt.Sprintf("the parameters, outputs or decorator of %s() have changed", r.name()))
+			return true, ""
 		}
 	}
 	for i, task := range r.tasks {
@@ -137,7 +141,7 @@ func (r *reloader) reload(saved string) bool {
 		task.Wake()
 	}
 	r.log().Info(fmt.Sprintf("reloaded %s in %s", saved, time.Since(began).Round(time.Millisecond)))
-	return true
+	return true, ""
 }
 
 // retire ends a child, if there is one, without waiting for it.

@@ -3,9 +3,12 @@ package multilang
 import (
 	"context"
 	"maps"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/multilang/internal/saves"
 )
 
@@ -13,6 +16,9 @@ import (
 type Watcher struct {
 	files   saves.Files
 	replans chan string
+
+	named    []*function // By the last loading, whether or not they could be started.
+	loadedAt time.Time
 }
 
 // NewWatcher returns a Watcher for the topology in a file, which has not been read yet.
@@ -22,18 +28,21 @@ func NewWatcher(path string) *Watcher {
 	return w
 }
 
-// Catalog returns a copy of catalog whose functions are watched.
-func (w *Watcher) Catalog(catalog component.Catalog) component.Catalog {
+// Catalog returns a copy of catalog for one loading of the topology. Its functions are reloaded if it is to run.
+func (w *Watcher) Catalog(catalog component.Catalog, toRun bool) component.Catalog {
+	select {
+	case <-w.replans: // This loading takes up every change so far.
+	default:
+	}
+	w.named, w.loadedAt = nil, time.Now()
 	catalog.Runtimes = maps.Clone(catalog.Runtimes)
 	for key, create := range catalog.Runtimes {
 		catalog.Runtimes[key] = func() component.Definition {
-			select {
-			case <-w.replans: // This loading takes up every change so far.
-			default:
-			}
 			definition := create()
 			if f, ok := definition.(*function); ok {
-				f.watcher = w
+				if w.named = append(w.named, f); toRun {
+					f.watcher = w
+				}
 			}
 			return definition
 		}
@@ -42,30 +51,49 @@ func (w *Watcher) Catalog(catalog component.Catalog) component.Catalog {
 }
 
 // Await returns when the topology must be loaded again to take up a change, and accept has agreed, or when ctx ends.
-// accept is given the reason. If it refuses, it is asked again at the next save that could mend what it found.
-func (w *Watcher) Await(ctx context.Context, accept func(reason string) bool) error {
-	for nearby := (saves.Nearby{}); ; {
-		reason := w.next(ctx, nearby)
-		nearby = saves.Nearby{Extensions: []string{".py", ".rb"}, ReadAfter: time.Now()}
-		if ctx.Err() != nil || accept(reason) {
-			return ctx.Err()
+// accept is given the reason. If it refuses, or if the last run failed, it is asked at the next save that could mend that.
+func (w *Watcher) Await(ctx context.Context, failed bool, accept func(ctx context.Context, reason string) bool) error {
+	var nearby saves.Nearby
+	if failed {
+		nearby = w.nearby(w.loadedAt)
+	}
+	for ctx.Err() == nil {
+		var reason string
+		saved := w.files.During(ctx, nearby, func(ctx context.Context) {
+			select {
+			case reason = <-w.replans:
+			case <-ctx.Done():
+			}
+		})
+		for ctx.Err() == nil && (saved != "" || reason != "") {
+			if saved != "" {
+				reason = "you saved " + saved
+			}
+			began, accepted := time.Now(), false
+			saved = w.files.During(ctx, w.nearby(began), func(ctx context.Context) { accepted = accept(ctx, reason) })
+			if accepted && saved == "" {
+				return ctx.Err()
+			}
+			reason, nearby = "", w.nearby(began)
 		}
 	}
+	return ctx.Err()
 }
 
-func (w *Watcher) next(ctx context.Context, nearby saves.Nearby) (reason string) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	saved := make(chan string)
-	go func() { saved <- w.files.Await(ctx, nearby) }()
-	select {
-	case reason = <-w.replans:
-		cancel()
-		<-saved
-		return reason
-	case names := <-saved:
-		return "you saved " + names
+// nearby covers the code beside the topology file and beside each function that it names.
+func (w *Watcher) nearby(readAfter time.Time) saves.Nearby {
+	nearby := saves.Nearby{Extensions: []string{".py", ".rb"}, ReadAfter: readAfter}
+	for _, f := range w.named {
+		if f.target == nil {
+			continue
+		}
+		source := option.Value{Text: f.target.Text[:max(targetColon(f.target.Text), 0)], Base: f.target.Base}
+		if !strings.HasSuffix(source.Text, f.language.extension) {
+			source = option.Value{Text: strings.ReplaceAll(source.Text, ".", "/"), Base: f.command.Dir}
+		}
+		nearby.Folders = append(nearby.Folders, filepath.Dir(source.Path()))
 	}
+	return nearby
 }
 
 func (w *Watcher) replan(reason string) {

@@ -4,6 +4,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -30,6 +31,7 @@ var errDeadLetters = errors.New("the run made dead letters")
 func main() { os.Exit(execute()) }
 
 func execute() int {
+	slog.SetDefault(slog.New(newConsole().handler())) // For what a slow import has to say.
 	root := &cobra.Command{
 		Use:   "topohost",
 		Short: "Run stream topologies: Python functions at the speed of a plain loop, exactly once",

@@ -77,6 +77,7 @@ type session struct {
 func (f *runFlags) run(ctx context.Context, file *host.File) error {
 	s := &session{runFlags: f, console: newConsole(), began: time.Now()}
 	f.Log = slog.New(s.console.handler())
+	slog.SetDefault(f.Log) // For what is said while --watch checks an edit.
 	defer runtime.KeepAlive(tuneCollector())
 	if f.cpuProfile != "" {
 		stop, err := profile(f.cpuProfile)

@@ -18,7 +18,6 @@ func validateCommand() *cobra.Command {
 	}
 	file := takeFileArgument(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		slog.SetDefault(slog.New(newConsole().handler())) // For what a slow import has to say.
 		summary, err := file.Validate(command.Context())
 		if err == nil {
 			logWarnings(slog.Default(), summary)

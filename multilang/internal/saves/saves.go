@@ -23,6 +23,7 @@ type Files map[string]os.FileInfo
 // one to be mended may be new, or one that was never got to.
 type Nearby struct {
 	Extensions []string
+	Folders    []string // Others to look in.
 	ReadAfter  time.Time
 }
 
@@ -47,7 +48,7 @@ func (f Files) Await(ctx context.Context, nearby Nearby) string {
 			return ""
 		case <-time.After(interval):
 		}
-		seen.Add(nearby.ReadAfter, f.neighbours(nearby.Extensions)...)
+		seen.Add(nearby.ReadAfter, f.neighbours(nearby)...)
 		quiet = true
 		for path, before := range seen {
 			// An editor may remove a file on its way to saving it.
@@ -62,16 +63,34 @@ func (f Files) Await(ctx context.Context, nearby Nearby) string {
 	return strings.Join(slices.Sorted(maps.Keys(saved)), " and ")
 }
 
-func (f Files) neighbours(extensions []string) (paths []string) {
-	listed := map[string]bool{}
+// During calls load, and ends its context if files are saved meanwhile, since what it loads is then
+// out of date and may never finish. It returns their names. load must not use f.
+func (f Files) During(ctx context.Context, nearby Nearby, load func(context.Context)) string {
+	ctx, cancel := context.WithCancel(ctx)
+	saved := make(chan string, 1)
+	go func() {
+		saved <- f.Await(ctx, nearby)
+		cancel()
+	}()
+	load(ctx)
+	cancel()
+	return <-saved
+}
+
+func (f Files) neighbours(nearby Nearby) (paths []string) {
+	if nearby.Extensions == nil {
+		return nil
+	}
+	folders := slices.Clone(nearby.Folders)
 	for path := range f {
-		if folder := filepath.Dir(path); extensions != nil && !listed[folder] {
-			listed[folder] = true
-			entries, _ := os.ReadDir(folder) // One that is gone has none.
-			for _, entry := range entries {
-				if name := entry.Name(); name[0] != '.' && slices.Contains(extensions, filepath.Ext(name)) {
-					paths = append(paths, filepath.Join(folder, name))
-				}
+		folders = append(folders, filepath.Dir(path))
+	}
+	slices.Sort(folders)
+	for _, folder := range slices.Compact(folders) {
+		entries, _ := os.ReadDir(folder) // One that is gone has none.
+		for _, entry := range entries {
+			if name := entry.Name(); name[0] != '.' && slices.Contains(nearby.Extensions, filepath.Ext(name)) {
+				paths = append(paths, filepath.Join(folder, name))
 			}
 		}
 	}
