@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
+	"strings"
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/engine"
@@ -37,8 +38,11 @@ func (f File) Debug(ctx context.Context, o DebugOptions) (_ *exec.Cmd, about str
 	defer t.Close()
 	about = fmt.Sprintf("dead letter %d of %d, from %q", letter.Number, letter.Of, letter.Component)
 	refuse := func(why any) error {
-		return &inspect.Mistake{Message: fmt.Sprintf("%s, cannot be debugged: %v\nIts error: %s\nTo choose another, give its line in the output of topohost dead, or --component NAME.",
-			about, why, letter.Cause)}
+		said := fmt.Sprintf("%s, cannot be debugged: %v", about, why)
+		if !strings.Contains(said, letter.Cause) {
+			said += "\nIts error: " + letter.Cause
+		}
+		return &inspect.Mistake{Message: said + "\nTo choose another, give its line in the output of topohost dead, or --component NAME."}
 	}
 	in, blocked := engine.TupleOf(t.Nodes, &letter.Letter)
 	if blocked != "" {

@@ -29,6 +29,7 @@ type language struct {
 	declareEmits             string            // How an SDK's code names its outputs, with %s for the role.
 	defaults                 map[string]string // Environment variables, unless the user has set them.
 	usesEnvironments, debugs bool
+	dottedModules            bool // What is not a source file is named as a.b.c.
 
 	sdkFolder func() (string, error)
 	advice    sync.Once
@@ -38,10 +39,8 @@ type language struct {
 func Python() func() component.Definition {
 	l := &language{
 		key: "python", extension: ".py", program: "python3", runner: []string{"-m", "topohost"}, pathVariable: "PYTHONPATH",
-		getMsgpack: func(interpreter string) string {
-			return process.Command{Args: []string{interpreter}}.String() + " -m pip install msgpack"
-		},
-		usesEnvironments: true, debugs: true,
+		getMsgpack:       func(interpreter string) string { return process.InstallCommand(interpreter, "msgpack") },
+		usesEnvironments: true, debugs: true, dottedModules: true,
 		declareEmits: `emits=["…"] to its @topohost.%s decorator`,
 		sdkFolder:    sync.OnceValues(func() (string, error) { return unpack(python.SDK, "python") }),
 	}
@@ -85,6 +84,12 @@ func (l *language) complete(command *process.Command, plan *component.Plan, targ
 		if source = path; filepath.Dir(path) == command.Dir {
 			source = filepath.Base(path)
 		}
+	} else if l.dottedModules && strings.HasSuffix(source, ".ipynb") {
+		plan.Problem(target, "Move the function to a .py file, or give it to topohost.testing in the notebook.", "a function cannot be loaded from a notebook")
+		return false
+	} else if l.dottedModules && strings.Contains(source, "/") {
+		plan.Problem(target, "A file's name ends in .py, and a module's has dots in place of slashes.", "%q is neither a file nor a module", source)
+		return false
 	}
 	program, ok := l.interpreter(command, plan, interpreter)
 	if !ok {

@@ -106,6 +106,8 @@ def test_the_wheel_runs_the_main_job_with_no_go(dist, user):
     test = "from topohost import testing; print(len(testing.run('.')['parse']), 'records')"
     said = run(user.bin / "python3", "-c", test, cwd=user.folder, PATH="", TOPOHOST_BINARY="")
     assert said.endswith("200 records\n")
+    as_module = run(user.bin / "python3", "-m", "topohost", "validate", cwd=user.folder, PATH="")
+    assert "mobilelog is valid" in as_module
     assert not (user.bin / "topohost").read_bytes().startswith(b"#!")
     assert user.types("topohost version").split()[1].partition("+")[0] == VERSION
 

@@ -59,7 +59,7 @@ class Rerun(Wire):
     def log(self, level: int, text: str) -> None:
         say(text)
 
-    def notice(self, error: Exception) -> None:
+    def notice(self, error: BaseException) -> None:
         if not isinstance(error, bdb.BdbQuit):
             say(user_traceback(error))
             examine(error)
@@ -79,19 +79,34 @@ def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-def examine(error: Exception) -> None:
+def is_own(frame: FrameType) -> bool:
+    path = frame.f_code.co_filename
+    return os.path.isfile(path) and not is_installed(path)
+
+
+def is_plumbing(frame: FrameType) -> bool:
+    """Report whether a frame is the SDK's, or that of a codec that it uses."""
+    package = frame.f_globals.get("__name__", "").partition(".")[0]
+    return frame.f_code.co_filename.startswith(SDK_FOLDER) or package in ("msgpack", "json")
+
+
+class Stepper(pdb.Pdb):
+    def stop_here(self, frame: FrameType) -> bool:
+        return not frame.f_code.co_filename.startswith(SDK_FOLDER) and super().stop_here(frame)
+
+
+def examine(error: BaseException) -> None:
     """Open pdb in the last frame of the user's own code that `error` passed through."""
     trace = error.__traceback__
-    while trace and trace.tb_frame.f_code.co_filename.startswith(SDK_FOLDER):
+    while trace and is_plumbing(trace.tb_frame):
         trace = trace.tb_next
     if trace is None:
         say("It failed after the function returned. To go through the function, add --step.")
         return
-    files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(trace)]
-    own = [at for at, path in enumerate(files) if os.path.isfile(path) and not is_installed(path)]
+    own = [is_own(frame) for frame, _ in traceback.walk_tb(trace)]
     debugger = pdb.Pdb()
     debugger.reset()
-    if own and (deeper := len(files) - 1 - own[-1]):
+    if any(own) and (deeper := own[::-1].index(True)):
         debugger.cmdqueue.append(f"up {deeper}")
     debugger.interaction(None, trace)
 
@@ -105,7 +120,7 @@ def stop_at_start(function: Any) -> None:
     def on_event(frame: FrameType, event: str, _: Any) -> None:
         if event == "call" and frame.f_code is code:
             sys.setprofile(None)
-            pdb.Pdb(skip=["topohost.*"]).set_trace(frame)
+            Stepper().set_trace(frame)
 
     sys.setprofile(on_event)
 
@@ -124,8 +139,12 @@ def debug(target: str, from_start: bool) -> None:
         serve_function(rerun, function)
     except LoadError as error:
         sys.exit(str(error))
-    except (KeyboardInterrupt, bdb.BdbQuit):
+    except bdb.BdbQuit:
         rerun.failed = True
+    except KeyboardInterrupt as interrupt:
+        rerun.failed = True
+        if any(is_own(frame) for frame, _ in traceback.walk_tb(interrupt.__traceback__)):
+            rerun.notice(interrupt)  # The letter may be that of a call that hung.
     sys.settrace(None)
     if rerun.failed:
         sys.exit(FAILED_AGAIN)

@@ -51,6 +51,8 @@ func (q LetterQuery) answer(st *store.Store, out io.Writer) error {
 	switch {
 	case err != nil:
 		return err
+	case found.Of == 0 && q.Component != "":
+		return &Mistake{fmt.Sprintf("%q has no dead letters", q.Component)}
 	case found.Of == 0:
 		return &Mistake{"there are no dead letters"}
 	case found.Number == 0:

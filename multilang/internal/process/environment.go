@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 )
 
@@ -60,6 +61,20 @@ func EnvironmentOf(program string) string {
 		return environment
 	}
 	return ""
+}
+
+// InstallCommand returns the shell command that installs a package for a Python, whose environment may have no pip.
+func InstallCommand(python, name string) string {
+	quoted := Command{Args: []string{python}}.String()
+	withPip := quoted + " -m pip install " + name
+	environment := EnvironmentOf(python)
+	if !has(environment, "pyvenv.cfg") || has(environment, "bin/pip", "bin/pip3") {
+		return withPip
+	}
+	if settings, _ := os.ReadFile(filepath.Join(environment, "pyvenv.cfg")); strings.Contains("\n"+string(settings), "\nuv =") {
+		return "uv pip install --python " + quoted + " " + name
+	}
+	return quoted + " -m ensurepip && " + withPip
 }
 
 func isEnvironment(folder string) bool { return has(folder, "pyvenv.cfg", "conda-meta") }

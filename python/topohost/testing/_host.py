@@ -10,12 +10,12 @@ import selectors
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tempfile
 import weakref
 from pathlib import Path
 from typing import Any
 
+from topohost._command import find_command
 from topohost.testing._errors import RunError
 
 PROTOCOL_VERSION = 1
@@ -29,13 +29,8 @@ def find_binary(given: str | os.PathLike[str] | None) -> str:
         if found := shutil.which(os.fspath(chosen)):
             return os.path.abspath(found)
         raise RunError(f"{'binary=' if given else 'TOPOHOST_BINARY='}{chosen} is not a program")
-    folders = [
-        os.path.dirname(sys.executable),
-        sysconfig.get_path("scripts"),
-        sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user")),
-    ]
-    if found := shutil.which("topohost", path=os.pathsep.join(folders)) or shutil.which("topohost"):
-        return os.path.abspath(found)
+    if found := find_command():
+        return found
     raise RunError(
         f"there is no topohost program beside {sys.executable} or on PATH. Install topohost's "
         "wheel, which has it, or run `make build` in a clone and set TOPOHOST_BINARY to the "
