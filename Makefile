@@ -3,12 +3,13 @@ BUILD := $(CURDIR)/.build
 VENV := $(BUILD)/venv
 GOLANGCI_LINT := v2.15.0
 STORM := 2.8.0
+SERVER_TESTS := HDFS|HBase|Gateway|Kerberos|Counter|Outages|Ticket|NameNode
 DIST := .build/dist
 TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 export PATH := $(VENV)/bin:$(PATH)
 
-.PHONY: build dist wheelhouse run test lint reference bench clean storm-adapters services services-stop
+.PHONY: build dist wheelhouse run test test-servers-and-packages test-commands lint reference bench clean storm-adapters services services-stop
 
 # python/hatch_build.py compiles with the same settings, so that the two share Go's cache.
 build:
@@ -34,10 +35,19 @@ run: build .build/venv/.msgpack
 	.build/topohost run examples/mobilelog/topology.json --once --fresh
 	.build/topohost scan t_mobilenet_threshold -f examples/mobilelog/topology.json --limit 5
 
+# The tests that start Java's servers mostly wait for them, so the tests run in two halves at once.
 test: build .build/venv/.tools wheelhouse storm-adapters
-	go test -race -timeout 22m ./...
+	go build -race ./...
+	$(MAKE) --jobs 2 --output-sync test-servers-and-packages test-commands
+
+test-servers-and-packages:
+	go test -race -timeout 22m -run '$(SERVER_TESTS)' ./cmd/topohost
+	go test -race -timeout 22m $$(go list ./... | grep -v '/cmd/topohost$$')
 	cd python && TOPOHOST_BINARY="$(BUILD)/topohost" python3 -m pytest -q
 	ruby -w -I ruby/lib -e 'Dir["./ruby/test/*_test.rb"].each { |file| require file }'
+
+test-commands:
+	go test -race -timeout 22m -skip '$(SERVER_TESTS)' ./cmd/topohost
 
 lint: .build/venv/.tools .build/golangci-lint-$(GOLANGCI_LINT)/golangci-lint
 	.build/golangci-lint-$(GOLANGCI_LINT)/golangci-lint run
