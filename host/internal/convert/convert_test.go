@@ -12,7 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/topohost/topohost/adapters/standard"
-	"github.com/topohost/topohost/host/internal/count"
+	"github.com/topohost/topohost/host/internal/builtin"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/option"
 )
@@ -74,16 +74,15 @@ func TestUnreadableYAMLIsRefusedWithItsPlace(t *testing.T) {
 }
 
 func TestEquivalentsAreValidComponents(t *testing.T) {
-	catalog := standard.Catalog()
-	catalog.Builtins["count"] = count.New
-	const words = `"words": {"use": "files", "with": {"path": "in", "include": ["line_number"]}, "outputs": ["word", "count"]}`
+	catalog := builtin.AddTo(standard.Catalog())
+	const words = `{"use": "files", "with": {"path": "in", "include": ["file", "line_number"]}, "outputs": ["word", "id", "count"]}`
 	checked := 0
 	for i, e := range slices.Concat(spoutEquivalents, boltEquivalents) {
 		example := regexp.MustCompile(`\{("use":.*)\}`).FindStringSubmatch(e.hint)
 		if example == nil {
 			continue
 		}
-		text := fmt.Sprintf(`{"name": "n", "spouts": {%s}, "bolts": {"b": {%s, "inputs": ["words"]}}}`, words, example[1])
+		text := fmt.Sprintf(`{"name": "n", "spouts": {"a": %s, "b": %[1]s}, "bolts": {"c": {%s, "inputs": ["a", "b"]}}}`, words, example[1])
 		if i < len(spoutEquivalents) {
 			text = fmt.Sprintf(`{"name": "n", "spouts": {"s": {%s}}}`, example[1])
 		}
