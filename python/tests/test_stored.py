@@ -7,6 +7,8 @@ from decimal import Decimal
 from typing import Any
 from zoneinfo import ZoneInfo
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import topohost
@@ -38,6 +40,12 @@ def through_store(state: dict[Any, Any], name: str) -> Any:
         [time(10, 30), timedelta(days=-1, microseconds=1), Decimal("1.10")],
         [*range(20), 2**70, -(2**70)],
         b"\xff",
+        [np.float64(0.1), np.float32(0.1), np.int64(-1), np.bool_(True), np.str_("梨")],
+        {np.int64(1): np.datetime64("2024-05-01T10:00:00.000000001")},
+        [np.arange(6.0).reshape(2, 3).T, np.array([]), np.array(["a", "bc"])],
+        [pd.Timestamp("2024-05-01 10:00:00.000000001"), pd.Timedelta(seconds=1.5)],
+        pd.Timestamp("2024-05-01 10:00", tz=ZoneInfo("Europe/Oslo")),
+        pd.Timestamp("2024-05-01 10:00+02:00"),
         {"$set": [1]},
         [{"$set": [1]}, {"$set"}],
     ],

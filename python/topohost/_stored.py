@@ -10,7 +10,9 @@ from __future__ import annotations
 import base64
 import datetime
 import decimal
+import importlib
 import operator
+import sys
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Collection
 from typing import Any
@@ -79,9 +81,41 @@ def spell(value: Any, depth: int) -> Any:
     if kind is bytearray:  # msgpack cannot tell it from bytes.
         return spell(bytes(value), depth)
     if kind not in SPELLERS:
+        if (spelt := spell_foreign(value)) is not None:
+            return spelt
         name = f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
+        if hasattr(kind, "__dataclass_fields__"):
+            raise Unstorable(f"a {kind.__name__}; store dataclasses.asdict() of it")
         raise Unstorable(f"of type {name}; use numbers, text, times, lists, sets and dicts")
     return {f"${kind.__name__}": SPELLERS[kind](value, depth + 1)}
+
+
+def spell_foreign(value: Any) -> Any:
+    """Spell what arithmetic with NumPy and pandas gives, or return None."""
+    numpy, pandas = sys.modules.get("numpy"), sys.modules.get("pandas")
+    if numpy and (isinstance(value, numpy.generic) or type(value) is numpy.ndarray):
+        if value.dtype.kind not in "biufcmMU" or not value.dtype.itemsize:
+            return None
+        shape = None if isinstance(value, numpy.generic) else list(value.shape)
+        return {"$numpy": [value.dtype.str, shape, base64.b64encode(value.tobytes()).decode()]}
+    if pandas and type(value) is pandas.Timestamp:
+        zone = value.tzinfo and spell_time(value.to_pydatetime(warn=False), 0)
+        return {"$Timestamp": [spell_foreign(value.to_datetime64()), zone]}
+    if pandas and type(value) is pandas.Timedelta:
+        return {"$Timedelta": spell_foreign(value.to_timedelta64())}
+    return None
+
+
+def revive_numpy(spelt: Any) -> Any:
+    dtype, shape, data = spelt
+    array = importlib.import_module("numpy").frombuffer(bytearray(base64.b64decode(data)), dtype)
+    return array[0] if shape is None else array.reshape(shape)
+
+
+def revive_timestamp(spelt: Any) -> Any:
+    time = importlib.import_module("pandas").Timestamp(spelt[0])
+    zone = spelt[1] and revive_time(datetime.datetime, spelt[1]).tzinfo
+    return time.tz_localize("UTC").tz_convert(zone) if zone else time
 
 
 def are_plain(items: Collection[Any]) -> bool:
@@ -175,4 +209,7 @@ REVIVERS: dict[str, Callable[[Any], Any]] = {
     "$Decimal": decimal.Decimal,
     "$int": lambda spelt: int(spelt, 16),
     "$bytes": base64.b64decode,
+    "$numpy": revive_numpy,
+    "$Timestamp": revive_timestamp,
+    "$Timedelta": lambda spelt: importlib.import_module("pandas").Timedelta(spelt),
 }
