@@ -77,7 +77,7 @@ class ConcurrentRunner:
     async def take_turn(self, turn: Turn) -> None:
         try:
             await self.calls.make(turn)
-        except Exception as error:
+        except BaseException as error:  # A panic in Polars is not an Exception.
             self.ended.set_exception(error)
             return
         turn.is_done, self.held = True, self.held + 1
