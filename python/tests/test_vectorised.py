@@ -116,6 +116,14 @@ def test_a_column_of_times_is_in_utc(frame):
     assert emits == [[["2024-05-01T06:00:00+00:00"]], [[None]]]
 
 
+@pytest.mark.parametrize(
+    "values", [[[1], [2.5]], [[1, 2.5]], [{"a": [1]}, {"a": [2.5]}], [[1], ["a"]], [["a"], None]]
+)
+def test_polars_does_not_cut_lists_to_the_type_of_the_first(values):
+    emits = Host(taking(pl.DataFrame, lambda df: df), ["x"], x=values).emits()
+    assert emits == [[[value]] for value in values]
+
+
 def test_an_array_of_whole_numbers_refuses_what_it_would_change():
     emits = Host(taking(NDArray[np.int8], lambda x: x), ["y"], x=[1, 1.5, None, 300]).emits()
     assert emits[0] == [[1]]
@@ -159,6 +167,85 @@ def test_other_frames_go_a_row_at_a_time_if_kept_fields_need_it():
     assert "one row at a time" in host.log
     shared = {"command": "steps", "shared": 3, "steps": [{"emit": [[2], [3]]}]}
     assert Host(function, ["x"], x=[2, 1, 3]).messages == [shared]
+
+
+KEYS = [5, 3, 9, 0, 7, 1, 8, 2]
+TENS = {"x": [*range(10)], "y": [*range(0, 100, 10)]}
+
+
+def joined(df):
+    return pl.DataFrame(TENS).join(df, on="x", maintain_order="left")
+
+
+@pytest.mark.parametrize("keys", [KEYS, KEYS[:2]])
+@pytest.mark.parametrize(
+    ("annotation", "body"),
+    [
+        (pd.DataFrame, lambda df: df.assign(y=df.x * 10).sort_values("y").reset_index(drop=True)),
+        (pd.DataFrame, lambda df: pd.DataFrame(TENS).merge(df)),
+        (pd.DataFrame, lambda df: df.groupby("x").x.sum() * 10),
+        (pd.DataFrame, lambda df: df.sort_values("x").x.to_numpy() * 10),
+        (pl.DataFrame, lambda df: joined(df).select("y")),
+        (pl.LazyFrame, lambda df: df.group_by("x").agg(y=pl.col("x").sum() * 10).sort("y")),
+        (pl.Series, lambda x: x.sort() * 10),
+        (pa.Table, lambda table: table.join(pa.table(TENS), "x").sort_by("y")),
+    ],
+)
+def test_rows_that_were_moved_do_not_get_the_kept_fields_of_others(annotation, body, keys):
+    body.__annotations__ = {body.__code__.co_varnames[0]: annotation}
+    host = Host(body, ["y"], True, x=keys)
+    assert host.emits() == [[[10 * key]] for key in keys]
+    assert ("depend on the order of its rows" in host.log) == (keys is KEYS)
+
+
+@pytest.mark.parametrize(
+    ("body", "calls"),
+    [
+        (lambda df: pd.DataFrame({"y": [int("".join([str(x), "0"])) for x in df.x]}), 1),
+        (lambda df: df.merge(pd.DataFrame(TENS), how="left"), 1),
+        (lambda df: df.merge(pd.DataFrame(TENS), how="left")[["y"]], 2),
+        (lambda df: df.assign(y=df.x * 10).sort_values("y").reset_index(), 1),
+        (lambda df: df.groupby("x").x.apply(lambda x: x * 10), 1),
+    ],
+)
+def test_rows_that_can_be_traced_stay_in_one_batch(body, calls):
+    given = []
+
+    class Bolt:
+        helper = staticmethod(body)
+
+        def __call__(self, df: pd.DataFrame):
+            given.append(len(df))
+            return self.helper(df)
+
+    assert Host(Bolt(), ["y"], True, x=KEYS).emits() == [[[10 * key]] for key in KEYS]
+    assert given == [len(KEYS)] * calls
+
+
+def test_a_list_of_another_length_is_not_halved_until_it_happens_to_fit():
+    function = taking(list[str], lambda x: [word for line in x for word in line.split()])
+    emits = Host(function, ["word"], True, x=["a b", "", "c d", "e"]).emits()
+    assert emits == [[["a"], ["b"]], [], [["c"], ["d"]], [["e"]]]
+
+
+@pytest.mark.parametrize(
+    ("frame", "body"),
+    [
+        (pd.DataFrame, lambda df: df.x.str.upper()),
+        (pl.DataFrame, lambda df: df["x"].str.to_uppercase()),
+        (pa.Table, lambda table: pc.utf8_upper(table["x"])),
+    ],
+)
+def test_a_column_of_only_nulls_has_its_declared_or_its_last_type(frame, body):
+    declared = taking(frame, body, columns={"x": str | None})
+    assert Host(declared, ["y"], x=[None]).emits() == [[[None]]]
+    singly = taking(frame, lambda df: body(df) if len(df) == 1 else 1 / 0)
+    assert Host(singly, ["y"], x=["a", None]).emits() == [[["A"]], [[None]]]
+
+
+@pytest.mark.parametrize("empty", [pd.DataFrame([]), pl.LazyFrame([]), pa.table({})])
+def test_a_frame_with_no_rows_needs_no_columns(empty):
+    assert Host(taking(pd.DataFrame, lambda _: empty), ["y"], True, x=[1, 2]).emits() == [[], []]
 
 
 def test_a_generator_gives_frames_to_named_streams():

@@ -46,9 +46,10 @@ def column(container: str, kind: str, values: list[Any], is_batch: bool = True) 
         return module.Series(
             pandas_values(module, kind, values), row_index(module, values, is_batch)
         )
-    types = {"int": "int64", "float": "float64", "bool": "bool"}
+    types = {"int": "int64", "float": "float64", "bool": "bool", "text": "string"}
     array = module.array(values, types.get(kind) if is_blank(values) else None)
-    array = array.cast("float64") if kind == "float" else array
+    if kind in ("float", "time"):
+        array = array.cast("float64" if kind == "float" else module.timestamp("us", "UTC"))
     return module.chunked_array([array]) if name == "ChunkedArray" else array
 
 
@@ -112,6 +113,8 @@ def pandas_values(pandas: Any, kind: str, values: list[Any]) -> Any:
         return pandas.to_datetime(values, utc=True).array
     if None not in values:
         return values
+    if kind == "text":
+        return pandas.Series(["", *values]).array[1:]  # Its type for text depends on its version.
     # Left to itself, pandas would make floats of whole numbers because one is missing.
     kinds: set[Any] = set(map(type, values)) - {NULL} or {{"int": int, "bool": bool}.get(kind)}
     return (
@@ -121,8 +124,21 @@ def pandas_values(pandas: Any, kind: str, values: list[Any]) -> Any:
     )
 
 
+def count_texts(value: Any) -> int:
+    if isinstance(value, (list, dict)):
+        return sum(map(count_texts, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str)
+
+
 def polars_series(polars: Any, kind: str, values: list[Any]) -> Any:
-    if kind == "float" or set(map(type, values)) - {NULL} == {int, float}:
+    kinds = set(map(type, values)) - {NULL}
+    if kind == "float" or kinds == {int, float}:
         return polars.Series(values=values, dtype=polars.Float64)
-    types = {"int": polars.Int64, "bool": polars.Boolean, "time": polars.Datetime("us", "UTC")}
+    if kinds in ({list}, {dict}):  # If strict, it would cut later rows to the type of the first.
+        series = polars.Series(values=values, strict=False)
+        if "String" in str(series.dtype) and count_texts(series.to_list()) != count_texts(values):
+            raise TypeError("a Polars column cannot hold both text and other values in one place")
+        return series
+    types = {"int": polars.Int64, "bool": polars.Boolean, "text": polars.String}
+    types["time"] = polars.Datetime("us", "UTC")
     return polars.Series(values=values, dtype=types.get(kind) if is_blank(values) else None)

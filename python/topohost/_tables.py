@@ -24,7 +24,8 @@ class Part(NamedTuple):
     """The input row of each, if an index tells."""
     is_bare: bool = False
     """Each is a list of values for the default stream, and so is a step as it stands."""
-    is_frame: bool = False
+    table: Any = None
+    """What the function gave, if it was columns."""
 
 
 class Tables:
@@ -67,7 +68,9 @@ class Tables:
             if is_addressed:
                 item = [row and Addressed(stream, (row,), task) for row in item]
             return Part(list(map(self.steps.emit, item)))
-        columns = columns_of(item := collected(item), fields, self.declared.get(stream, fields))
+        if is_frame(item := collected(item)) and not len(item):
+            return Part([])  # A frame that is made of no rows has no columns either.
+        columns = columns_of(item, fields, self.declared.get(stream, fields))
         if (rows := rows_of(columns)) is None:
             return None
         if len(columns) != len(fields):
@@ -76,19 +79,21 @@ class Tables:
         if is_addressed:
             rows = ({"stream": stream, "task": task, "tuple": row} for row in rows)
         owners = owners_of([item] if is_frame(item) else columns, count)
-        return Part(list(map(self.steps.encode, rows)), owners, not is_addressed, is_frame(item))
+        return Part(list(map(self.steps.encode, rows)), owners, not is_addressed, item)
 
     def passed(self, item: Any, count: int, given: Sequence[str]) -> Part | None:
         """Read a filter's result: a mask, or the rows of its frame that pass."""
         passes = self.steps.encode(())
         if is_frame(item):
-            if new := [name for name in names_of(item) if name not in given]:
+            if new := [name for name in names_of(item) if name not in (*given, ROW)]:
                 raise TypeError(f"{IS_FILTER} the new columns {new} would be lost; {NAME_THEM}")
-            return Part([passes] * len(item), owners_of([item], count), True, True)
+            return Part([passes] * len(item), owners_of([item], count), True, item)
         if (mask := column_items(item)) is None:
             return None
         if not all(value is None or value in (True, False) for value in mask):
             raise TypeError(f"{IS_FILTER} it must give a mask; to emit values, {NAME_THEM}")
+        if len(mask) != count and not owners_of([item], count):
+            raise ValueError(f"{IS_FILTER} its mask must have {count} value(s), not {len(mask)}")
         return Part([passes if value else b"" for value in mask], owners_of([item], count))
 
 
@@ -103,7 +108,7 @@ def columns_of(item: Any, fields: list[str], declared: list[str]) -> Sequence[An
     absent = set(fields).difference(names_of(item))
     if is_a(item, "pandas", "DataFrame") and absent.intersection(item.index.names):
         item = item.reset_index()  # They are the keys of a groupby.
-    names = names_of(item)
+    names = [name for name in names_of(item) if name != ROW]
     for wanted in (fields, declared):
         if len(wanted) == len(fields) and set(wanted) <= set(names):
             return [item[name] for name in wanted]
@@ -152,11 +157,27 @@ def is_frame(item: Any) -> bool:
     return any(is_a(item, module, *names) for module, names in kinds.items())
 
 
+def has_columns(item: Any, names: list[str], columns: list[list[Any]]) -> bool:
+    """Report whether `item` is a frame that has these columns, with no value changed or moved."""
+    return (
+        is_frame(item)
+        and set(names) <= set(names_of(item))
+        and all(column_items(item[n]) == c for n, c in zip(names, columns, strict=True))
+    )
+
+
+def row_index_of(item: Any) -> Any:
+    """Find the input's index, which groupby can make a level, and reset_index a column."""
+    if not is_a(item, "pandas", "Series", "DataFrame"):
+        return None
+    if ROW in item.index.names:
+        return item.index.get_level_values(ROW)
+    return sys.modules["pandas"].Index(item[ROW]) if is_frame(item) and ROW in item else None
+
+
 def owners_of(columns: Sequence[Any], count: int) -> Sequence[int] | None:
     """Return the input rows that pandas's index names, if it is still that of the input."""
-    indexes = [
-        c.index for c in columns if is_a(c, "pandas", "Series", "DataFrame") and c.index.name == ROW
-    ]
+    indexes = [index for index in map(row_index_of, columns) if index is not None]
     if not indexes:
         return None
     if not all(index.equals(indexes[0]) for index in indexes):

@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import copy
-import itertools
-import re
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from topohost import _frames
 from topohost._api import Reject, Retry
 from topohost._bolt import Attempts, BoltRunner
-from topohost._call import compile_calls
+from topohost._columns import Columns, Input
 from topohost._declare import declaration_of
-from topohost._describe import describe
+from topohost._order import are_alike, mover_in
 from topohost._steps import user_traceback
-from topohost._tables import Part, Tables
+from topohost._tables import Part, Tables, has_columns
+from topohost._values import is_a
 from topohost._wire import Wire
 
 WARN = 3
-NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?")
+FEWEST_CHECKED = 5  # Fewer rows could be shuffled in the same way twice, by chance.
 ARE_TEXT = (
     'the columns {} look like numbers, but are text. To have numbers, give the spout "types", '
     "or declare those of a frame with @topohost.bolt(columns={{{!r}: float, …}})"
@@ -31,82 +29,16 @@ UNTRACEABLE = (
     "row at a time, which is slow. Return a mask, keep the index of a pandas frame, "
     'or do without "keep"'
 )
-Columns = list[list[Any]]
+MOVED = (
+    'its results depend on the order of its rows, perhaps through {}(), so "keep" cannot tell '
+    "whose they are, and from now on it gets one row at a time, which is slow. Leave the rows in "
+    'order (a Polars join needs maintain_order="left"), keep the index of a pandas frame, '
+    'or emit the fields that you need without "keep"'
+)
 
 
 class Untraceable(Exception):
     """Kept fields are wanted, but nothing tells which input each row of the result is for."""
-
-
-class Input:
-    """How the function is called with the batches of one input."""
-
-    def __init__(self, function: Callable[..., Any], binding: dict[str, Any]) -> None:
-        self.columns, declaration = binding["columns"], declaration_of(function)
-        self.names: list[str] = [column["name"] for column in self.columns]
-        self.frame_name: str = binding.get("frame", "")
-        self.container = frame_container(function, self.frame_name) if self.frame_name else ""
-        self.is_certain = bool(self.frame_name or declaration.batch)
-        self.is_typed = bool(declaration.columns)
-        taken = [{"name": self.frame_name, "rest": False}] if self.frame_name else self.columns
-        built = [{"name": c["name"], "rest": c["rest"], "type": ""} for c in taken]
-        self.function = compile_calls(function, {**binding, "columns": built})["call"]
-        self.last_had_lists: bool | None = None
-
-    def call(self, columns: Columns) -> Any:
-        kinds = [c["type"].strip("[?]") for c in self.columns]
-        if self.frame_name:
-            return self.function(
-                _frames.frame(self.container, list(zip(self.names, kinds, columns, strict=True)))
-            )
-        containers = [c.get("container", "") for c in self.columns]
-        return self.function(*map(_frames.column, containers, kinds, columns))
-
-    def runs(self, columns: Columns) -> list[tuple[bool, int]]:
-        """Return the lengths of the runs of tuples that have lists of their own, or have not."""
-        kinds = set().union(*(map(type, column) for column in ([] if self.is_certain else columns)))
-        if list not in kinds and (
-            self.is_certain or (kinds != {type(None)} and not self.last_had_lists)
-        ):
-            self.last_had_lists = False
-            return [(False, len(columns[0]))]
-        verdicts = [self.has_lists(row) for row in zip(*columns, strict=True)]
-        if self.last_had_lists is None:
-            allows_null = all("?" in c["type"] for c in self.columns)
-            self.last_had_lists = next((v for v in verdicts if v is not None), not allows_null)
-        for row, verdict in enumerate(verdicts):
-            verdicts[row] = self.last_had_lists = (
-                self.last_had_lists if verdict is None else verdict
-            )
-        return [(bool(verdict), len(list(rows))) for verdict, rows in itertools.groupby(verdicts)]
-
-    def has_lists(self, row: tuple[Any, ...]) -> bool | None:
-        """Return None for a tuple that could be either, such as one of nulls."""
-        verdict = None
-        for value, column in zip(row, self.columns, strict=True):
-            if column.get("container") == "lists" and isinstance(value, list):
-                value = next((item for item in value if item is not None), None)
-            if isinstance(value, list):
-                return True
-            verdict = verdict if value is None else False
-        return verdict
-
-    def numerals(self, columns: Columns) -> list[str]:
-        """Return the columns of a frame or a series that look like numbers, but are text."""
-        return [
-            c["name"]
-            for c, (first, *_) in zip(self.columns, columns, strict=True)
-            if not c["type"]
-            and not self.is_typed
-            and (self.frame_name or "." in c.get("container", ""))
-            if isinstance(first, str)
-            and NUMBER.fullmatch(first)
-            and "numpy" not in c.get("container", "")
-        ]
-
-
-def frame_container(function: Callable[..., Any], name: str) -> str:
-    return str(next(p["container"] for p in describe(function)["parameters"] if p["name"] == name))
 
 
 class VectorRunner(BoltRunner):
@@ -117,6 +49,7 @@ class VectorRunner(BoltRunner):
         super().__init__(wire, function, opening)
         self.tables = Tables(self.steps, opening["predicate"], declaration_of(function).streams)
         self.has_kept: bool = opening.get("has_kept", False)
+        self.mover = mover_in(function) if self.has_kept else ""
         self.is_first, self.goes_singly = True, False
         self.unexplained: Exception | None = None
         """Why the present batch failed as a whole."""
@@ -150,7 +83,11 @@ class VectorRunner(BoltRunner):
         attempts = Attempts(self.wire, self.attempts)
         while not self.goes_singly or end - start == 1:
             try:
-                self.answer(source.call(columns or self.fresh(start, end)), end - start, source)
+                result = source.call(columns or self.fresh(start, end))
+                parts = self.tables.parts(result, end - start, source.names)
+                if not self.are_in_order(source, start, end, parts):
+                    break
+                self.answer(parts, end - start)
                 return
             except Untraceable as error:
                 self.wire.log(WARN, str(error))
@@ -176,9 +113,34 @@ class VectorRunner(BoltRunner):
         columns = [column[start:end] for column in self.untouched_columns]
         return [copy.deepcopy(c) if {list, dict} & set(map(type, c)) else c for c in columns]
 
-    def answer(self, result: Any, count: int, source: Input) -> None:
+    def are_in_order(self, source: Input, start: int, end: int, parts: list[Part]) -> bool:
+        """Check the parts that only their order ties to the input. False means too few to tell.
+
+        If the first row is given last, then its result must come last, and no other may change.
+        """
+        count, decode = end - start, self.wire.codec.decode
+        unsure = [at for at, p in enumerate(parts) if p.owners is None and len(p.emits) == count]
+        if not (self.mover and any(source.in_tables) and unsure) or count == 1:
+            return True
+        columns = self.fresh(start, end)
+        if all(has_columns(parts[at].table, source.names, columns) for at in unsure):
+            return True
+        if count < FEWEST_CHECKED:
+            return False
+        result = source.call([column[1:] + column[:1] for column in columns])
+        again = self.tables.parts(result, count, source.names)
+        for at in unsure:
+            first, second = parts[at].emits, again[at].emits if len(again) == len(parts) else []
+            if len(second) != count or not all(
+                a == b or (a and b and are_alike(decode(a), decode(b)))
+                for a, b in zip(first[1:] + first[:1], second, strict=True)
+            ):
+                raise Untraceable(MOVED.format(self.mover))
+        return True
+
+    def answer(self, parts: list[Part], count: int) -> None:
         """Add the steps for `count` rows, or raise and add none."""
-        parts, wrap = self.tables.parts(result, count, source.names), self.wire.codec.wrap
+        wrap = self.wire.codec.wrap
         owners = [self.owners(part, count) for part in parts]
         if len(parts) == 1 and parts[0].is_bare and owners[0] == range(count):
             self.wire.steps.extend(parts[0].emits)
@@ -204,7 +166,7 @@ class VectorRunner(BoltRunner):
             return part.owners
         if length == count:
             return range(count)
-        if self.has_kept and not part.is_frame:
+        if self.has_kept and is_a(part.table, "numpy", "ndarray"):
             raise ValueError(f'it gave {length} row(s) for {count}, but "keep" needs one for each')
         if count == 1 or not length:
             return [0] * length
