@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dis
+import functools
 import inspect
 import itertools
 import math
@@ -32,6 +33,8 @@ def mover_in(function: Callable[..., Any]) -> str:
     seen: set[types.CodeType] = set()
     while waiting:
         helper = inspect.unwrap(waiting.pop())
+        if isinstance(helper, functools.partial):
+            waiting.append(helper.func)
         if (code := getattr(helper, "__code__", None)) is None or code in seen:
             continue
         if seen and "-packages" in code.co_filename and helper.__module__ != function.__module__:
@@ -48,10 +51,11 @@ def mover_in(function: Callable[..., Any]) -> str:
 
 
 def names_in(code: types.CodeType) -> Iterator[str]:
-    for before, step in itertools.pairwise(dis.get_instructions(code)):
-        is_of_text = before.opname == "LOAD_CONST" and step.argval == "join"
-        if step.opcode in dis.hasname and not is_of_text:
-            yield step.argval
+    follows_constant = False
+    for step in dis.get_instructions(code):
+        if step.opcode in dis.hasname and not (follows_constant and step.argval == "join"):
+            yield step.argval  # That leaves out " ".join.
+        follows_constant = step.opname == "LOAD_CONST"
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
             yield from names_in(constant)
