@@ -58,12 +58,17 @@ func (t valueType) convert(buffer []byte, v tuple.Value, optional bool) ([]byte,
 // withThousands is a number whose commas can only be between thousands, which 1,234 is not.
 var withThousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:(?:,\d{3})+\.\d+|(?:,\d{3}){2,})$`)
 
+// withZeroFraction is a whole number as pandas writes it when its column has a blank. 8.000 could be thousands.
+var withZeroFraction = regexp.MustCompile(`^([-+]?\d+)\.00?$`)
+
 func appendNumber(buffer []byte, text tuple.Value, kind tuple.Kind) ([]byte, error) {
 	number, err := tuple.AppendParsed(buffer, text, kind)
 	if err == nil {
 		return number, nil
 	} else if content := bytes.TrimSpace(text.Content()); withThousands.Match(content) {
 		return tuple.AppendParsed(buffer, tuple.AppendText(nil, bytes.ReplaceAll(content, []byte(","), nil)), kind)
+	} else if whole := withZeroFraction.FindSubmatch(content); whole != nil {
+		return tuple.AppendParsed(buffer, tuple.AppendText(nil, whole[1]), kind)
 	}
 	return nil, err
 }
