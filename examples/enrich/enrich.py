@@ -17,6 +17,8 @@ class Plans:
             async with self.session.get("/users/" + quote(user, safe="")) as response:
                 if response.status == 404:
                     raise topohost.Reject(f"there is no user {user!r}")
+                if 400 <= response.status < 500 and response.status not in (408, 429):
+                    raise ValueError(f"refused with status {response.status}")  # Waiting is no use.
                 response.raise_for_status()
                 return str((await response.json(content_type=None))["plan"])
         except aiohttp.ClientError as error:  # The service is at fault, so the event must wait.

@@ -17,9 +17,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         time.sleep(0.05)
-        plan = PLANS.get(self.path.removeprefix("/users/"))
+        plan = PLANS.get(user := self.path.removeprefix("/users/"))
         body = json.dumps({"plan": plan}).encode()
-        self.send_response(200 if plan else 404)
+        self.send_response(200 if plan else 404 if user else 400)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)

@@ -28,3 +28,11 @@ def test_events_get_their_users_plans_and_a_stranger_is_set_aside(service: str) 
     )
     assert {row["user"]: row["plan"] for row in result["plans"]} == {"ann": "gold", "bob": "free"}
     assert [letter.tuple["user"] for letter in result.dead_letters] == ["nobody"]
+
+
+def test_a_request_that_the_service_refuses_is_not_waited_for(service: str) -> None:
+    events = [{"user": "", "page": "/"}]
+    result = testing.run(
+        TOPOLOGY, {"events": events}, variables={"SERVICE": service}, expect_dead_letters=True
+    )
+    assert "refused with status 400" in result.dead_letters[0].error
