@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import functools
 import importlib.util
 import inspect
+import itertools
 import os
 import re
 import site
@@ -13,7 +15,7 @@ import sys
 import sysconfig
 from collections.abc import Iterator
 
-IMPORT = re.compile(rb"^[ \t]+(?:from|import)[ \t]+(\w[\w.]*)", re.MULTILINE)
+INDENTED_IMPORT = re.compile(rb"^[ \t]+(?:from|import)[ \t]", re.MULTILINE)
 
 
 def sources(target: str) -> dict[str, list[str]]:
@@ -30,11 +32,13 @@ def sources(target: str) -> dict[str, list[str]]:
             libraries.append(name)
         else:
             files.add(os.path.abspath(path))
-            forget_bytecode(path)
     if source in libraries:  # The function itself is installed.
         libraries.clear()
         files.add(str(sys.modules[source].__file__))
-    return {"files": sorted(with_later_imports(files)), "libraries": libraries}
+    files = with_later_imports(files)
+    for path in files:
+        forget_bytecode(path)
+    return {"files": sorted(files), "libraries": libraries}
 
 
 def forget_bytecode(path: str) -> None:
@@ -53,21 +57,36 @@ def installed_folders() -> tuple[str, ...]:
     return tuple(os.path.join(folder, "") for folder in folders)
 
 
-def with_later_imports(files: set[str]) -> set[str]:
-    """Add the neighbours that are imported inside functions, and so perhaps not yet."""
-    unread = list(files)
+def with_later_imports(loaded: set[str]) -> set[str]:
+    """Add the neighbours that are imported inside functions, and so perhaps not yet.
+
+    They are parsed, so that a syntax error in one keeps this code from replacing the old.
+    """
+    files, unread = set(loaded), [path for path in loaded if path.endswith(".py")]
     while unread:
-        found = set(later_imports(unread.pop())) - files
-        files |= found
-        unread += found
+        path = unread.pop()
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            text = file.read()
+            if path not in loaded or INDENTED_IMPORT.search(text):
+                found = set(imported_files(path, ast.parse(text, path))) - files
+                files |= found
+                unread += found
     return files
 
 
-def later_imports(path: str) -> Iterator[str]:
-    with contextlib.suppress(OSError), open(path, "rb") as file:
-        for name in IMPORT.findall(file.read()):
-            for folder in (os.path.dirname(path), os.getcwd()):
-                base = os.path.join(folder, *name.decode().split("."))
+def imported_files(path: str, code: ast.AST) -> Iterator[str]:
+    here = os.path.dirname(path)
+    for node in ast.walk(code):
+        if not isinstance(node, (ast.Import, ast.ImportFrom)):
+            continue
+        folders, names = [here, os.getcwd()], [alias.name for alias in node.names]
+        if isinstance(node, ast.ImportFrom):
+            names = [f"{node.module or ''}.{name}" for name in names]
+            if node.level:
+                folders = [os.path.normpath(os.path.join(here, *[".."] * (node.level - 1)))]
+        for base, name in itertools.product(folders, names):
+            for part in filter(None, name.split(".")):
+                base = os.path.join(base, part)
                 yield from filter(os.path.isfile, (f"{base}.py", f"{base}{os.sep}__init__.py"))
 
 
