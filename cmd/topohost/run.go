@@ -105,7 +105,7 @@ func (f *runFlags) run(ctx context.Context, file *host.File) error {
 func (s *session) open(file *host.File) (*host.Run, error) {
 	run, err := file.Open(s.stopping, s.RunOptions)
 	if err != nil && s.stopping.Err() != nil || errors.Is(err, host.ErrNoInput) {
-		return nil, nil
+		return nil, nil //nolint:nilerr // Being stopped while starting is no failure.
 	} else if err != nil {
 		return nil, err
 	}

@@ -115,6 +115,8 @@ func newConverter(r Request) (*converter, error) {
 		hint := ""
 		if folder := filepath.Dir(r.Path); isProject(folder) {
 			hint = fmt.Sprintf("\n  For the streamparse project there, give its folder, %q, in place of the file.", folder)
+		} else if r.Path == "topology.json" {
+			hint = "\n  Go to the project's folder, or write a project here with: topohost init"
 		}
 		return nil, refuse("cannot read the topology: open %s: %v%s", r.Path, errors.Unwrap(err), hint)
 	}
