@@ -11,7 +11,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/topohost/topohost/host/internal/engine"
-	"github.com/topohost/topohost/host/internal/inspect"
+	"github.com/topohost/topohost/host/internal/server"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
@@ -123,13 +123,15 @@ func (r *Run) open(ctx context.Context, t *topology.Topology, o RunOptions) erro
 		return err
 	}
 	r.closers = append(r.closers, r.store.Close)
-	if listener, err := dir.Listen(); err != nil {
-		o.Log.Warn("scan, state and dead will not work until this run ends: " + err.Error())
-	} else {
-		r.onClose(inspect.Serve(listener, r.store))
+	if r.engine, err = engine.New(t, r.store, options); err != nil {
+		return err
 	}
-	r.engine, err = engine.New(t, r.store, options)
-	return err
+	if listener, err := dir.Listen(); err != nil {
+		o.Log.Warn("other commands cannot reach this run: " + err.Error())
+	} else {
+		r.onClose(server.Serve(listener, r.routes()))
+	}
+	return nil
 }
 
 // Process runs the topology to its end and releases everything. If it fails, or

@@ -53,6 +53,8 @@ type Engine struct {
 	topology *topology.Topology
 	store    *store.Store
 
+	// layout is held to change which tasks there are, and by goroutines outside the run to look at them.
+	layout sync.RWMutex
 	nodes  []*node
 	tasks  []*task
 	spouts []*task

@@ -1,42 +1,16 @@
 package inspect
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
-	"net"
 	"net/http"
-	"sync"
-	"time"
 
 	"github.com/topohost/topohost/host/internal/store"
 )
 
-// Serve answers queries about st until stop is called, after which st is no longer in use.
-func Serve(listener net.Listener, st *store.Store) (stop func()) {
-	var inUse sync.RWMutex
-	var stopped bool
-	server := &http.Server{ReadHeaderTimeout: 10 * time.Second}
-	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		inUse.RLock()
-		defer inUse.RUnlock()
-		if stopped {
-			panic(http.ErrAbortHandler)
-		}
-		respond(w, request, st)
-	})
-	go func() { _ = server.Serve(listener) }() // It returns only when stopped.
-	return func() {
-		// A reader that is slow, such as a pager, must not keep the host from ending.
-		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-		defer cancel()
-		if server.Shutdown(ctx) != nil {
-			_ = server.Close()
-		}
-		inUse.Lock()
-		defer inUse.Unlock()
-		stopped = true
-	}
+// Route adds the route that Print asks.
+func Route(mux *http.ServeMux, st *store.Store) {
+	mux.HandleFunc("POST /query", func(w http.ResponseWriter, request *http.Request) { respond(w, request, st) })
 }
 
 func respond(w http.ResponseWriter, request *http.Request, st *store.Store) {
