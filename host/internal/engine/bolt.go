@@ -86,6 +86,7 @@ func (l *boltLoop) turn(ctx context.Context) (ended bool, err error) {
 
 func (l *boltLoop) process(ctx context.Context, batch tuple.Batch) error {
 	l.received.Add(int64(batch.Len()))
+	l.watch.began(&batch, l.receipts.given)
 	l.input = batch.Input
 	if batch.Tracked() && !l.node.Tracks {
 		l.receipts.waiting = append(l.receipts.waiting, receipt{batch, l.receipts.given + int64(batch.Len())})
@@ -146,10 +147,11 @@ func (l *boltLoop) advance(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	sent := l.watch.finishing(l.receipts.given - int64(l.backlog.Steps))
 	if err := l.flush(ctx); err != nil {
 		return err
 	}
-	if l.doubt.tuples == 0 {
+	if sent(); l.doubt.tuples == 0 {
 		l.receipts.ackFinished(l.backlog.Steps)
 	}
 	if finished := before - l.backlog.Steps; finished > 0 {

@@ -61,6 +61,8 @@ type Engine struct {
 	opened sync.WaitGroup
 	feeder *feeder // Nil unless this is a replay.
 
+	watchers watchers
+
 	publishAt time.Time // When a Publisher wants its next turn. It is the coordinator's.
 
 	stopping    atomic.Bool

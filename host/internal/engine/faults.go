@@ -14,6 +14,7 @@ import (
 )
 
 func (t *task) Reject(letter component.Letter) {
+	t.watch.rejected(letter.Place(), letter.Cause)
 	stored := store.Letter{Cause: letter.Cause, Detail: letter.Detail}
 	if letter.In.Len() > 0 {
 		stored.Tuple = t.node.stored(&letter.In, 0)

@@ -44,6 +44,7 @@ type lane struct {
 	tracking, inCycle, feedback bool
 
 	// These are the sender's.
+	watch     watchpoint
 	room      signal
 	used, fed bool // See task.Send and outputs.fedBack.
 
@@ -117,6 +118,7 @@ func (l *lane) deliver(batch tuple.Batch) {
 		batch = batch.Delivered()
 	}
 	l.used, l.fed = true, l.feedback
+	l.watch.delivered(l.receiver, &batch)
 	l.push(item{batch: batch})
 }
 

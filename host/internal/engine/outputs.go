@@ -23,6 +23,7 @@ type outputs struct {
 	taskID   int
 	tracking bool         // Some tuples may be in trees.
 	debug    *slog.Logger // Logs each tuple, if set.
+	watch    watchpoint
 
 	// runs is the order in which outlets were used. It matters for sending only
 	// when interleaved: when some task receives from more than one of them.
@@ -69,6 +70,7 @@ func (o *outputs) connect(edge *topology.Edge, input int, receiver *node) {
 		if o.interleaved = o.interleaved || at >= 0; at < 0 {
 			at, o.lanes = len(o.lanes), append(o.lanes, t.inbox.add(&lane{
 				room: o.room, sender: o.taskID, receiver: t.taskID, tracking: o.tracking, inCycle: edge.InCycle, feedback: edge.Feedback,
+				watch: o.watch,
 			}))
 		}
 		lanes = append(lanes, o.lanes[at])
@@ -141,6 +143,7 @@ func (o *outputs) send(ctx context.Context) (sent int, err error) {
 		if sent += out.taken.Len(); out.tap != nil && out.taken.Len() > 0 {
 			out.tap(&out.taken)
 		}
+		o.watch.emitted(out.Stream, &out.taken)
 	}
 	for _, r := range o.sendingOrder() {
 		if o.debug != nil {

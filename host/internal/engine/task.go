@@ -62,6 +62,7 @@ func newTask(e *Engine, n *node, index int) (*task, error) {
 		outputs: newOutputs(n.Outputs, n.TaskIDs[n.Name][index], e.topology.Tracking), engine: e, node: n, index: index,
 		log: e.Log.With("component", name), wake: newSignal(), writer: writer,
 	}
+	t.watch = watchpoint{&e.watchers, Place{n.Name, index, t.taskID}}
 	if t.inbox = newInbox(t.wake); n.StartsTrees {
 		t.replayer = newReplayer(t)
 	}
