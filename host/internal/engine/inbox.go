@@ -44,7 +44,8 @@ type lane struct {
 	tracking, inCycle, feedback bool
 
 	// These are the sender's.
-	watch     watchpoint
+	watch     *watchpoint
+	to        *Place
 	room      signal
 	used, fed bool // See task.Send and outputs.fedBack.
 
@@ -118,7 +119,7 @@ func (l *lane) deliver(batch tuple.Batch) {
 		batch = batch.Delivered()
 	}
 	l.used, l.fed = true, l.feedback
-	l.watch.delivered(l.receiver, &batch)
+	l.watch.delivered(l.to, &batch)
 	l.push(item{batch: batch})
 }
 

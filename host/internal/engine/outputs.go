@@ -70,7 +70,7 @@ func (o *outputs) connect(edge *topology.Edge, input int, receiver *node) {
 		if o.interleaved = o.interleaved || at >= 0; at < 0 {
 			at, o.lanes = len(o.lanes), append(o.lanes, t.inbox.add(&lane{
 				room: o.room, sender: o.taskID, receiver: t.taskID, tracking: o.tracking, inCycle: edge.InCycle, feedback: edge.Feedback,
-				watch: o.watch,
+				watch: &o.watch, to: &t.watch.place,
 			}))
 		}
 		lanes = append(lanes, o.lanes[at])

@@ -19,7 +19,7 @@ type Place struct {
 // A Watcher sees tuples as they pass. Its functions may be nil. Tasks call them, many at once, and wait for them.
 type Watcher struct {
 	Emitted   func(by Place, stream component.Stream, batch tuple.Batch)
-	Delivered func(by Place, toID int, batch tuple.Batch)
+	Delivered func(by, to Place, batch tuple.Batch)
 	// Began numbers the steps of a task: the batch's first tuple follows stepsBefore others.
 	Began func(by Place, batch tuple.Batch, stepsBefore int64)
 	// Finished comes after what those steps emitted has been delivered. at leaves that out.
@@ -57,6 +57,13 @@ func (e *Engine) Watch(w *Watcher) (stop func()) {
 	}
 }
 
+// Parallelism returns how many tasks a component has now.
+func (e *Engine) Parallelism(component string) int {
+	e.layout.RLock()
+	defer e.layout.RUnlock()
+	return len(e.nodes[slices.IndexFunc(e.nodes, func(n *node) bool { return n.Name == component })].tasks)
+}
+
 // A watchpoint tells the watchers what one task does. The zero value tells nobody.
 type watchpoint struct {
 	watchers *watchers
@@ -64,7 +71,7 @@ type watchpoint struct {
 }
 
 func (p *watchpoint) all() []*Watcher {
-	if p.watchers == nil {
+	if p == nil || p.watchers == nil {
 		return nil
 	}
 	return p.watchers.all()
@@ -78,10 +85,10 @@ func (p *watchpoint) emitted(stream component.Stream, batch *tuple.Batch) {
 	}
 }
 
-func (p *watchpoint) delivered(toID int, batch *tuple.Batch) {
+func (p *watchpoint) delivered(to *Place, batch *tuple.Batch) {
 	for _, w := range p.all() {
 		if w.Delivered != nil {
-			w.Delivered(p.place, toID, *batch)
+			w.Delivered(p.place, *to, *batch)
 		}
 	}
 }
