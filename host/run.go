@@ -129,7 +129,7 @@ func (r *Run) open(ctx context.Context, t *topology.Topology, o RunOptions) erro
 	if listener, err := dir.Listen(); err != nil {
 		o.Log.Warn("other commands cannot reach this run: " + err.Error())
 	} else {
-		r.onClose(server.Serve(listener, r.routes()))
+		r.onClose(server.Serve(listener, r.routes(t)))
 	}
 	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// A Sample is one line of GET /api/tap?component=NAME&stream=NAME&rate=N.
+// A Sample is one line of GET /api/tap?component=NAME&stream=NAME&side=input&rate=N.
 type Sample struct {
 	Time   time.Time       `json:"time"`
 	Task   int             `json:"task"` // Its index.
@@ -16,7 +16,7 @@ type Sample struct {
 	Abridged bool `json:"abridged,omitempty"`
 }
 
-// A Trace is the answer of GET /api/trace?component=SPOUT: the way of the next tuple that it emits.
+// A Trace is the answer of GET /api/trace?component=NAME&seconds=N: the way of the next tuple that it emits, or without one any spout.
 type Trace struct {
 	Origin string `json:"origin"`
 	// Finished is false if the time ran out while a bolt still had some of it.
@@ -42,7 +42,7 @@ type Span struct {
 	Error   string   `json:"error,omitempty"`
 }
 
-// Skew is the answer of GET /api/skew?component=NAME, which watches a bolt's input for a moment.
+// Skew is the answer of GET /api/skew?component=NAME&seconds=N, which watches a bolt's input for a moment.
 type Skew struct {
 	Seconds float64  `json:"seconds"`
 	Fields  []string `json:"fields"` // Those of the key. Without a keyed input there are none, and no Keys.

@@ -157,6 +157,7 @@ func (o *outputs) send(ctx context.Context) (sent int, err error) {
 		out.taken = tuple.Batch{}
 	}
 	o.runs, o.stepRuns = o.runs[:0], 0
+	o.watch.sent()
 	return sent, err
 }
 

@@ -20,6 +20,7 @@ type Place struct {
 type Watcher struct {
 	Emitted   func(by Place, stream component.Stream, batch tuple.Batch)
 	Delivered func(by, to Place, batch tuple.Batch)
+	Sent      func(by Place) // All that the task has emitted is delivered.
 	// Began numbers the steps of a task: the batch's first tuple follows stepsBefore others.
 	Began func(by Place, batch tuple.Batch, stepsBefore int64)
 	// Finished comes after what those steps emitted has been delivered. at leaves that out.
@@ -89,6 +90,14 @@ func (p *watchpoint) delivered(to *Place, batch *tuple.Batch) {
 	for _, w := range p.all() {
 		if w.Delivered != nil {
 			w.Delivered(p.place, *to, *batch)
+		}
+	}
+}
+
+func (p *watchpoint) sent() {
+	for _, w := range p.all() {
+		if w.Sent != nil {
+			w.Sent(p.place)
 		}
 	}
 }

@@ -1,0 +1,84 @@
+// Package probe looks at tuples on their way: a sample of a stream, the tree of one tuple, the hot keys of a bolt.
+//
+// A probe works only while its request lasts. It never makes a task wait for a client, and keeps no batch.
+package probe
+
+import (
+	"math"
+	"net/http"
+	"strconv"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/internal/engine"
+	"github.com/topohost/topohost/host/internal/reply"
+	"github.com/topohost/topohost/host/internal/topology"
+	"github.com/topohost/topohost/host/option"
+)
+
+const (
+	maxProbes  = 32
+	maxSeconds = 600
+)
+
+type probes struct {
+	nodes  []*topology.Node
+	engine *engine.Engine
+	room   *semaphore.Weighted
+}
+
+// Route adds the routes that probe a running topology.
+func Route(mux *http.ServeMux, t *topology.Topology, e *engine.Engine) {
+	p := &probes{nodes: t.Nodes, engine: e, room: semaphore.NewWeighted(maxProbes)}
+	mux.HandleFunc("GET /api/tap", p.limited(p.tap))
+	mux.HandleFunc("GET /api/trace", p.limited(reply.JSON(p.trace)))
+	mux.HandleFunc("GET /api/skew", p.limited(reply.JSON(p.skew)))
+}
+
+func (p *probes) limited(route http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, request *http.Request) {
+		if !p.room.TryAcquire(1) {
+			reply.Fail(w, api.Errorf(http.StatusTooManyRequests, "%d taps, traces and views of skew are open already", maxProbes))
+			return
+		}
+		defer p.room.Release(1)
+		route(w, request)
+	}
+}
+
+// node returns the component that a request names.
+func (p *probes) node(request *http.Request) (*topology.Node, error) {
+	name := request.FormValue("component")
+	var names []string
+	for _, n := range p.nodes {
+		if names = append(names, n.Name); n.Name == name {
+			return n, nil
+		}
+	}
+	if name == "" {
+		return nil, api.Errorf(http.StatusBadRequest, "name a component. %s", option.Suggest(name, "There are", names))
+	}
+	return nil, api.Errorf(http.StatusNotFound, "there is no component %q. %s", name, option.Suggest(name, "There are", names))
+}
+
+// number returns a parameter that must be above 0.
+func number(request *http.Request, name string, otherwise, most float64) (float64, error) {
+	text := request.FormValue(name)
+	if text == "" {
+		return otherwise, nil
+	}
+	n, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(n) || n <= 0 || n > most {
+		return 0, api.Errorf(http.StatusBadRequest, "%s must be a number above 0 and up to %g, not %q", name, most, text)
+	}
+	return n, nil
+}
+
+func duration(request *http.Request, otherwise time.Duration) (time.Duration, error) {
+	seconds, err := number(request, "seconds", otherwise.Seconds(), maxSeconds)
+	return time.Duration(seconds * float64(time.Second)), err
+}
+
+var errStopping = api.Errorf(http.StatusServiceUnavailable, "the topology is stopping")
