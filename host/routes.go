@@ -3,15 +3,20 @@ package host
 import (
 	"net/http"
 
-	"github.com/topohost/topohost/host/internal/inspect"
 	"github.com/topohost/topohost/host/internal/probe"
-	"github.com/topohost/topohost/host/internal/topology"
+	"github.com/topohost/topohost/host/internal/reply"
 )
 
 // routes returns the API. Whoever serves it decides who may use it.
-func (r *Run) routes(t *topology.Topology) *http.ServeMux {
+func (r *Run) routes() http.Handler {
 	mux := http.NewServeMux()
-	inspect.Route(mux, r.store)
-	probe.Route(mux, t, r.engine)
+	reply.RouteUnknown(mux)
+	r.server.standingRoutes(mux)
+	probe.Route(mux, r.topology, r.engine)
 	return mux
+}
+
+// standingRoutes are those that need no run, and so also answer while a topology loads.
+func (s *Server) standingRoutes(mux *http.ServeMux) {
+	mux.Handle("GET /healthz", reply.JSON(alive))
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/topohost/topohost/host/internal/engine"
-	"github.com/topohost/topohost/host/internal/server"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
@@ -48,6 +47,8 @@ type RunOptions struct {
 	Clock    Clock
 	// Replay, if set, feeds dead letters to the bolts that rejected them, reads no other input, and ends.
 	Replay *Replay
+	// Server, if set, also serves the API on the network.
+	Server *Server
 
 	disk vfs.FS // For tests. Nil means the real one.
 }
@@ -58,9 +59,11 @@ type Run struct {
 	// StateFlags are what another command needs to find this run's state, each after a space and quoted for a shell.
 	StateFlags string
 
-	engine  *engine.Engine
-	store   *store.Store
-	closers []func() error
+	engine   *engine.Engine
+	store    *store.Store
+	topology *topology.Topology
+	server   *Server
+	closers  []func() error
 }
 
 // Open checks the topology, starts its subprocesses and takes its state folder.
@@ -80,6 +83,9 @@ func (f File) Open(ctx context.Context, o RunOptions) (*Run, error) {
 	o.StateDir = cmp.Or(o.StateDir, defaultStateDir(t.Name, t.Dir))
 	if o.Log == nil {
 		o.Log = slog.Default()
+	}
+	if r.topology, r.server = t, o.Server; o.Server == nil {
+		r.server = newServer(o.Log)
 	}
 	r.onClose(t.Close)
 	if err := r.open(ctx, t, o); err != nil {
@@ -126,11 +132,7 @@ func (r *Run) open(ctx context.Context, t *topology.Topology, o RunOptions) erro
 	if r.engine, err = engine.New(t, r.store, options); err != nil {
 		return err
 	}
-	if listener, err := dir.Listen(); err != nil {
-		o.Log.Warn("other commands cannot reach this run: " + err.Error())
-	} else {
-		r.onClose(server.Serve(listener, r.routes(t)))
-	}
+	r.onClose(r.server.attach(r, dir))
 	return nil
 }
 

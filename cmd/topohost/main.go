@@ -13,6 +13,7 @@ import (
 
 	"github.com/topohost/topohost/adapters/table"
 	"github.com/topohost/topohost/host"
+	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/multilang"
 )
 
@@ -23,6 +24,7 @@ const (
 	exitMistake     = 2
 	exitDeadLetters = 3
 	exitStateInUse  = 4
+	exitNotRunning  = 5
 )
 
 // errDeadLetters ends a run whose summary has already said so.
@@ -38,7 +40,8 @@ func execute() int {
 		Long: `topohost runs Storm-style stream topologies from one JSON file.
 
 Exit status: 0 done, 1 failed while running, 2 wrong usage or topology,
-3 done but with dead letters, 4 another host is using the state.`,
+3 done but with dead letters, 4 another host is using the state,
+5 the topology is not running.`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -46,7 +49,12 @@ Exit status: 0 done, 1 failed while running, 2 wrong usage or topology,
 	// Cobra runs this only after the arguments and flags have passed.
 	wellFormed := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { wellFormed = true }
-	root.AddCommand(initCommand(), runCommand(), validateCommand(), componentsCommand(), schemaCommand(), importCommand(), scanCommand(), stateCommand(), deadCommand(), debugCommand(), checkCommand(), versionCommand())
+	cobra.EnableCommandSorting = false
+	addGroup(root, "Write a topology:", initCommand(), validateCommand(), componentsCommand(), schemaCommand(), importCommand(), checkCommand())
+	addGroup(root, "Run and steer it:", runCommand())
+	addGroup(root, "Look at it while it runs:")
+	addGroup(root, "Read what it has stored:", scanCommand(), stateCommand(), deadCommand(), debugCommand())
+	root.AddCommand(versionCommand())
 	root.AddCommand(serveTestCommand())
 
 	command, err := root.ExecuteC()
@@ -58,15 +66,25 @@ Exit status: 0 done, 1 failed while running, 2 wrong usage or topology,
 	case !wellFormed || errors.Is(err, multilang.ErrBadCheck):
 		fmt.Fprintf(os.Stderr, "topohost: %v\nUsage: %s\nSee %s --help.\n", err, command.UseLine(), command.CommandPath())
 		return exitMistake
-	case host.IsMistake(err) || errors.Is(err, table.ErrMistake), errors.As(err, new(usageError)):
+	case host.IsMistake(err) || errors.Is(err, table.ErrMistake), errors.As(err, new(usageError)), isRefusal(err):
 		fmt.Fprintln(os.Stderr, printable(err.Error()))
 		return exitMistake
 	}
 	fmt.Fprintln(os.Stderr, "topohost: "+indent(printable(err.Error())))
 	if errors.Is(err, host.ErrStateInUse) {
 		return exitStateInUse
+	} else if errors.Is(err, api.ErrNotRunning) {
+		return exitNotRunning
 	}
 	return exitFailed
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+	}
+	root.AddCommand(commands...)
 }
 
 func versionCommand() *cobra.Command {

@@ -22,6 +22,7 @@ import (
 
 type runFlags struct {
 	host.RunOptions
+	serving    serveFlags
 	duration   time.Duration
 	cpuProfile string
 	watching   bool
@@ -45,6 +46,7 @@ Either way, the next run resumes where this one left off.`,
 	flags.Func("for", "stop cleanly after this `DURATION`, such as 10s", durationInto(&f.duration))
 	flags.Func("idle", "under --once, a multilang spout is finished after this `DURATION` with no emit (default 5s)", durationInto(&f.Idle))
 	flags.StringVar(&f.cpuProfile, "cpu-profile", "", "write a Go CPU profile of the host to this `FILE`")
+	f.serving.addTo(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if f.watching && f.Once {
 			return usageError("--watch keeps a topology running, and --once ends it; give one of them")
@@ -78,6 +80,12 @@ func (f *runFlags) run(ctx context.Context, file *host.File) error {
 	s := &session{runFlags: f, console: newConsole(), began: time.Now()}
 	f.Log = slog.New(s.console.handler())
 	slog.SetDefault(f.Log) // For what is said while --watch checks an edit.
+	server, err := f.serving.serve(f.Log)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	f.Server = server
 	defer runtime.KeepAlive(tuneCollector())
 	if f.cpuProfile != "" {
 		stop, err := profile(f.cpuProfile)

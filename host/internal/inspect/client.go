@@ -52,7 +52,7 @@ func askHost(ctx context.Context, dir statedir.Dir, q Query, to io.Writer) (answ
 	if err != nil {
 		return true, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://topohost/query", bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://topohost"+QueryPath, bytes.NewReader(body))
 	if err != nil {
 		return true, err
 	}

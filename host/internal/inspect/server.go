@@ -8,9 +8,12 @@ import (
 	"github.com/topohost/topohost/host/internal/store"
 )
 
-// Route adds the route that Print asks.
-func Route(mux *http.ServeMux, st *store.Store) {
-	mux.HandleFunc("POST /query", func(w http.ResponseWriter, request *http.Request) { respond(w, request, st) })
+// QueryPath is the route that Print asks.
+const QueryPath = "/query"
+
+// Queries answers at QueryPath.
+func Queries(st *store.Store) http.HandlerFunc {
+	return func(w http.ResponseWriter, request *http.Request) { respond(w, request, st) }
 }
 
 func respond(w http.ResponseWriter, request *http.Request, st *store.Store) {

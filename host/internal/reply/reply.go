@@ -13,6 +13,9 @@ import (
 // MaxBodyBytes is the most that a request may send.
 const MaxBodyBytes = 1 << 20
 
+// ErrTooLarge is the answer to one that sends more.
+var ErrTooLarge = api.Errorf(http.StatusRequestEntityTooLarge, "a body may have at most %d bytes", MaxBodyBytes)
+
 // JSON makes a route of a function. An error that is no *api.Error is a 500.
 func JSON[Answer any](route func(*http.Request) (Answer, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, request *http.Request) {
@@ -50,7 +53,7 @@ func Decode(request *http.Request, into any) error {
 	case err == nil || errors.Is(err, io.EOF):
 		return nil
 	case errors.As(err, new(*http.MaxBytesError)):
-		return api.Errorf(http.StatusRequestEntityTooLarge, "a body may have at most %d bytes", MaxBodyBytes)
+		return ErrTooLarge
 	default:
 		return api.Errorf(http.StatusBadRequest, "cannot read the body: %v", err)
 	}

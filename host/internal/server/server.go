@@ -1,39 +1,54 @@
-// Package server carries the API.
+// Package server carries the API: on a state folder's socket, which only its owner can
+// reach, and on network addresses, where a guard decides who is answered.
 package server
 
 import (
 	"context"
+	"log"
+	"log/slog"
 	"net"
 	"net/http"
-	"sync"
+	"strings"
 	"time"
 )
 
-// Serve answers until stop is called, after which routes is no longer in use. A route that streams ends with its request's context.
+const (
+	headerTimeout  = 10 * time.Second
+	requestTimeout = 30 * time.Second // For the headers and the body. An answer may take any time.
+	idleTimeout    = 2 * time.Minute
+	maxHeaderBytes = 64 << 10
+	// grace is how long answers under way may take at the end. A slow reader, such as a pager, must not keep the host alive.
+	grace = 5 * time.Second
+)
+
+type connKey struct{}
+
+// Serve answers until stop is called.
 func Serve(listener net.Listener, routes http.Handler) (stop func()) {
-	var inUse sync.RWMutex
-	var stopped bool
-	serving, endStreams := context.WithCancel(context.Background())
-	server := &http.Server{ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return serving }}
-	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		inUse.RLock()
-		defer inUse.RUnlock()
-		if stopped {
-			panic(http.ErrAbortHandler)
-		}
-		routes.ServeHTTP(w, request)
-	})
+	server := &http.Server{
+		Handler: routes, ReadHeaderTimeout: headerTimeout, ReadTimeout: requestTimeout, IdleTimeout: idleTimeout,
+		MaxHeaderBytes: maxHeaderBytes, ErrorLog: log.New(panicLog{}, "", 0),
+		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+			return context.WithValue(ctx, connKey{}, conn)
+		},
+	}
 	go func() { _ = server.Serve(listener) }() // It returns only when stopped.
 	return func() {
-		endStreams()
-		// A reader that is slow, such as a pager, must not keep the host from ending.
-		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+		// Only the last bytes of answers are left by now, and Shutdown also waits for a browser's spare connections.
+		ctx, cancel := context.WithTimeout(context.Background(), 250*time.Millisecond)
 		defer cancel()
 		if server.Shutdown(ctx) != nil {
 			_ = server.Close()
 		}
-		inUse.Lock()
-		defer inUse.Unlock()
-		stopped = true
 	}
+}
+
+// A panicLog drops what net/http says of clients' faults, or any port scanner could fill the log.
+type panicLog struct{}
+
+func (panicLog) Write(line []byte) (int, error) {
+	if text := string(line); strings.HasPrefix(text, "http: panic") {
+		slog.Error(strings.TrimSpace(text))
+	}
+	return len(line), nil
 }

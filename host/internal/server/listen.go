@@ -1,0 +1,116 @@
+package server
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"strconv"
+	"time"
+)
+
+// stallTimeout is how long a client on the network may take nothing of its answer.
+const stallTimeout = time.Minute
+
+// A Mistake is a wrong address, token or certificate.
+type Mistake struct{ Message string }
+
+func (m *Mistake) Error() string { return m.Message }
+
+// Access says who may use a network address, and how.
+type Access struct {
+	Token string // Empty means none, which only loopback allows.
+	TLS   *tls.Config
+}
+
+// LoadTLS reads a certificate and its key. Without either it returns nil.
+func LoadTLS(certFile, keyFile string) (*tls.Config, error) {
+	if certFile == "" && keyFile == "" {
+		return nil, nil
+	} else if certFile == "" || keyFile == "" {
+		return nil, &Mistake{"TLS needs both a certificate and its key: give --tls-cert FILE and --tls-key FILE"}
+	}
+	certificate, err := tls.LoadX509KeyPair(certFile, keyFile)
+	if err != nil {
+		return nil, &Mistake{fmt.Sprintf("cannot use the certificate %s with the key %s: %v", certFile, keyFile, err)}
+	}
+	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
+}
+
+// A Listener is a network address that is taken.
+type Listener struct {
+	net.Listener
+	URL      string // With no slash at its end.
+	Loopback bool
+}
+
+// Listen takes address, which is HOST:PORT or a port of 127.0.0.1. flag names it in errors.
+func (a Access) Listen(flag, address string) (*Listener, error) {
+	wanted, err := resolve(address)
+	if err != nil {
+		return nil, &Mistake{fmt.Sprintf("%s %s: %v\nWrite HOST:PORT, such as 127.0.0.1:8080. Port 0 takes any that is free.", flag, address, err)}
+	}
+	if !wanted.IP.IsLoopback() && a.Token == "" {
+		return nil, &Mistake{fmt.Sprintf("%s %s can be reached from other machines, so it needs a token.\n"+
+			"Put one in TOPOHOST_TOKEN or give --token-file FILE, or listen on 127.0.0.1:%d.", flag, address, wanted.Port)}
+	}
+	tcp, err := net.ListenTCP("tcp", wanted)
+	if cause := new(os.SyscallError); errors.As(err, &cause) {
+		return nil, fmt.Errorf("%s %s: %w; choose another address, or port 0 for any that is free", flag, address, cause.Err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s %s: %w", flag, address, err)
+	}
+	l := &Listener{Listener: impatientListener{tcp}, Loopback: wanted.IP.IsLoopback()}
+	l.URL = "http://" + a.authority(address, tcp.Addr().(*net.TCPAddr))
+	if a.TLS != nil {
+		l.Listener, l.URL = tls.NewListener(l.Listener, a.TLS), "https"+l.URL[len("http"):]
+	}
+	return l, nil
+}
+
+func resolve(address string) (*net.TCPAddr, error) {
+	if _, err := strconv.Atoi(address); err == nil {
+		address = "127.0.0.1:" + address
+	}
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if cause := new(net.AddrError); errors.As(err, &cause) {
+		return nil, errors.New(cause.Err)
+	}
+	return resolved, err
+}
+
+// authority keeps the name that was given, which a certificate may be for, unless the guard would refuse it.
+func (a Access) authority(given string, bound *net.TCPAddr) string {
+	name, _, _ := net.SplitHostPort(given) // A lone port has no name.
+	switch {
+	case bound.IP.IsUnspecified():
+		name = "localhost"
+	case name == "" || a.Token == "" && !namesThisMachine(name):
+		name = bound.IP.String()
+	}
+	return net.JoinHostPort(name, strconv.Itoa(bound.Port))
+}
+
+type impatientListener struct{ net.Listener }
+
+func (l impatientListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return impatientConn{conn}, nil
+}
+
+// An impatientConn limits each write, since a limit on the whole answer would cut off a tap.
+type impatientConn struct{ net.Conn }
+
+func (c impatientConn) Write(data []byte) (int, error) {
+	if err := c.SetWriteDeadline(time.Now().Add(stallTimeout)); err != nil {
+		return 0, err
+	}
+	return c.Conn.Write(data)
+}
+
+// CloseWrite lets net/http get a refusal through to a client that is still sending.
+func (c impatientConn) CloseWrite() error { return c.Conn.(*net.TCPConn).CloseWrite() }

@@ -1,0 +1,131 @@
+package host
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync/atomic"
+
+	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/internal/inspect"
+	"github.com/topohost/topohost/host/internal/reply"
+	"github.com/topohost/topohost/host/internal/server"
+	"github.com/topohost/topohost/host/internal/statedir"
+)
+
+// ServeOptions say where a Server listens. With the zero value it does not.
+type ServeOptions struct {
+	// UI is the address of the page and of every route, and DRPC one for /drpc/ alone. Each is HOST:PORT, or a port of 127.0.0.1.
+	UI, DRPC string
+	// Token is what every request must bring. Any address but loopback needs one.
+	Token string
+	// CertFile and KeyFile, in PEM, turn on TLS.
+	CertFile, KeyFile string
+	Log               *slog.Logger
+}
+
+// A Server answers on the network for one run after another. Give it to each in RunOptions.
+type Server struct {
+	// UIURL and DRPCURL are where it listens, or empty.
+	UIURL, DRPCURL string
+
+	log     *slog.Logger
+	between http.Handler // Answers while there is no run.
+	current atomic.Pointer[http.Handler]
+	stops   []func()
+}
+
+// Serve takes the addresses and begins to answer. Close the Server after its last run.
+func Serve(o ServeOptions) (*Server, error) {
+	s := newServer(o.Log)
+	certificate, err := server.LoadTLS(o.CertFile, o.KeyFile)
+	access := server.Access{Token: o.Token, TLS: certificate}
+	if err == nil && o.UI != "" {
+		s.UIURL, err = s.listen(access, "--ui", o.UI, "the UI and the API", s.answer)
+	}
+	if err == nil && o.DRPC != "" {
+		s.DRPCURL, err = s.listen(access, "--drpc", o.DRPC, "DRPC", s.answerDRPC)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func newServer(log *slog.Logger) *Server {
+	if log == nil {
+		log = slog.Default()
+	}
+	s := &Server{log: log}
+	mux := http.NewServeMux()
+	s.standingRoutes(mux)
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		reply.Fail(w, api.Errorf(http.StatusServiceUnavailable, "the topology is starting"))
+	})
+	s.between = mux
+	s.current.Store(&s.between)
+	return s
+}
+
+func (s *Server) listen(access server.Access, flag, address, what string, routes http.HandlerFunc) (url string, err error) {
+	listener, err := access.Listen(flag, address)
+	if err != nil {
+		return "", err
+	}
+	s.stops = append(s.stops, server.Serve(listener, access.Guard(routes)))
+	s.log.Info(fmt.Sprintf("serving %s at %s", what, listener.URL))
+	if !listener.Loopback && access.TLS == nil {
+		s.log.Warn(fmt.Sprintf("%s %s has no TLS, so the token and the data cross the network in the clear; see --tls-cert", flag, address))
+	}
+	return listener.URL, nil
+}
+
+func (s *Server) answer(w http.ResponseWriter, request *http.Request) {
+	(*s.current.Load()).ServeHTTP(w, request)
+}
+
+func (s *Server) answerDRPC(w http.ResponseWriter, request *http.Request) {
+	if path := request.URL.Path; strings.HasPrefix(path, "/drpc/") || server.IsProbe(path) {
+		s.answer(w, request)
+	} else {
+		reply.Fail(w, api.Errorf(http.StatusNotFound, "this address serves only /drpc/FUNCTION, not %q", path))
+	}
+}
+
+// Close lets go of the addresses.
+func (s *Server) Close() {
+	for _, stop := range s.stops {
+		stop()
+	}
+}
+
+// attach answers with a run's routes, on the network and on the socket in dir, until detach is called.
+func (s *Server) attach(r *Run, dir statedir.Dir) (detach func()) {
+	var lease server.Lease
+	routes := lease.Lend(r.routes())
+	s.current.Store(&routes)
+	stopSocket := func() {}
+	if listener, err := dir.Listen(); err != nil {
+		s.log.Warn("other commands cannot reach this run: " + err.Error())
+	} else {
+		stopSocket = server.Serve(listener, withQueries(routes, lease.Lend(inspect.Queries(r.store))))
+	}
+	return func() {
+		lease.End()
+		s.current.Store(&s.between)
+		stopSocket()
+	}
+}
+
+// withQueries adds the route that only the socket has, since it gives things as they are stored.
+func withQueries(routes, queries http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, request *http.Request) {
+		if request.URL.Path == inspect.QueryPath {
+			queries.ServeHTTP(w, request)
+		} else {
+			routes.ServeHTTP(w, request)
+		}
+	}
+}
