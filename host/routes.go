@@ -12,6 +12,7 @@ func (r *Run) routes() http.Handler {
 	mux := http.NewServeMux()
 	reply.RouteUnknown(mux)
 	r.server.standingRoutes(mux)
+	r.monitor.Route(mux)
 	probe.Route(mux, r.topology, r.engine)
 	return mux
 }

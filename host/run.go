@@ -11,6 +11,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/topohost/topohost/host/internal/engine"
+	"github.com/topohost/topohost/host/internal/monitor"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
@@ -60,6 +61,7 @@ type Run struct {
 	StateFlags string
 
 	engine   *engine.Engine
+	monitor  *monitor.Monitor
 	store    *store.Store
 	topology *topology.Topology
 	server   *Server
@@ -132,6 +134,8 @@ func (r *Run) open(ctx context.Context, t *topology.Topology, o RunOptions) erro
 	if r.engine, err = engine.New(t, r.store, options); err != nil {
 		return err
 	}
+	r.monitor = monitor.New(t.Name, r.Guarantees, r.engine)
+	r.onClose(r.monitor.Start())
 	r.onClose(r.server.attach(r, dir))
 	return nil
 }

@@ -126,6 +126,10 @@ type Plan struct {
 	Reads  func(path string) bool
 	// Claims names things outside that no other component of the topology may claim, such as `the counter F:n of table "t"`.
 	Claims []string
+	// Language is that of the subprocess which does the component's work, such as "Python". It is empty if there is none.
+	Language string
+	// Concurrency is how many tuples a task can work on at once, if more than one.
+	Concurrency int
 	// Prints says that the component writes to standard output.
 	Prints bool
 }

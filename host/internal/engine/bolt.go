@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/meter"
 	"github.com/topohost/topohost/host/internal/watermark"
 	"github.com/topohost/topohost/host/tuple"
 )
@@ -39,6 +40,7 @@ func (t *task) runBolt(ctx context.Context) (err error) {
 	if t.node.Tick > 0 {
 		loop.ticker, _ = bolt.(component.Ticker)
 	}
+	t.meter.Enter(meter.Working)
 	for ended := false; !ended && err == nil; {
 		ended, err = loop.turn(ctx)
 	}
@@ -77,7 +79,10 @@ func (l *boltLoop) turn(ctx context.Context) (ended bool, err error) {
 			return false, err
 		}
 		l.wakeForTimers()
-		return false, l.await(ctx)
+		if err := l.sleep(ctx); err != nil {
+			return false, err
+		}
+		return false, l.advance(ctx)
 	case it.barrier != nil:
 		return it.barrier.final, l.reach(ctx, it.barrier, it.unfinished)
 	}
@@ -85,13 +90,12 @@ func (l *boltLoop) turn(ctx context.Context) (ended bool, err error) {
 }
 
 func (l *boltLoop) process(ctx context.Context, batch tuple.Batch) error {
-	l.received.Add(int64(batch.Len()))
 	l.watch.began(&batch, l.receipts.given)
 	l.input = batch.Input
 	if batch.Tracked() && !l.node.Tracks {
 		l.receipts.waiting = append(l.receipts.waiting, receipt{batch, l.receipts.given + int64(batch.Len())})
 	}
-	return l.give(ctx, batch.Len(), func() error { return l.bolt.Process(ctx, batch) })
+	return l.give(ctx, batch.Len(), func() error { return l.execute(ctx, batch) })
 }
 
 func (l *boltLoop) next() (it item, ok bool, err error) {
@@ -124,8 +128,11 @@ func (l *boltLoop) give(ctx context.Context, steps int, call func() error) error
 	return l.advance(ctx)
 }
 
+// await waits for the bolt, while it can be given nothing more.
 func (l *boltLoop) await(ctx context.Context) error {
-	if err := l.sleep(ctx); err != nil {
+	l.pressed = true
+	err := l.sleep(ctx)
+	if l.pressed = false; err != nil {
 		return err
 	}
 	return l.advance(ctx)
@@ -147,6 +154,7 @@ func (l *boltLoop) advance(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	l.countFinished()
 	sent := l.watch.finishing(l.receipts.given - int64(l.backlog.Steps))
 	if err := l.flush(ctx); err != nil {
 		return err

@@ -84,6 +84,7 @@ func (e *Engine) take(ctx context.Context, b *barrier, pending *checkpoint) (res
 	}
 	if *pending = (checkpoint{}); !b.final { // That one only lets the tasks go.
 		e.checkpoints.Add(1)
+		e.accounts.lastCheckpoint.Store(new(time.Now()))
 	}
 	return against, nil
 }

@@ -62,6 +62,7 @@ type Engine struct {
 	feeder *feeder // Nil unless this is a replay.
 
 	watchers watchers
+	accounts accounts
 
 	publishAt time.Time // When a Publisher wants its next turn. It is the coordinator's.
 
@@ -87,7 +88,6 @@ type node struct {
 	eventTime *eventTime // Nil unless it goes by that.
 	followed  bool       // Another's watermark depends on its progress.
 	letterLog letterLog
-	metrics   metrics
 }
 
 // A signal wakes one goroutine. Signals that are not yet received count as one.

@@ -40,7 +40,7 @@ func (t *task) record(letter store.Letter, describe func() string) {
 	if err := t.writer.AddLetter(letter); err != nil {
 		t.failure = err
 	}
-	t.rejected.Add(1)
+	t.countRejected()
 	if show, skipped := t.node.letterLog.admit(letter.Time); show {
 		message := "dead letter: " + describe()
 		if skipped > 0 {

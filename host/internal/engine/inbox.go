@@ -1,9 +1,12 @@
 package engine
 
 import (
+	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/topohost/topohost/host/internal/meter"
 	"github.com/topohost/topohost/host/tuple"
 )
 
@@ -23,6 +26,7 @@ const (
 // so that one which is waiting at a barrier cannot take the room of the others.
 type inbox struct {
 	arrived signal
+	taken   []atomic.Int64 // See account.
 
 	mu         sync.Mutex
 	lanes      []*lane
@@ -46,6 +50,7 @@ type lane struct {
 	// These are the sender's.
 	watch     *watchpoint
 	to        *Place
+	meter     *meter.Meter
 	room      signal
 	used, fed bool // See task.Send and outputs.fedBack.
 
@@ -74,6 +79,15 @@ func (in *inbox) batchSize() int {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	return in.batchRows
+}
+
+func (in *inbox) queued() (rows int64) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for _, l := range in.lanes {
+		rows += int64(l.rows)
+	}
+	return rows
 }
 
 // aligning reports whether a barrier has come on some lanes and not yet on the others. It is for the receiver.
@@ -113,6 +127,18 @@ func (l *lane) load() (queued, batchRows int, hasRoom bool) {
 	return l.rows, in.batchRows, l.feedback || l.rows*share < in.queueRows && l.bytes*share < queueBytes
 }
 
+// awaitRoom waits until one of the sender's lanes may have room.
+func (l *lane) awaitRoom(ctx context.Context) error {
+	l.meter.Enter(meter.Blocked)
+	defer l.meter.Enter(meter.Working)
+	select {
+	case <-l.room:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
 // deliver pushes tuples, each as an edge of its tree.
 func (l *lane) deliver(batch tuple.Batch) {
 	if batch.Sender = l.sender; l.tracking {
@@ -120,6 +146,7 @@ func (l *lane) deliver(batch tuple.Batch) {
 	}
 	l.used, l.fed = true, l.feedback
 	l.watch.delivered(l.to, &batch)
+	l.meter.Add(meter.Transferred, int64(batch.Len()))
 	l.push(item{batch: batch})
 }
 
@@ -138,6 +165,9 @@ func (l *lane) push(it item) {
 func (in *inbox) pop(cycleOnly bool) (it item, ok bool) {
 	var buffer [8]tuple.Batch
 	pieces, b := in.take(buffer[:0], cycleOnly, in.feedbackBytes() > queueBytes)
+	for i := 0; i < len(pieces) && in.taken != nil; i++ {
+		in.taken[pieces[i].Input].Add(int64(pieces[i].Len()))
+	}
 	switch len(pieces) {
 	case 0:
 		if it = (item{barrier: b, unfinished: in.unfinished}); b != nil {

@@ -22,9 +22,9 @@ type metrics struct {
 	all []Metric
 }
 
-func (t *task) Measure(name string, value float64) { t.node.metrics.add(name, "", value) }
-func (t *task) Count(name string, amount float64)  { t.node.metrics.add(name, "counter", amount) }
-func (t *task) Gauge(name string, value float64)   { t.node.metrics.add(name, "gauge", value) }
+func (t *task) Measure(name string, value float64) { t.account.metrics.add(name, "", value) }
+func (t *task) Count(name string, amount float64)  { t.account.metrics.add(name, "counter", amount) }
+func (t *task) Gauge(name string, value float64)   { t.account.metrics.add(name, "gauge", value) }
 
 func (m *metrics) add(name, kind string, value float64) {
 	m.mu.Lock()

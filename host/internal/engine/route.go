@@ -68,12 +68,10 @@ func (r *route) spread(ctx context.Context, batch tuple.Batch, lanes []*lane) er
 			}
 		}
 		if best < 0 {
-			select {
-			case <-lanes[0].room:
-				continue
-			case <-ctx.Done():
-				return context.Cause(ctx)
+			if err := lanes[0].awaitRoom(ctx); err != nil {
+				return err
 			}
+			continue
 		}
 		end := min(start+min(share, rows), batch.Len())
 		lanes[best].deliver(batch.Slice(start, end))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/meter"
 	"github.com/topohost/topohost/host/tuple"
 )
 
@@ -32,6 +33,7 @@ func (t *task) runSpout(ctx context.Context) (err error) {
 	}
 	defer closeInto(&err, spout)
 	t.engine.opened.Wait()
+	t.meter.Enter(meter.Working)
 
 	for l := (&spoutLoop{task: t, spout: spout, flow: component.More}); err == nil; {
 		if b := t.asked.Swap(nil); b != nil {

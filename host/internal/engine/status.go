@@ -1,13 +1,13 @@
 package engine
 
-import "sync/atomic"
+import (
+	"math"
+	"time"
 
-// counters are written by a task and read by anyone.
-type counters struct {
-	received, emitted, rejected, restarts atomic.Int64
-	done, total                           atomic.Int64
-	waitingFor                            atomic.Value // A string.
-}
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/meter"
+	"github.com/topohost/topohost/host/internal/topology"
+)
 
 // Status is how a run stands.
 type Status struct {
@@ -32,14 +32,19 @@ type ComponentStatus struct {
 
 // Status may be called at any time.
 func (e *Engine) Status() Status {
+	e.layout.RLock()
+	defer e.layout.RUnlock()
 	status := Status{Checkpoints: e.checkpoints.Load(), DeadLetters: e.letters.Load(), Replay: e.replayed.Load()}
 	for _, n := range e.nodes {
-		c := ComponentStatus{Name: n.Name, Kind: n.Kind, IsSpout: n.IsSpout, Metrics: n.metrics.snapshot()}
+		own, meters := e.accounts.open(n, 0)
+		c := ComponentStatus{Name: n.Name, Kind: n.Kind, IsSpout: n.IsSpout, Metrics: own.metrics.snapshot()}
+		for _, m := range meters {
+			c.Received += m.Count(meter.Received)
+			c.Emitted += m.Count(meter.Emitted)
+			c.Rejected += m.Count(meter.Rejected)
+			c.Restarts += m.Count(meter.Restarts)
+		}
 		for _, t := range n.tasks {
-			c.Received += t.received.Load()
-			c.Emitted += t.emitted.Load()
-			c.Rejected += t.rejected.Load()
-			c.Restarts += t.restarts.Load()
 			c.Done += t.done.Load()
 			c.Total += t.total.Load()
 			if cause, _ := t.waitingFor.Load().(string); cause != "" {
@@ -49,4 +54,61 @@ func (e *Engine) Status() Status {
 		status.Components = append(status.Components, c)
 	}
 	return status
+}
+
+// An Observation is all that can be measured of a run at one moment.
+type Observation struct {
+	At, LastCheckpoint       time.Time
+	Checkpoints, DeadLetters int64
+	Components               []Observed // Always in the same order.
+}
+
+// Observed is one component's part of an Observation.
+type Observed struct {
+	// Node is for what a rebalance leaves as it is.
+	Node  *topology.Node
+	Tasks []ObservedTask
+	// Readings has one for each of the Tasks, and then for those that a rebalance has removed.
+	Readings  []meter.Reading
+	Taken     []int64   // The tuples that have come in by each input.
+	Watermark time.Time // Zero unless it has one.
+	Metrics   []Metric
+}
+
+// An ObservedTask is how a task stands.
+type ObservedTask struct {
+	ID         int
+	Queued     int64
+	WaitingFor string
+}
+
+// Observe may be called at any time.
+func (e *Engine) Observe() Observation {
+	e.layout.RLock()
+	defer e.layout.RUnlock()
+	o := Observation{At: time.Now(), Checkpoints: e.checkpoints.Load(), DeadLetters: e.letters.Load()}
+	if last := e.accounts.lastCheckpoint.Load(); last != nil {
+		o.LastCheckpoint = *last
+	}
+	for _, n := range e.nodes {
+		own, meters := e.accounts.open(n, 0)
+		c := Observed{Node: n.Node, Readings: make([]meter.Reading, len(meters)), Metrics: own.metrics.snapshot()}
+		for i, m := range meters {
+			c.Readings[i] = m.Read()
+		}
+		for i := range own.taken {
+			c.Taken = append(c.Taken, own.taken[i].Load())
+		}
+		for _, t := range n.tasks {
+			cause, _ := t.waitingFor.Load().(string)
+			c.Tasks = append(c.Tasks, ObservedTask{t.taskID, t.inbox.queued(), cause})
+		}
+		if n.eventTime != nil {
+			if at := n.eventTime.watermark.Load(); at != component.Never && at != math.MaxInt64 {
+				c.Watermark = time.UnixMilli(at)
+			}
+		}
+		o.Components = append(o.Components, c)
+	}
+	return o
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/topohost/topohost/host/acker"
 	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/meter"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/tuple"
@@ -50,6 +51,7 @@ type task struct {
 	doubt doubt
 	wait  wait
 	counters
+	tally
 }
 
 func newTask(e *Engine, n *node, index int) (*task, error) {
@@ -66,7 +68,7 @@ func newTask(e *Engine, n *node, index int) (*task, error) {
 	if t.inbox = newInbox(t.wake); n.StartsTrees {
 		t.replayer = newReplayer(t)
 	}
-	if n.Timing != nil && err == nil {
+	if t.openAccount(); n.Timing != nil && err == nil {
 		t.timers, t.time = writer.Timers(t.Owns), component.Never
 	}
 	if n.Settings.Debug {
@@ -81,7 +83,7 @@ func (t *task) Stopping() bool         { return t.engine.stopping.Load() }
 func (t *task) Log() *slog.Logger      { return t.log }
 func (t *task) State() component.State { return t.writer.State() }
 func (t *task) Post(data []byte)       { t.posted = append(t.posted, data...) }
-func (t *task) Restarted()             { t.restarts.Add(1) }
+func (t *task) Restarted()             { t.meter.Add(meter.Restarts, 1) }
 
 func (t *task) Owns(key tuple.Key) bool { return owner(key.Group(), t.node.Parallelism) == t.index }
 
@@ -149,6 +151,8 @@ func (t *task) Progress(done, total int64) {
 
 func (t *task) run(ctx context.Context) error {
 	defer t.writer.Close()
+	defer t.meter.Enter(meter.Idle)
+	t.meterLanes()
 	if t.node.IsSpout {
 		return t.runSpout(ctx)
 	}
@@ -157,6 +161,8 @@ func (t *task) run(ctx context.Context) error {
 
 // sleep waits until there may be something to do.
 func (t *task) sleep(ctx context.Context) error {
+	t.meter.Enter(t.restingPhase())
+	defer t.meter.Enter(meter.Working)
 	select {
 	case <-t.wake:
 	case <-t.alarm:
@@ -181,8 +187,9 @@ func (t *task) flush(ctx context.Context) error {
 		}
 		t.countedBytes = size
 	}
+	began := t.sendingTime()
 	sent, err := t.send(ctx)
-	t.emitted.Add(int64(sent))
+	t.countEmitted(sent, began)
 	if err == nil {
 		for _, edge := range t.acks {
 			edge.Ack()
@@ -201,6 +208,7 @@ func (t *task) pass(b *barrier, against reservations, p progress) {
 	if t.engine.Hand != nil && !b.ending {
 		t.reportToHand(&p)
 	}
+	t.countCut()
 	t.engine.dirtyBytes.Add(-int64(t.countedBytes))
 	t.engine.parts <- part{
 		task: t, progress: p, changes: t.writer.Cut(b.earlierCommitted),
