@@ -1,0 +1,152 @@
+// The JSON of package api, as far as the page reads it.
+
+/** A user's value, left as JSON text so that its digits and the order of its keys are kept. */
+type Raw = string;
+type Query = Record<string, string | number | string[] | undefined>;
+type State = "starting" | "active" | "inactive" | "rebalancing" | "stopping";
+
+interface Status {
+  name: string;
+  state: State;
+  started: string;
+  uptime_seconds: number;
+  window_seconds: number;
+  guarantees: string[];
+  host: Process;
+  checkpoints: number;
+  last_checkpoint?: string;
+  dead_letters: number;
+  bottleneck?: { component: string; reason: string };
+  components: Component[];
+  edges: Edge[];
+}
+
+/** What a component and a task both have. */
+interface Measures {
+  executed: number;
+  emitted: number;
+  transferred: number;
+  acked: number;
+  failed: number;
+  restarts: number;
+  capacity: number;
+  child_seconds: number;
+  complete_latency?: Latency;
+  execute_latency?: Latency;
+  process_latency?: Latency;
+  in_rate: number;
+  out_rate: number;
+  queued: number;
+  watermark_lag_seconds?: number;
+  waiting_for?: string;
+  child?: Process;
+}
+
+interface Component extends Measures {
+  name: string;
+  role: "spout" | "bolt";
+  kind: string;
+  language: string;
+  streams: { name: string; fields: string[] }[];
+  metrics?: { name: string; kind?: string; value: number }[];
+  tasks: Task[];
+}
+
+interface Task extends Measures {
+  id: number;
+  index: number;
+}
+
+type Latency = Record<"mean" | "p50" | "p90" | "p99" | "max", number>;
+
+interface Process {
+  pid?: number;
+  cpu: number;
+  memory_bytes: number;
+}
+
+interface Edge {
+  from: string;
+  stream: string;
+  to: string;
+  grouping: string;
+  fields?: string[];
+  tuples: number;
+  rate: number;
+}
+
+interface Point {
+  time: string;
+  in_rate: number;
+  out_rate: number;
+  fail_rate: number;
+  capacity: number;
+  queued: number;
+  latency?: Latency;
+  watermark_lag_seconds?: number;
+  cpu: number;
+  memory_bytes: number;
+}
+
+interface LogEntry {
+  number: number;
+  time: string;
+  level: "info" | "warning" | "error";
+  component?: string;
+  task?: number;
+  message: string;
+}
+
+interface Page<Item> {
+  items: Item[];
+  next?: string;
+}
+
+interface Letter {
+  component: string;
+  error?: string;
+  origin?: { spout: string; file?: string; line: number };
+  tuple: Raw;
+  from?: string;
+  stream?: string;
+  time: string;
+  detail?: string;
+}
+
+interface Sample {
+  time: string;
+  task: number;
+  stream: string;
+  origin?: string;
+  tuple: Raw;
+  abridged?: boolean;
+}
+
+interface Trace {
+  origin: string;
+  finished: boolean;
+  total_ms: number;
+  spans: Span[];
+}
+
+interface Span {
+  parent: number;
+  component: string;
+  task: number;
+  received: number;
+  batch: number;
+  queued_ms: number;
+  began_ms: number;
+  ended_ms: number;
+  emitted: number;
+  samples?: Sample[];
+  error?: string;
+}
+
+interface Skew {
+  seconds: number;
+  fields: string[];
+  tuples: number;
+  by_task: number[];
+  keys: { key: Raw; share: number; task: number }[];
+}

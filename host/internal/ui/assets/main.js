@@ -1,0 +1,116 @@
+// The page around the views: its bar, its tabs, and how the connection to the host stands.
+
+import { h } from "./lib/dom.js";
+import { clock, duration, sentence, short } from "./lib/format.js";
+import { mount, redraw } from "./lib/frame.js";
+import { answer, reloadAll } from "./lib/live.js";
+import { chosenWindow, link, linkHere, viewName, WINDOWS } from "./lib/route.js";
+import { actions, overlays } from "./parts/actions.js";
+import { empty, navigation, notice } from "./parts/basics.js";
+import { controls } from "./parts/controls.js";
+import { component } from "./views/component.js";
+import { deadLetters } from "./views/dead.js";
+import { login, takeTokenFromLink } from "./views/login.js";
+import { logCard } from "./views/logs.js";
+import { overview } from "./views/overview.js";
+import { state, tables } from "./views/stored.js";
+
+/** @import { Failure } from "./lib/api.js" */
+
+const STATUS_EVERY_MS = 2000;
+const UNAUTHORIZED = 401;
+const UNAVAILABLE = 503;
+
+/** @type {{id: string, text: string, show: (status: Status) => import("./lib/dom.js").Child, windowed?: boolean}[]} */
+const VIEWS = [
+  { id: "", text: "Overview", show: overview, windowed: true },
+  { id: "component", text: "Components", show: component, windowed: true },
+  { id: "errors", text: "Errors", show: (status) => logCard("errors", status) },
+  { id: "logs", text: "Logs", show: (status) => logCard("logs", status) },
+  { id: "dead", text: "Dead letters", show: deadLetters },
+  { id: "tables", text: "Tables", show: tables },
+  { id: "state", text: "State", show: state },
+];
+
+/** @type {Record<string, string>} */
+const STATE_NOTES = {
+  starting: "Its components are getting ready.",
+  inactive: "The spouts are paused. Bolts finish what they have.",
+  rebalancing: "Tasks are being replaced, and state is moving with its keys.",
+  stopping: "The host is finishing the tuples under way.",
+};
+
+/** The last answer stays on show while another window loads, and when the host has gone. @type {{status: Status, at: number} | undefined} */
+let known;
+
+function page() {
+  const { data, error } = answer("status", { window: chosenWindow().seconds }, { everyMs: STATUS_EVERY_MS });
+  if (data && data !== known?.status) remember(data);
+  if (error?.status === UNAUTHORIZED) return login();
+  if (!known) return h("div.card.gate", error ? empty(sentence(error.message), "This page will open when the host answers.") : h("div.empty.loading", "Connecting…"));
+  const { status } = known;
+  const view = VIEWS.find(({ id }) => id === viewName()) ?? VIEWS[0];
+  const shown = shownState(status, error);
+  const title = `${status.name} · ${view.text} · topohost`;
+  if (document.title !== title) document.title = title;
+  return [
+    h("header.top", topBar(status, shown, !error), tabs(status, view)),
+    h("main", h("div.banner", { role: "status" }, banner(shown, known.at, error)), h("div.stack", { key: `${view.id} ${status.started}`, class: error && "stale" }, view.show(status))),
+    overlays(),
+  ];
+}
+
+/** @param {Status} status The last one. @param {Failure | undefined} error */
+function shownState({ state }, error) {
+  if (!error) return state;
+  if (error.status === UNAVAILABLE && error.message.includes("starting")) return "starting"; // As after an edit under --watch.
+  return actions.killed || state === "stopping" ? "stopped" : "disconnected";
+}
+
+/** @param {Status} status */
+function remember(status) {
+  const isNewRun = known && known.status.started !== status.started;
+  known = { status, at: Date.now() };
+  if (!isNewRun) return;
+  actions.killed = false;
+  reloadAll();
+}
+
+/** @param {Status} status @param {string} shown @param {boolean} connected */
+function topBar(status, shown, connected) {
+  return h(
+    "div.row",
+    h("a.brand", { href: link(""), "aria-label": "topohost" }, h("img", { src: "assets/logo.svg", alt: "", width: 26, height: 26 }), h("span", "topohost")),
+    h("h1", { title: status.name }, status.name),
+    h("span.state", { class: shown }, shown),
+    h("span.note.uptime", connected && `up ${duration(Math.floor(status.uptime_seconds))}`),
+    controls(status, connected),
+  );
+}
+
+/** @param {Status} status @param {(typeof VIEWS)[0]} view */
+function tabs({ dead_letters }, view) {
+  const badge = dead_letters > 0 && h("span.badge", { title: "Made in this run" }, short(dead_letters));
+  const views = VIEWS.map(({ id, text }) => ({ text: [text, id === "dead" && badge], href: link(id), current: id === view.id }));
+  const windows = WINDOWS.map(({ id, label }) => ({ text: label, href: linkHere({ window: id }), current: id === chosenWindow().id }));
+  return h("div.row", navigation("tabs", "Views", views), view.windowed && navigation("segments", "Window of time", windows));
+}
+
+/** @param {string} shown @param {number} at @param {Failure | undefined} error */
+function banner(shown, at, error) {
+  const heading = h("b", sentence(shown), " ");
+  if (shown === "stopped") return notice("info", heading, `These are its last figures, from ${clock(at)}. The page will follow the next run at this address.`);
+  if (error && shown === "disconnected") return notice("bad", heading, `${sentence(error.message)} These figures are from ${clock(at)}. Trying again…`);
+  return STATE_NOTES[shown] && notice(shown === "inactive" ? "warn" : "info", heading, STATE_NOTES[shown]);
+}
+
+let lastView = viewName();
+addEventListener("hashchange", () => {
+  takeTokenFromLink();
+  if (lastView !== viewName()) scrollTo(0, 0);
+  lastView = viewName();
+  redraw();
+});
+addEventListener("resize", redraw);
+takeTokenFromLink();
+mount(/** @type {Element} */ (document.getElementById("app")), page);

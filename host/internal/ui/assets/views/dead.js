@@ -1,0 +1,50 @@
+// Dead letters, and their replay.
+
+import { h } from "../lib/dom.js";
+import { moment } from "../lib/format.js";
+import { param } from "../lib/route.js";
+import { act, ask } from "../parts/actions.js";
+import { button, card, componentLink, empty } from "../parts/basics.js";
+import { paged } from "../parts/paging.js";
+import { fields } from "../parts/value.js";
+import { componentFilter } from "./logs.js";
+
+/** @param {Status} status */
+export function deadLetters(status) {
+  const component = param("component");
+  const { items, view } = paged("dead", { component }, ["tuple"], (letters) =>
+    letters.length ? h("ol.letters", letters.map(letter)) : empty("No dead letters", "A tuple that a bolt cannot process is kept here, to be replayed or discarded."),
+  );
+  const which = component ? `the dead letters of ${component}` : "all dead letters";
+  const replay = () =>
+    ask({
+      title: `Replay ${which}?`,
+      verb: "Replay",
+      body: () => h("p", "Each goes back to the bolt that could not process it. One that fails again becomes a dead letter again."),
+      confirm: () => act("dead/replay", { component }),
+    });
+  const discard = () =>
+    ask({
+      title: `Discard ${which}?`,
+      verb: "Discard",
+      dangerous: true,
+      body: () => h("p", "Their tuples are deleted for good, those on other pages too."),
+      confirm: () => act("dead/discard", { component }),
+    });
+  const disabled = items.length === 0;
+  const tools = [componentFilter(status), button("Replay", replay, { class: "primary", disabled }), button("Discard", discard, { class: "bad", disabled })];
+  return card({ title: "Dead letters", note: "The oldest first, as of the last checkpoint", tools, id: "dead" }, view);
+}
+
+/** @param {Letter} letter */
+function letter({ component, error, origin, tuple, from, stream, time, detail }) {
+  const place = origin && (origin.file ? `${origin.file}, line ${origin.line}` : `${origin.spout}, tuple ${origin.line}`);
+  const via = from && `from ${from}${stream && stream !== "default" ? ` on ${stream}` : ""}`;
+  return h(
+    "li",
+    h("div.cause", componentLink(component), h("span.bad", error)),
+    h("p.note", [moment(time), via, place].filter(Boolean).join(" · ")),
+    fields(tuple),
+    detail && h("details", h("summary", "Traceback"), h("pre", detail)),
+  );
+}

@@ -1,0 +1,113 @@
+// A component's figures, tasks, streams and options.
+
+import { h } from "../lib/dom.js";
+import { bytes, count, duration, exact, millis, NONE, percent, plural, rate, short } from "../lib/format.js";
+import { members } from "../lib/json.js";
+import { answer } from "../lib/live.js";
+import { link } from "../lib/route.js";
+import { capacityTone, card, componentLink, empty, facts, loaded, tile } from "../parts/basics.js";
+import { COLUMNS, STORM_COLUMNS } from "../parts/columns.js";
+import { groupingText } from "../parts/graph.js";
+import { CHARTS, history } from "../parts/history.js";
+import { table } from "../parts/table.js";
+import { value } from "../parts/value.js";
+
+/** @template Row @typedef {import("../parts/table.js").Column<Row>} Column */
+
+/** @param {Component} c @param {Status} status */
+export function figures(c, status) {
+  const covered = `Over ${duration(Math.round(status.window_seconds))}`;
+  const charts = c.role === "bolt" ? [CHARTS.throughput, CHARTS.process, CHARTS.capacity, CHARTS.queue] : [CHARTS.emitted, CHARTS.complete];
+  return [
+    headlines(c),
+    history([...charts, c.watermark_lag_seconds !== undefined && CHARTS.lag, !!c.child && CHARTS.cpu, !!c.child && CHARTS.memory], c.name),
+    card({ title: "Tasks", note: covered, id: "tasks" }, tasks(c)),
+    h(
+      "div.columns",
+      card({ title: "Latency", note: covered, id: "latency" }, latencies(c)),
+      c.role === "bolt" && card({ title: "Inputs" }, inputs(status.edges.filter(({ to }) => to === c.name))),
+      c.streams.length > 0 && card({ title: "Outputs" }, outputs(c, status.edges)),
+      c.metrics && card({ title: "Own metrics", id: "metrics" }, facts(c.metrics.map((metric) => [metric.name, [exact(metric.value), h("span.note", ` ${metric.kind ?? ""}`)]]))),
+      card({ title: "Options", note: "Secrets are hidden", id: "options" }, options(c)),
+    ),
+  ];
+}
+
+/** @param {Component} c */
+function headlines(c) {
+  const isBolt = c.role === "bolt";
+  const latency = isBolt ? c.process_latency : c.complete_latency;
+  const lag = c.watermark_lag_seconds;
+  return h(
+    "dl.tiles",
+    isBolt ? tile("In", rate(c.in_rate), `${rate(c.out_rate)} out`) : tile("Out", rate(c.out_rate), `${short(c.emitted)} emitted`),
+    tile(isBolt ? "Process latency" : "Complete latency", millis(latency?.p50), latency ? `median; p99 ${millis(latency.p99)}` : "none measured"),
+    isBolt && tile("Capacity", percent(c.capacity), c.child ? `${millis(c.child_seconds * 1000)} in the child` : "of its busiest task", capacityTone(c.capacity)),
+    isBolt && tile("Queued", count(c.queued), "tuples waiting"),
+    tile("Failed", count(c.failed), plural(c.restarts, "restart"), c.failed > 0 && "bad"),
+    lag !== undefined && tile("Watermark lag", duration(lag), "behind the clock"),
+    c.child && tile("CPU", percent(c.child.cpu), `${bytes(c.child.memory_bytes)} of memory`),
+  );
+}
+
+/** @param {Component} c */
+function tasks(c) {
+  const isBolt = c.role === "bolt";
+  const about = (/** @type {Task} */ task) => `id ${task.id}${task.child?.pid ? `, pid ${task.child.pid}` : ""}`;
+  /** @type {(Column<Task> | false)[]} */
+  const columns = [
+    { title: "Task", kind: "text", cell: (task) => [h("b", task.index), h("small", about(task))] },
+    isBolt ? COLUMNS.inRate : COLUMNS.outRate,
+    ...STORM_COLUMNS[c.role],
+    isBolt && COLUMNS.queued,
+    c.watermark_lag_seconds !== undefined && COLUMNS.lag,
+    ...(c.child || c.restarts || c.child_seconds ? [COLUMNS.child, COLUMNS.restarts, COLUMNS.cpu, COLUMNS.memory] : []),
+  ];
+  return table("Tasks", columns, c.tasks, (task) => task.index);
+}
+
+/** @param {Component} c */
+function latencies(c) {
+  const rows = Object.entries(c.role === "bolt" ? { Execute: c.execute_latency, Process: c.process_latency } : { Complete: c.complete_latency });
+  /** @type {Column<(typeof rows)[0]>[]} */
+  const columns = /** @type {const} */ (["mean", "p50", "p90", "p99", "max"]).map((title) => ({ title, cell: ([, latency]) => millis(latency?.[title]) }));
+  return table("Latency percentiles", [{ title: "Of", kind: "text", cell: ([name]) => name }, ...columns], rows);
+}
+
+/** @param {Edge[]} edges */
+function inputs(edges) {
+  /** @type {Column<Edge>[]} */
+  const columns = [
+    { title: "From", kind: "text", cell: (edge) => componentLink(edge.from) },
+    { title: "Stream", kind: "text", cell: (edge) => sampleLink(edge.from, edge.stream) },
+    { title: "Grouping", kind: "text", cell: groupingText },
+    { title: "Rate", cell: (edge) => rate(edge.rate) },
+    { title: "Tuples", cell: (edge) => count(edge.tuples) },
+  ];
+  return table("Inputs", columns, edges);
+}
+
+/** @param {Component} c @param {Edge[]} edges */
+function outputs(c, edges) {
+  const readers = (/** @type {string} */ stream) => edges.filter((edge) => edge.from === c.name && edge.stream === stream).map((edge) => h("div", componentLink(edge.to)));
+  /** @type {Column<Component["streams"][0]>[]} */
+  const columns = [
+    { title: "Stream", kind: "text", cell: ({ name }) => sampleLink(c.name, name) },
+    { title: "Fields", kind: "text", cell: ({ fields }) => h("code.wrapped", fields.join(", ")) },
+    { title: "Read by", kind: "text", cell: ({ name }) => (readers(name).length ? readers(name) : NONE) },
+  ];
+  return table("Outputs", columns, c.streams);
+}
+
+/** @param {string} name @param {string} stream */
+const sampleLink = (name, stream) => h("a", { href: link("component", { name, tab: "sample", stream }), title: "See a live sample" }, stream);
+
+/** @param {Component} c */
+function options({ name }) {
+  /** @type {import("../lib/live.js").Live<{components: {name: string, options?: Raw}[]}>} */
+  const topology = answer("topology", {}, { raw: ["options", "config"] });
+  return loaded(topology, ({ components }) => {
+    const given = members(components.find((c) => c.name === name)?.options ?? "{}");
+    return given.length ? facts(given.map(([option, raw]) => [option, value(raw)])) : empty("None are set");
+  });
+}
