@@ -5,6 +5,7 @@ import (
 
 	"github.com/topohost/topohost/host/internal/probe"
 	"github.com/topohost/topohost/host/internal/reply"
+	"github.com/topohost/topohost/host/internal/ui"
 )
 
 // routes returns the API. Whoever serves it decides who may use it.
@@ -19,5 +20,6 @@ func (r *Run) routes() http.Handler {
 
 // standingRoutes are those that need no run, and so also answer while a topology loads.
 func (s *Server) standingRoutes(mux *http.ServeMux) {
+	ui.Route(mux)
 	mux.Handle("GET /healthz", reply.JSON(alive))
 }
