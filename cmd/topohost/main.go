@@ -52,7 +52,7 @@ Exit status: 0 done, 1 failed while running, 2 wrong usage or topology,
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Write a topology:", initCommand(), validateCommand(), componentsCommand(), schemaCommand(), importCommand(), checkCommand())
 	addGroup(root, "Run and steer it:", runCommand())
-	addGroup(root, "Look at it while it runs:")
+	addGroup(root, "Look at it while it runs:", tapCommand())
 	addGroup(root, "Read what it has stored:", scanCommand(), stateCommand(), deadCommand(), debugCommand())
 	root.AddCommand(versionCommand())
 	root.AddCommand(serveTestCommand())

@@ -32,14 +32,18 @@ type probes struct {
 // Route adds the routes that probe a running topology.
 func Route(mux *http.ServeMux, t *topology.Topology, e *engine.Engine) {
 	p := &probes{nodes: t.Nodes, engine: e, room: semaphore.NewWeighted(maxProbes)}
-	mux.HandleFunc("GET /api/tap", p.limited(p.tap))
-	mux.HandleFunc("GET /api/trace", p.limited(reply.JSON(p.trace)))
-	mux.HandleFunc("GET /api/skew", p.limited(reply.JSON(p.skew)))
+	mux.HandleFunc("GET /api/tap", p.admit(p.tap, "component", "stream", "side", "rate"))
+	mux.HandleFunc("GET /api/trace", p.admit(reply.JSON(p.trace), "component", "seconds"))
+	mux.HandleFunc("GET /api/skew", p.admit(reply.JSON(p.skew), "component", "seconds"))
 }
 
-func (p *probes) limited(route http.HandlerFunc) http.HandlerFunc {
+// admit refuses a request with other parameters, or one too many.
+func (p *probes) admit(route http.HandlerFunc, parameters ...string) http.HandlerFunc {
 	return func(w http.ResponseWriter, request *http.Request) {
-		if !p.room.TryAcquire(1) {
+		if _, err := reply.Parameters(request, parameters...); err != nil {
+			reply.Fail(w, err)
+			return
+		} else if !p.room.TryAcquire(1) {
 			reply.Fail(w, api.Errorf(http.StatusTooManyRequests, "%d taps, traces and views of skew are open already", maxProbes))
 			return
 		}

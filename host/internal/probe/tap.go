@@ -21,8 +21,7 @@ import (
 )
 
 const (
-	defaultRate = 10
-	maxRate     = 10_000
+	maxRate = 10_000
 	// waitingBytes is what may wait for a slow client. Further samples are not taken.
 	waitingBytes = 4 << 20
 )
@@ -66,7 +65,7 @@ func (p *probes) newTap(request *http.Request) (*tap, error) {
 	if err != nil {
 		return nil, err
 	}
-	perSecond, err := number(request, "rate", defaultRate, maxRate)
+	perSecond, err := number(request, "rate", api.DefaultTapRate, maxRate)
 	if err != nil {
 		return nil, err
 	}
