@@ -4,7 +4,7 @@ import { h } from "./lib/dom.js";
 import { clock, duration, sentence, short } from "./lib/format.js";
 import { mount, redraw } from "./lib/frame.js";
 import { answer, reloadAll } from "./lib/live.js";
-import { chosenWindow, link, linkHere, viewName, WINDOWS } from "./lib/route.js";
+import { chosenWindow, link, linkHere, param, viewName, WINDOWS } from "./lib/route.js";
 import { actions, overlays } from "./parts/actions.js";
 import { empty, navigation, notice } from "./parts/basics.js";
 import { controls } from "./parts/controls.js";
@@ -93,7 +93,7 @@ function tabs({ dead_letters }, view) {
   const badge = dead_letters > 0 && h("span.badge", { title: "Made in this run" }, short(dead_letters));
   const views = VIEWS.map(({ id, text }) => ({ text: [text, id === "dead" && badge], href: link(id), current: id === view.id }));
   const windows = WINDOWS.map(({ id, label }) => ({ text: label, href: linkHere({ window: id }), current: id === chosenWindow().id }));
-  return h("div.row", navigation("tabs", "Views", views), view.windowed && navigation("segments", "Window of time", windows));
+  return h("div.row", navigation("tabs", "Views", views), view.windowed && !param("tab") && navigation("segments", "Window of time", windows));
 }
 
 /** @param {string} shown @param {number} at @param {Failure | undefined} error */

@@ -25,6 +25,7 @@ export const bytes = orNone((n) => {
 
 export const millis = orNone((ms) => {
   if (ms === 0) return "0";
+  if (ms < 0.0009995) return `${rounded.format(ms * 1e6)} ns`;
   if (ms < 0.9995) return `${rounded.format(ms * 1000)} µs`;
   if (ms < 999.5) return `${rounded.format(ms)} ms`;
   return ms < 60_000 ? `${rounded.format(ms / 1000)} s` : duration(ms / 1000);

@@ -22,9 +22,10 @@ export function reloadAll() {
  * @param {unknown[]} key
  * @param {(signal: AbortSignal, last: T | undefined) => Promise<T>} load
  * @param {number} [everyMs] Without it, data is loaded once.
+ * @param {(data: T) => boolean} [isFinal] Ends the polling.
  * @returns {Live<T>}
  */
-export function live(key, load, everyMs) {
+export function live(key, load, everyMs, isFinal) {
   return kept(key, (gone) => {
     let round = new AbortController();
     let timer = 0;
@@ -44,7 +45,7 @@ export function live(key, load, everyMs) {
       );
       if (signal.aborted) return;
       change(state, { ...outcome, busy: false });
-      if (everyMs) timer = setTimeout(reload, everyMs);
+      if (everyMs && (state.error || !isFinal?.(/** @type {T} */ (state.data)))) timer = setTimeout(reload, everyMs);
     }
 
     function stop() {
@@ -66,12 +67,12 @@ export function live(key, load, everyMs) {
 /**
  * The answer of a route.
  * @param {string} route @param {Query} query
- * @param {{everyMs?: number, raw?: string[]}} [options] raw names the members that hold users' values.
+ * @param {{everyMs?: number, isFinal?: (data: any) => boolean, raw?: string[]}} [options] raw names the members that hold users' values.
  * @returns {Live<any>}
  */
-export function answer(route, query, { everyMs, raw } = {}) {
+export function answer(route, query, { everyMs, isFinal, raw } = {}) {
   const parse = (/** @type {string} */ text) => (raw ? parseKeeping(text, raw) : JSON.parse(text, nullAsEmptyList));
-  return live([route, query], (signal) => get(route, query, signal).then(parse), everyMs);
+  return live([route, query], (signal) => get(route, query, signal).then(parse), everyMs, isFinal);
 }
 
 /** Go writes an empty list as null. @param {string} _ @param {unknown} value */

@@ -50,7 +50,7 @@ export const capacityTone = (capacity) => capacity >= 0.8 && "warn";
 
 /** @param {number} share @param {string | false} [tone] */
 export function bar(share, tone) {
-  const filled = h("rect.filled", { width: `${(Math.min(1, share) * 100).toFixed(1)}%`, height: "100%", class: tone });
+  const filled = h("rect.filled", { width: `${(Math.min(1, share) * 100).toFixed(1)}%`, height: "100%", rx: 3, class: tone });
   return h("svg.bar", { "aria-hidden": "true" }, filled);
 }
 
@@ -70,7 +70,8 @@ export function picker(label, choices, value, choose) {
 /** @param {string} kind A class. @param {string} label @param {{text: Child, href: string, current: boolean}[]} links */
 export function navigation(kind, label, links) {
   const anchors = links.map(({ text, href, current }) => h("a", { href, "aria-current": current && "page" }, text));
-  return h("nav", { class: kind, "aria-label": label }, anchors);
+  const mounted = (/** @type {Element} */ nav) => nav.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+  return h("nav", { class: kind, "aria-label": label, mounted }, anchors);
 }
 
 /** @param {(form: FormData) => void} take */

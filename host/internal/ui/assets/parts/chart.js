@@ -4,7 +4,7 @@ import { h } from "../lib/dom.js";
 import { clock, day, moment } from "../lib/format.js";
 import { change, kept } from "../lib/frame.js";
 
-/** @typedef {{label: string, value: (point: Point) => number | undefined, tone?: string}} Series */
+/** @typedef {{label: string, value: (point: Point) => number | undefined, tone?: string, hiddenAtZero?: boolean}} Series */
 /**
  * @typedef {object} Chart
  * @property {string} title
@@ -15,11 +15,14 @@ import { change, kept } from "../lib/frame.js";
  */
 
 const SIZE = 1000;
+/** A latency is measured when tuples complete, which need not be in every step. A line goes on over this many without. */
+const SHORT_GAP = 5;
 const DAY_SECONDS = 86_400;
 const TIME_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 180, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200];
 
 /** @param {Chart} spec @param {Point[]} points At least two. */
-export function chart({ title, series, format, least = 1, unit }, points) {
+export function chart({ title, series: all, format, least = 1, unit }, points) {
+  const series = all.filter(({ value, hiddenAtZero }) => !hiddenAtZero || points.some(value));
   // Charts share the moment that is pointed at.
   const cursor = kept(["cursor"], () => ({ time: "" }));
   const times = points.map((point) => Date.parse(point.time));
@@ -30,6 +33,7 @@ export function chart({ title, series, format, least = 1, unit }, points) {
   const y = (/** @type {number} */ n) => 1 - Math.max(0, n) / levels[levels.length - 1];
   const pointed = points.findIndex((point) => point.time === cursor.time);
   const place = pointed < 0 ? points.length - 1 : pointed;
+  const reading = (/** @type {Series} */ { value }) => points.slice(Math.max(0, place - SHORT_GAP), place + 1).map(value).findLast((n) => n !== undefined);
   const tone = (/** @type {number} */ i) => series[i].tone ?? `series-${i}`;
 
   /** @param {PointerEvent & {currentTarget: Element}} event */
@@ -55,6 +59,7 @@ export function chart({ title, series, format, least = 1, unit }, points) {
     const n = value(points[place]);
     return n !== undefined && h("circle", { class: tone(i), cx: cursorX, cy: share(y(n)), r: 3.5 });
   });
+  const isBlank = points.every((point) => series[0].value(point) === undefined);
   const plot = h(
     "svg.plot",
     { tabindex: 0, role: "img", "aria-label": `${title} over time`, onpointermove: point, onpointerdown: point, onpointerleave: leave, onblur: leave, onkeydown: step },
@@ -63,21 +68,23 @@ export function chart({ title, series, format, least = 1, unit }, points) {
     h("svg", { viewBox: `0 0 ${SIZE} ${SIZE}`, preserveAspectRatio: "none" }, lines.toReversed()),
     pointed >= 0 && [h("line.cursor", { x1: cursorX, x2: cursorX, y2: "100%" }), dots],
   );
-  const legend = series.map(({ label, value }, i) => h("li", h("span.swatch", { class: tone(i) }), label, h("b", format(value(points[place])))));
+  const legend = series.map((one, i) => h("li", h("span.swatch", { class: tone(i) }), one.label, h("b", format(reading(one)))));
   const caption = h("figcaption", h("h2", title), h("time.note", pointed < 0 ? "now" : moment(times[place])));
-  return h("figure.card.chart", { key: title }, caption, h("ul.legend", legend), h("div.axes", plot));
+  return h("figure.card.chart", { key: title }, caption, isBlank ? h("p.blank.note", "Nothing measured in this window") : [h("ul.legend", legend), h("div.axes", plot)]);
 }
 
 /** @param {number} fraction */
 export const share = (fraction) => `${(fraction * 100).toFixed(2)}%`;
 
-/** Cuts a line where it has no value. @param {(number | undefined)[]} values @param {(n: number, at: number) => number[]} place */
+/** Cuts a line where it has long had no value. @param {(number | undefined)[]} values @param {(n: number, at: number) => number[]} place */
 function unbrokenRuns(values, place) {
   /** @type {number[][][]} */
   const runs = [];
+  let last = -Infinity;
   values.forEach((n, at) => {
     if (n === undefined) return;
-    if (values[at - 1] === undefined) runs.push([]);
+    if (at - last > SHORT_GAP + 1) runs.push([]);
+    last = at;
     runs[runs.length - 1].push(place(n, at));
   });
   return runs;

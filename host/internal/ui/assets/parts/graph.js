@@ -11,8 +11,9 @@ import { capacityTone, languageClass } from "./basics.js";
 
 const NODE = { width: 156, height: 72, padding: 12 };
 const MARGIN = 18;
-const SIDEWAYS = { node: { along: NODE.width, across: NODE.height }, label: { along: 116, across: 30 }, gap: 22 };
-const DOWNWARDS = { node: { along: NODE.height, across: NODE.width }, label: { along: 84, across: 92 }, gap: 14 };
+const CAPTION_WIDTH = 84;
+const SIDEWAYS = { node: { along: NODE.width, across: NODE.height }, label: { along: 128, across: 34 }, gap: 22 };
+const DOWNWARDS = { node: { along: NODE.height, across: NODE.width }, label: { along: 84, across: 96 }, gap: 14 };
 const PHONE_WIDTH = 700;
 /** Below this scale the text cannot be read, so the drawing scrolls. */
 const LEAST_SCALE = 0.72;
@@ -34,7 +35,9 @@ export function graph({ components, edges, bottleneck }, room) {
     edges.map((edge, i) => h("g.label", { transform: at(layout.paths[i].label) }, label(edge))),
     components.map((c) => h("g", { key: c.name, transform: at(/** @type {Place} */ (layout.nodes.get(c.name))) }, node(c, c.name === bottleneck?.component))),
   );
-  const centre = (/** @type {Element} */ canvas) => !sideways && canvas.scrollTo((canvas.scrollWidth - canvas.clientWidth) / 2, 0);
+  // A drawing that does not fit opens at the bottleneck, or else at the first spout.
+  const [left] = xy(/** @type {Place} */ (layout.nodes.get(bottleneck?.component ?? names[0])));
+  const centre = (/** @type {Element} */ canvas) => canvas.scrollTo((MARGIN + left) * scale - canvas.clientWidth / 2, 0);
   return h("div.canvas", { role: "group", "aria-label": "The topology's graph", mounted: centre }, drawing);
 }
 
@@ -64,12 +67,15 @@ export const groupingText = ({ grouping, fields }) => (fields?.length ? `${group
 /** @param {Edge} edge */
 function label(edge) {
   const named = edge.stream !== "default";
-  const caption = named ? edge.stream : edge.grouping === "fields" ? `by ${edge.fields?.join(", ")}` : edge.grouping;
+  const [key, ...more] = edge.fields ?? [];
+  const grouping = edge.grouping === "fields" ? `by ${key}${more.length ? ` +${more.length}` : ""}` : edge.grouping;
+  const caption = cut(named ? edge.stream : grouping, CAPTION_WIDTH, "10.5px");
+  const width = Math.max(56, caption.width + 12);
   return [
     h("title", `${edge.from} → ${edge.to}\nStream: ${edge.stream}\nGrouping: ${groupingText(edge)}\n${plural(edge.tuples, "tuple")} in this window`),
-    h("rect", { x: -29, y: -10, width: 58, height: 20, rx: 10 }),
-    h("text.rate", { y: 4, class: !edge.rate && "still" }, rate(edge.rate)),
-    h("text.caption", { y: 23, class: named && "stream" }, cut(caption, 96, "11px")),
+    h("rect", { x: -width / 2, y: -17, width, height: 34, rx: 8 }),
+    h("text.rate", { y: -2, class: !edge.rate && "still" }, rate(edge.rate)),
+    h("text.caption", { y: 11, class: named && "stream" }, caption.text),
   ];
 }
 
@@ -86,9 +92,9 @@ function node(component, isBottleneck) {
     { href: link("component", { name }), class: [role, isBottleneck && "bottleneck"], transform: `translate(${-width / 2} ${-height / 2})` },
     h("title", `${name}\n${language} ${role}, ${plural(tasks.length, "task")}${waiting_for ? `\nWaiting for ${waiting_for}` : ""}`),
     h("rect.box", { width, height, rx: 10 }),
-    h("text.title", { x: padding, y: 23 }, cut(name, inner, "600 14px")),
+    h("text.title", { x: padding, y: 23 }, cut(name, inner, "600 14px").text),
     h("circle", { cx: padding + 4, cy: 37, r: 4, class: languageClass(language) }),
-    h("text", { x: padding + 13, y: 41 }, cut(runs, inner - 38, "12px")),
+    h("text", { x: padding + 13, y: 41 }, cut(runs, inner - 38, "12px").text),
     h("text.end", { x: width - padding, y: 41 }, `×${count(tasks.length)}`),
     role === "spout"
       ? [h("text.role", { x: padding, y: 60 }, "Spout"), h("text.end", { x: width - padding, y: 60 }, rate(component.out_rate))]
@@ -113,6 +119,6 @@ function cut(text, width, font) {
       const tail = Math.floor(keep / 3);
       shown = `${letters.slice(0, keep - tail - 1).join("")}…${letters.slice(letters.length - tail).join("")}`;
     }
-    return shown;
+    return { text: shown, width: Math.ceil(ruler.measureText(shown).width) };
   });
 }

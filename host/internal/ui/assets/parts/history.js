@@ -10,7 +10,7 @@ import { chart } from "./chart.js";
 /** @import { Chart, Series } from "./chart.js" */
 
 /** @type {Series} */
-const FAILED = { label: "Failed", value: (p) => p.fail_rate, tone: "bad" };
+const FAILED = { label: "Failed", value: (p) => p.fail_rate, tone: "bad", hiddenAtZero: true };
 /** @type {Series[]} */
 const PERCENTILES = [
   { label: "p50", value: (p) => p.latency?.p50 },
@@ -19,8 +19,9 @@ const PERCENTILES = [
 
 /** @satisfies {Record<string, Chart>} */
 export const CHARTS = {
-  emitted: { title: "Throughput", format: rate, series: [{ label: "Emitted", value: (p) => p.out_rate }, FAILED] },
-  throughput: { title: "Throughput", format: rate, series: [{ label: "In", value: (p) => p.in_rate }, { label: "Out", value: (p) => p.out_rate }, FAILED] },
+  intake: { title: "Throughput", format: rate, least: 4, series: [{ label: "From the spouts", value: (p) => p.in_rate }, FAILED] },
+  emitted: { title: "Throughput", format: rate, least: 4, series: [{ label: "Emitted", value: (p) => p.out_rate }, FAILED] },
+  throughput: { title: "Throughput", format: rate, least: 4, series: [{ label: "In", value: (p) => p.in_rate }, { label: "Out", value: (p) => p.out_rate }, FAILED] },
   complete: { title: "Complete latency", format: millis, least: 0.001, series: PERCENTILES },
   process: { title: "Process latency", format: millis, least: 0.001, series: PERCENTILES },
   capacity: { title: "Capacity", format: percent, series: [{ label: "At work", value: (p) => p.capacity }] },

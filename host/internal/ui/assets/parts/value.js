@@ -4,7 +4,7 @@ import { h } from "../lib/dom.js";
 import { count, NONE } from "../lib/format.js";
 import { indented, members } from "../lib/json.js";
 
-const LINE_LENGTH = 80;
+const LINE_LENGTH = 64;
 /** A browser takes seconds to lay out megabytes. */
 const MOST_SHOWN = 100_000;
 

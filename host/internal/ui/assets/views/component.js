@@ -38,7 +38,7 @@ export function component(status) {
     ),
     navigation("segments", "Views of the component", tabs.map(({ id, text }) => ({ text, href: link("component", { name, tab: id }), current: id === tab.id }))),
     found.waiting_for && notice("warn", h("b", "Waiting"), ` for ${found.waiting_for}`),
-    status.bottleneck?.component === name && notice("warn", h("b", "Bottleneck"), `: ${status.bottleneck.reason}`),
+    tab === TABS[0] && status.bottleneck?.component === name && notice("warn", h("b", "Bottleneck"), `: ${status.bottleneck.reason}`),
     h("div.stack", { key: `${tab.id} ${name}` }, tab.show(found, status)),
   ];
 }

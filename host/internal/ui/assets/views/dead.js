@@ -9,10 +9,13 @@ import { paged } from "../parts/paging.js";
 import { fields } from "../parts/value.js";
 import { componentFilter } from "./logs.js";
 
+/** New letters come last, so a full page does not change by itself. */
+const UNTIL_FULL = { raw: ["tuple"], everyMs: 2000, isFinal: (/** @type {Page<Letter>} */ page) => !!page.next };
+
 /** @param {Status} status */
 export function deadLetters(status) {
   const component = param("component");
-  const { items, view } = paged("dead", { component }, ["tuple"], (letters) =>
+  const { items, view } = paged("dead", { component }, UNTIL_FULL, (letters) =>
     letters.length ? h("ol.letters", letters.map(letter)) : empty("No dead letters", "A tuple that a bolt cannot process is kept here, to be replayed or discarded."),
   );
   const which = component ? `the dead letters of ${component}` : "all dead letters";

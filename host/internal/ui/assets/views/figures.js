@@ -2,15 +2,13 @@
 
 import { h } from "../lib/dom.js";
 import { bytes, count, duration, exact, millis, NONE, percent, plural, rate, short } from "../lib/format.js";
-import { members } from "../lib/json.js";
-import { answer } from "../lib/live.js";
 import { link } from "../lib/route.js";
-import { capacityTone, card, componentLink, empty, facts, loaded, tile } from "../parts/basics.js";
+import { capacityTone, card, componentLink, facts, tile } from "../parts/basics.js";
 import { COLUMNS, STORM_COLUMNS } from "../parts/columns.js";
 import { groupingText } from "../parts/graph.js";
 import { CHARTS, history } from "../parts/history.js";
+import { componentOptions } from "../parts/options.js";
 import { table } from "../parts/table.js";
-import { value } from "../parts/value.js";
 
 /** @template Row @typedef {import("../parts/table.js").Column<Row>} Column */
 
@@ -28,7 +26,7 @@ export function figures(c, status) {
       c.role === "bolt" && card({ title: "Inputs" }, inputs(status.edges.filter(({ to }) => to === c.name))),
       c.streams.length > 0 && card({ title: "Outputs" }, outputs(c, status.edges)),
       c.metrics && card({ title: "Own metrics", id: "metrics" }, facts(c.metrics.map((metric) => [metric.name, [exact(metric.value), h("span.note", ` ${metric.kind ?? ""}`)]]))),
-      card({ title: "Options", note: "Secrets are hidden", id: "options" }, options(c)),
+      componentOptions(c.name),
     ),
   ];
 }
@@ -101,13 +99,3 @@ function outputs(c, edges) {
 
 /** @param {string} name @param {string} stream */
 const sampleLink = (name, stream) => h("a", { href: link("component", { name, tab: "sample", stream }), title: "See a live sample" }, stream);
-
-/** @param {Component} c */
-function options({ name }) {
-  /** @type {import("../lib/live.js").Live<{components: {name: string, options?: Raw}[]}>} */
-  const topology = answer("topology", {}, { raw: ["options", "config"] });
-  return loaded(topology, ({ components }) => {
-    const given = members(components.find((c) => c.name === name)?.options ?? "{}");
-    return given.length ? facts(given.map(([option, raw]) => [option, value(raw)])) : empty("None are set");
-  });
-}

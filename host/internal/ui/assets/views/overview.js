@@ -7,8 +7,12 @@ import { card, componentLink, facts, languageBadge, notice, tile } from "../part
 import { COLUMNS, STORM_COLUMNS } from "../parts/columns.js";
 import { graph } from "../parts/graph.js";
 import { CHARTS, history } from "../parts/history.js";
+import { topologyConfig } from "../parts/options.js";
 import { table } from "../parts/table.js";
 import { followLog } from "./logs.js";
+
+/** @type {import("../parts/table.js").Column<Component>} */
+const NAME = { title: "Name", kind: "text", cell: (c) => [componentLink(c.name), h("small", languageBadge(c))] };
 
 /** @param {Status} status */
 export function overview(status) {
@@ -19,10 +23,12 @@ export function overview(status) {
   return [
     headlines(status, spouts),
     card({ title: "Topology", note: limit(status), id: "topology" }, graph(status, room()), waits(status)),
-    history([CHARTS.emitted, CHARTS.complete, CHARTS.cpu]),
+    history([CHARTS.intake, CHARTS.complete, CHARTS.cpu]),
     card({ title: "Spouts", note: covered, id: "spouts" }, components("spout", spouts, errors)),
     bolts.length > 0 && card({ title: "Bolts", note: covered, id: "bolts" }, components("bolt", bolts, errors)),
+    card({ title: "Resources", note: "CPU and memory are the subprocesses'. Built-in components run in the host", id: "resources" }, resources(status)),
     h("div.columns", card({ title: "Totals", note: covered }, totals(status, spouts)), card({ title: "This run" }, run(status))),
+    topologyConfig(),
   ];
 }
 
@@ -65,13 +71,20 @@ function components(role, rows, errors) {
   };
   /** @type {import("../parts/table.js").Column<Component>[]} */
   const columns = [
-    { title: "Name", kind: "text", cell: (c) => [componentLink(c.name), h("small", languageBadge(c))] },
+    NAME,
     { title: "Tasks", help: "Each task is its own executor", cell: (c) => c.tasks.length },
     role === "spout" ? COLUMNS.outRate : COLUMNS.inRate,
     ...STORM_COLUMNS[role],
     { title: "Last error", kind: "text", cell: lastError },
   ];
   return table(`The ${role}s`, columns, rows, (c) => c.name);
+}
+
+/** @param {Status} status */
+function resources({ components }) {
+  const { queued, lag, child, restarts, cpu, memory } = COLUMNS;
+  const onEventTime = components.some((c) => c.watermark_lag_seconds !== undefined);
+  return table("Resources", [{ ...NAME, cell: (c) => componentLink(c.name) }, queued, onEventTime && lag, child, restarts, cpu, memory], components, (c) => c.name);
 }
 
 /** Storm UI's "topology stats". @param {Status} status @param {Component[]} spouts */

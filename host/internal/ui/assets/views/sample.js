@@ -30,7 +30,7 @@ export function sample({ name, streams }, { edges }) {
     picker("Stream", choices.map(({ side, stream }, i) => [String(i), `${side === "input" ? "Receives" : "Emits"}: ${stream}`]), String(place), (i) => setParams(choices[Number(i)])),
     button(tap.paused ? "Resume" : "Pause", () => change(tap, { paused: !tap.paused })),
   ];
-  const note = tap.paused ? "Paused" : tap.held ? "Held while a value is open or selected" : `Up to ${RATE} tuples a second, the newest first`;
+  const note = tap.paused ? "Paused" : tap.held ? "Held while you look at a value" : `Up to ${RATE} tuples a second, the newest first`;
   return card(
     { title: "Live sample", note, tools, id: "sample" },
     tap.error && notice("bad", tap.error),
@@ -56,7 +56,7 @@ async function follow(tap, query, signal) {
     try {
       for await (const line of lines("tap", query, signal)) {
         const shown = document.querySelector("#sample table");
-        const held = !!shown && (isSelected(shown) || !!shown.querySelector("details[open]"));
+        const held = !!shown && (isSelected(shown) || !!shown.querySelector("details:is([open], :hover)"));
         const row = { ...parseKeeping(line, ["tuple"]), number: (tap.rows[0]?.number ?? 0) + 1 };
         change(tap, { held, error: "", rows: held ? tap.rows : [row, ...tap.rows.slice(0, MOST_ROWS - 1)] });
       }

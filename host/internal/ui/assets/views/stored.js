@@ -5,7 +5,7 @@ import { count } from "../lib/format.js";
 import { answer } from "../lib/live.js";
 import { param, setParams } from "../lib/route.js";
 import { card, empty, loaded, picker, submitting } from "../parts/basics.js";
-import { paged } from "../parts/paging.js";
+import { paged, UNTIL_FILLED } from "../parts/paging.js";
 import { table } from "../parts/table.js";
 import { memberColumns, value } from "../parts/value.js";
 
@@ -18,7 +18,7 @@ const MOST_NAMES = 1000;
 
 export function tables() {
   /** @type {Live<Page<{table: string}>>} */
-  const listed = answer("tables", { limit: MOST_NAMES });
+  const listed = answer("tables", { limit: MOST_NAMES }, UNTIL_FILLED);
   const names = listed.data?.items.map(({ table }) => table) ?? [];
   if (!names.length) return card({ title: "Tables" }, loaded(listed, () => empty("No local tables", "A table bolt with a local store writes them.")));
   const name = names.includes(param("table")) ? param("table") : names[0];
@@ -31,12 +31,12 @@ export function tables() {
     picker("Table", names.map((n) => [n, n]), name, (table) => setParams({ table, prefix: "" })),
     search([{ name: "prefix", hint: "Row begins with" }]),
   ];
-  return card({ title: "Tables", note: "As of the last checkpoint", tools, id: "tables" }, paged("rows", { table: name, prefix }, ["row", "cells"], show).view);
+  return card({ title: "Tables", note: "As of the last checkpoint", tools, id: "tables" }, paged("rows", { table: name, prefix }, { raw: ["row", "cells"] }, show).view);
 }
 
 export function state() {
   /** @type {Live<Page<Holder>>} */
-  const listed = answer("state", { limit: MOST_NAMES });
+  const listed = answer("state", { limit: MOST_NAMES }, UNTIL_FILLED);
   const holders = listed.data?.items ?? [];
   if (!holders.length) return card({ title: "State" }, loaded(listed, () => empty("No state", "No component has saved any yet.")));
   const holder = holders.find(({ component }) => component === param("component")) ?? holders.find(({ key }) => key.length) ?? holders[0];
@@ -47,7 +47,7 @@ export function state() {
   const show = (/** @type {Entry[]} */ entries) => (entries.length ? stateTable(entries) : empty(key.length ? "Nothing has this key" : "No entries"));
   const tools = [picker("Component", holders.map((c) => [c.component, c.component]), holder.component, choose), inputs.length > 0 && search(inputs)];
   const note = `${count(holder.entries)} ${holder.entries === 1 ? "entry" : "entries"} in no order, as of the last checkpoint`;
-  const { view } = paged("state", { component: holder.component, key }, ["key", "subkey", "state"], show);
+  const { view } = paged("state", { component: holder.component, key }, { raw: ["key", "subkey", "state"] }, show);
   return card({ title: "State", note, tools, id: "state" }, view);
 }
 
