@@ -15,6 +15,7 @@ func (r *Run) routes() http.Handler {
 	r.server.standingRoutes(mux)
 	r.monitor.Route(mux)
 	probe.Route(mux, r.topology, r.engine)
+	r.controls.Route(mux)
 	return mux
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/monitor"
 	"github.com/topohost/topohost/host/internal/statedir"
+	"github.com/topohost/topohost/host/internal/steering"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
 )
@@ -50,6 +51,8 @@ type RunOptions struct {
 	Replay *Replay
 	// Server, if set, also serves the API on the network.
 	Server *Server
+	// Killed, if set, is called when a request of the API stops the run.
+	Killed func()
 
 	disk vfs.FS // For tests. Nil means the real one.
 }
@@ -65,7 +68,10 @@ type Run struct {
 	store    *store.Store
 	topology *topology.Topology
 	server   *Server
+	controls steering.Controls
 	closers  []func() error
+
+	ownsServer bool
 }
 
 // Open checks the topology, starts its subprocesses and takes its state folder.
@@ -87,7 +93,7 @@ func (f File) Open(ctx context.Context, o RunOptions) (*Run, error) {
 		o.Log = slog.Default()
 	}
 	if r.topology, r.server = t, o.Server; o.Server == nil {
-		r.server = newServer(o.Log)
+		r.server, r.ownsServer = newServer(o.Log), true
 	}
 	r.onClose(t.Close)
 	if err := r.open(ctx, t, o); err != nil {
@@ -136,6 +142,12 @@ func (r *Run) open(ctx context.Context, t *topology.Topology, o RunOptions) erro
 	}
 	r.monitor = monitor.New(t.Name, r.Guarantees, r.engine)
 	r.onClose(r.monitor.Start())
+	r.controls = steering.Controls{Name: t.Name, Engine: r.engine, Log: o.Log, Stop: func() {
+		if o.Killed != nil {
+			o.Killed()
+		}
+		r.Stop()
+	}}
 	r.onClose(r.server.attach(r, dir))
 	return nil
 }
@@ -165,7 +177,10 @@ func (r *Run) end(err error) error {
 		err = errors.Join(err, closer())
 	}
 	if r.store != nil && r.store.Health().Err() != nil {
-		return context.Cause(r.store.Health())
+		err = context.Cause(r.store.Health())
+	}
+	if r.server.farewell.Note(err); r.ownsServer {
+		r.server.Close()
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"github.com/topohost/topohost/host/internal/reply"
 	"github.com/topohost/topohost/host/internal/server"
 	"github.com/topohost/topohost/host/internal/statedir"
+	"github.com/topohost/topohost/host/internal/steering"
 )
 
 // ServeOptions say where a Server listens. With the zero value it does not.
@@ -34,6 +36,9 @@ type Server struct {
 	between http.Handler // Answers while there is no run.
 	current atomic.Pointer[http.Handler]
 	stops   []func()
+
+	farewell    steering.Farewell
+	deactivated bool // The last run was, so the next one is.
 }
 
 // Serve takes the addresses and begins to answer. Close the Server after its last run.
@@ -99,10 +104,14 @@ func (s *Server) Close() {
 	for _, stop := range s.stops {
 		stop()
 	}
+	s.farewell.Say()
 }
 
 // attach answers with a run's routes, on the network and on the socket in dir, until detach is called.
 func (s *Server) attach(r *Run, dir statedir.Dir) (detach func()) {
+	if s.deactivated {
+		_, _ = r.engine.Deactivate(context.Background()) // Before the run begins, it waits for nothing.
+	}
 	var lease server.Lease
 	routes := lease.Lend(r.routes())
 	s.current.Store(&routes)
@@ -110,21 +119,25 @@ func (s *Server) attach(r *Run, dir statedir.Dir) (detach func()) {
 	if listener, err := dir.Listen(); err != nil {
 		s.log.Warn("other commands cannot reach this run: " + err.Error())
 	} else {
-		stopSocket = server.Serve(listener, withQueries(routes, lease.Lend(inspect.Queries(r.store))))
+		stopSocket = server.Serve(listener, s.onSocket(routes, lease.Lend(inspect.Queries(r.store))))
 	}
 	return func() {
 		lease.End()
+		s.deactivated = r.engine.Deactivated()
 		s.current.Store(&s.between)
 		stopSocket()
 	}
 }
 
-// withQueries adds the route that only the socket has, since it gives things as they are stored.
-func withQueries(routes, queries http.Handler) http.HandlerFunc {
+// onSocket adds the routes that only the socket has: one gives things as they are stored, and one outlasts the run.
+func (s *Server) onSocket(routes, queries http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, request *http.Request) {
-		if request.URL.Path == inspect.QueryPath {
+		switch request.URL.Path {
+		case inspect.QueryPath:
 			queries.ServeHTTP(w, request)
-		} else {
+		case api.EndPath:
+			s.farewell.ServeHTTP(w, request)
+		default:
 			routes.ServeHTTP(w, request)
 		}
 	}

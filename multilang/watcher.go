@@ -19,6 +19,7 @@ type Watcher struct {
 
 	named    []*function // By the last loading, whether or not they could be started.
 	loadedAt time.Time
+	loading  *bool // Whether that is still under way.
 }
 
 // NewWatcher returns a Watcher for the topology in a file, which has not been read yet.
@@ -34,21 +35,27 @@ func (w *Watcher) Catalog(catalog component.Catalog, toRun bool) component.Catal
 	case <-w.replans: // This loading takes up every change so far.
 	default:
 	}
-	w.named, w.loadedAt = nil, time.Now()
+	loading := new(true)
+	w.named, w.loadedAt, w.loading = nil, time.Now(), loading
 	catalog.Runtimes = maps.Clone(catalog.Runtimes)
 	for key, create := range catalog.Runtimes {
 		catalog.Runtimes[key] = func() component.Definition {
 			definition := create()
-			if f, ok := definition.(*function); ok {
-				if w.named = append(w.named, f); toRun {
-					f.watcher = w
-				}
+			f, ok := definition.(*function)
+			if ok && *loading {
+				w.named = append(w.named, f)
+			}
+			if ok && toRun {
+				f.watcher = w
 			}
 			return definition
 		}
 	}
 	return catalog
 }
+
+// Loaded must come before the topology runs, because a rebalance goes on using its catalog.
+func (w *Watcher) Loaded() { *w.loading = false }
 
 // Await returns when the topology must be loaded again to take up a change, and accept has agreed, or when ctx ends.
 // accept is given the reason. If it refuses, or if the last run failed, it is asked at the next save that could mend that.

@@ -187,7 +187,7 @@ func (s *spout) reportFirstLook() {
 		look.bytes += f.seen.Size
 	}
 	switch path := s.nameOf(s.source.path); {
-	case look.tasks < s.plan.Parallelism || look.anyNew:
+	case look.tasks < s.plan.Parallelism || look.anyNew || s.plan.Start.Running:
 	case look.files == 0:
 		task.Log().Warn(path + " matches no files" + s.pattern.nearMiss(s.disk))
 	case look.bytes == 0:

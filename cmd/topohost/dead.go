@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/topohost/topohost/host"
+	"github.com/topohost/topohost/host/api"
 )
 
 func deadCommand() *cobra.Command {
@@ -29,8 +31,8 @@ func deadCommand() *cobra.Command {
 func replayCommand(component *string) *cobra.Command {
 	command := &cobra.Command{
 		Use: "replay [FILE]", Short: "Give each dead letter to the bolt that rejected it, once",
-		Long: `Run the topology on its dead letters alone, and exit. Each goes to the bolt that rejected it, once.
-Those that fail again are dead letters again. Give the same --set as to run.`,
+		Long: `Give each dead letter to the bolt that rejected it, once. Those that fail again are dead letters again.
+If the topology is running, they go in among its other tuples. If not, it is run on them alone; give the same --set as to run.`,
 	}
 	file := takeFileArgument(command)
 	var f runFlags
@@ -38,13 +40,32 @@ Those that fail again are dead letters again. Give the same --set as to run.`,
 	command.Flags().StringVar(&f.StateDir, "state", "", "the state folder `DIR`, if the run was given one")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		file.Path, f.Replay = fileAt(file.Path), &host.Replay{Component: *component}
-		err := f.run(command.Context(), file)
-		if errors.Is(err, host.ErrStateInUse) {
-			return fmt.Errorf("%w\nStop it, replay, and start it again; it resumes where it left off", err)
+		if err := replayLive(command.Context(), file, f.StateDir, *component); !errors.Is(err, api.ErrNotRunning) {
+			return err
 		}
-		return err
+		return f.run(command.Context(), file)
 	}
 	return command
+}
+
+// replayLive has a running host replay the letters. stateDir is empty for the default.
+func replayLive(ctx context.Context, file *host.File, stateDir, component string) (err error) {
+	client := api.Client{StateDir: stateDir}
+	if stateDir == "" {
+		if client.StateDir, err = file.StateDir(); err != nil {
+			return api.ErrNotRunning // Loading the file says what is wrong with it.
+		}
+	}
+	var answer api.Replayed
+	if err := client.Post(ctx, "/api/dead/replay", api.Letters{Component: component}, &answer); err != nil {
+		return err
+	}
+	if fmt.Fprintln(os.Stderr, printable(answer.Message)); answer.FailedAgain == 0 {
+		return nil
+	}
+	fmt.Fprintf(os.Stderr, "the running host has not read any edits, unless it has --watch; see the letters with: topohost dead%s\n",
+		printable(file.StateFlags(stateDir)))
+	return errDeadLetters
 }
 
 func discardCommand(component *string) *cobra.Command {
@@ -53,6 +74,10 @@ func discardCommand(component *string) *cobra.Command {
 		Args: takesArguments(0, "discard takes no arguments; a component goes after --component"),
 	}
 	withState(command, func(state stateFolder, _ []string) error {
+		err := steer(command.Context(), api.Client{StateDir: state.dir}, "/api/dead/discard", api.Letters{Component: *component})
+		if !errors.Is(err, api.ErrNotRunning) {
+			return err
+		}
 		discarded, err := host.DiscardDeadLetters(command.Context(), state.dir, *component)
 		if err == nil {
 			fmt.Fprintln(os.Stderr, "discarded "+plural(discarded, "dead letter"))
@@ -70,7 +95,7 @@ func replaySummary(status host.Status, stopped bool) string {
 	}
 	lines = append(lines, "replayed "+plural(status.Replay.Replayed, "dead letter"))
 	for _, left := range status.Replay.Left {
-		lines = append(lines, fmt.Sprintf("left %s of %q: %s", plural(left.Count, "dead letter"), left.Component, left.Reason))
+		lines = append(lines, left.String())
 	}
 	if stopped {
 		lines = append(lines, "stopped early; the next replay takes the rest")

@@ -51,7 +51,7 @@ Exit status: 0 done, 1 failed while running, 2 wrong usage or topology,
 	root.PersistentPreRun = func(*cobra.Command, []string) { wellFormed = true }
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Write a topology:", initCommand(), validateCommand(), componentsCommand(), schemaCommand(), importCommand(), checkCommand())
-	addGroup(root, "Run and steer it:", runCommand())
+	addGroup(root, "Run and steer it:", runCommand(), activateCommand(), deactivateCommand(), rebalanceCommand(), killCommand())
 	addGroup(root, "Look at it while it runs:", tapCommand())
 	addGroup(root, "Read what it has stored:", scanCommand(), stateCommand(), deadCommand(), debugCommand())
 	root.AddCommand(versionCommand())
@@ -71,7 +71,7 @@ Exit status: 0 done, 1 failed while running, 2 wrong usage or topology,
 		return exitMistake
 	}
 	fmt.Fprintln(os.Stderr, "topohost: "+indent(printable(err.Error())))
-	if errors.Is(err, host.ErrStateInUse) {
+	if errors.Is(err, host.ErrStateInUse) || isLocked(err) {
 		return exitStateInUse
 	} else if errors.Is(err, api.ErrNotRunning) {
 		return exitNotRunning

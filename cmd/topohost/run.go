@@ -70,7 +70,7 @@ type session struct {
 	*runFlags
 	console *console
 	began   time.Time
-	// stopping ends at Ctrl-C, or when the time of --for is up.
+	// stopping ends at Ctrl-C or a kill, or when the time of --for is up.
 	stopping    context.Context //nolint:containedctx // It lasts as long as the command.
 	stopAfter   func()          // Starts the time of --for.
 	deadLetters int64           // Of earlier runs.
@@ -96,6 +96,7 @@ func (f *runFlags) run(ctx context.Context, file *host.File) error {
 	}
 	stopping, stop := context.WithCancel(onInterrupt(ctx, s.console, f.Log))
 	defer stop()
+	f.Killed = stop
 	if s.stopping, s.stopAfter = stopping, func() {}; f.duration > 0 {
 		f.Deadline, s.stopAfter = s.began.Add(f.duration), sync.OnceFunc(func() { time.AfterFunc(f.duration, stop) })
 	}

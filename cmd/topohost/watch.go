@@ -42,6 +42,7 @@ func (w watchedSession) runUntilChanged(ctx context.Context) (bool, error) {
 	if run == nil {
 		return false, err
 	}
+	w.watcher.Loaded()
 	w.Log.Info("watching " + w.file.Path + " and the files of its Python and Ruby bolts")
 	running, cutOff := context.WithCancel(ctx)
 	changed := make(chan bool)

@@ -79,6 +79,13 @@ type Spout interface {
 	Next(ctx context.Context, limit int) (Flow, error)
 }
 
+// A Rester is a Spout that has work to do while the topology is deactivated. Other spouts are just not called.
+type Rester interface {
+	// Rest takes the place of Next: it is called at first, and after each Task.Wake. It asks its source for
+	// nothing more, and reports whether all that it has emitted is settled.
+	Rest(ctx context.Context) (settled bool, err error)
+}
+
 // A Bolt turns tuples into others. If it is an io.Closer it is closed when its task ends.
 type Bolt interface {
 	Process(ctx context.Context, in tuple.Batch) error

@@ -143,6 +143,8 @@ type Start struct {
 	// Waits reports whether there is still time to wait for input. It is nil unless the run is one that would.
 	Waits func() bool
 	Log   *slog.Logger
+	// Running says that the topology runs already, and a rebalance is planning new tasks for the component.
+	Running bool
 }
 
 // A StateLayout is stored with a component's state, so that it can be shown without the topology.

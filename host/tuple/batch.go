@@ -11,6 +11,8 @@ import (
 type Source struct {
 	Spout string
 	File  string // Empty unless the spout reads files.
+	// Replayed says that the tuples were dead letters, so it says nothing of a bolt if they fail.
+	Replayed bool
 }
 
 // An Origin is the input record that a tuple descends from. Tuples made on a tick have none.
@@ -21,10 +23,13 @@ type Origin struct {
 	Tree *acker.Tree
 }
 
+// Replayed reports whether the tuple descends from a dead letter.
+func (o Origin) Replayed() bool { return o.Source != nil && o.Source.Replayed }
+
 // String names the place, or returns "" if there is none.
 func (o Origin) String() string {
 	switch line := strconv.FormatInt(o.Line, 10); {
-	case o.Source == nil:
+	case o.Source == nil || o.Source.Spout == "" && o.Source.File == "":
 		return ""
 	case o.Source.File != "":
 		return o.Source.File + ":" + line

@@ -25,16 +25,19 @@ type boltLoop struct {
 	// none. It is real time, not the clock's, because it measures speed.
 	busySince time.Time
 	receipts  receipts
+	flushedAt int64 // The steps given, up to the tick that came last before a rebalance.
 	ending
 }
 
 func (t *task) runBolt(ctx context.Context) (err error) {
-	bolt, err := t.node.Definition.(component.BoltDefinition).OpenBolt(ctx, t)
-	t.engine.opened.Done()
-	if err != nil {
+	bolt, err := t.definition.(component.BoltDefinition).OpenBolt(ctx, t)
+	if t.reportOpen(err); err != nil {
 		return err
 	}
 	defer closeInto(&err, bolt)
+	if err := t.awaitStart(ctx); err != nil {
+		return err
+	}
 	loop := &boltLoop{task: t, bolt: bolt, nextTick: t.Now().Add(t.node.Tick)}
 	loop.pipeline, _ = bolt.(component.Pipeline)
 	if t.node.Tick > 0 {
@@ -84,7 +87,8 @@ func (l *boltLoop) turn(ctx context.Context) (ended bool, err error) {
 		}
 		return false, l.advance(ctx)
 	case it.barrier != nil:
-		return it.barrier.final, l.reach(ctx, it.barrier, it.unfinished)
+		err := l.reach(ctx, it.barrier, it.unfinished)
+		return err == nil && l.leavesAt(it.barrier), err
 	}
 	return false, l.process(ctx, it.batch)
 }
@@ -207,6 +211,8 @@ func (l *boltLoop) reach(ctx context.Context, b *barrier, moreToCome bool) (err 
 	inputEnded := b.ending && !moreToCome && (b.cyclesQuiet || !l.node.InCycle)
 	if err = l.fireBeforeBarrier(ctx); err == nil && inputEnded {
 		err = l.conclude(ctx)
+	} else if err == nil {
+		err = l.tickBeforeLeaving(ctx, b)
 	}
 	if forerunner, ok := l.bolt.(component.Forerunner); ok && err == nil && l.mayRunAhead(b) && forerunner.Fence() {
 		defer forerunner.Unfence()
@@ -229,15 +235,17 @@ func (l *boltLoop) reach(ctx context.Context, b *barrier, moreToCome bool) (err 
 	if err != nil {
 		return err
 	}
-	if holds := l.holds(); b.ending {
+	holds := l.holds()
+	if b.ending {
 		against.unfinished, against.looping = holds || !inputEnded || !l.finished, holds && l.node.InCycle
 	}
-	l.pass(b, against, l.report(inputEnded))
+	l.pass(b, against, l.report(inputEnded, holds))
 	return nil
 }
 
-func (l *boltLoop) report(inputEnded bool) progress {
+func (l *boltLoop) report(inputEnded, busy bool) progress {
 	p := progress{inputEnded: inputEnded, holding: l.backlog.Holding || l.replayer != nil && len(l.replayer.again) > 0}
+	p.busy, p.replaying = busy, busy && l.replayer != nil && l.replayer.hasLetters()
 	if l.timers != nil {
 		p.sightings, l.sightings = l.sightings, watermark.Sightings{}
 		p.firedUpTo, p.hasTimers = l.firedUpTo(), l.timers.Earliest() < math.MaxInt64

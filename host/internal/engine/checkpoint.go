@@ -19,6 +19,7 @@ type barrier struct {
 	ending           bool // The spouts are done; see Engine.end.
 	cyclesQuiet      bool // Nothing went round a cycle between the last two ending barriers.
 	final            bool // Tasks exit after it.
+	hold             *hold
 }
 
 // A part is one task's share of a checkpoint.
@@ -61,10 +62,11 @@ func (e *Engine) coordinate(ctx context.Context) error {
 		if err != nil {
 			return err
 		} else if ending {
+			e.endSteering(errFinishing)
 			return e.end(ctx, &pending)
 		}
 		forced := pending.changes.Size()+pending.postedBytes > maxDeclinedBytes
-		if _, err := e.take(ctx, &barrier{forced: forced}, &pending); err != nil {
+		if err := e.takeNext(ctx, &barrier{forced: forced}, &pending); err != nil {
 			return err
 		}
 	}
@@ -102,7 +104,7 @@ func (e *Engine) awaitCheckpoint(ctx context.Context) (ending bool, err error) {
 		if e.spoutsLeft.Load() == 0 && (e.Once || e.stopping.Load()) {
 			return true, nil
 		}
-		if e.hurried.Swap(false) || e.dirtyBytes.Load() >= int64(e.topology.Settings.CheckpointBytes) {
+		if e.hurried.Swap(false) || len(e.errands) > 0 || e.dirtyBytes.Load() >= int64(e.topology.Settings.CheckpointBytes) {
 			return false, nil
 		}
 		if interval == nil && e.active.Load() {

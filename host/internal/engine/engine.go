@@ -9,8 +9,8 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -63,6 +63,7 @@ type Engine struct {
 
 	watchers watchers
 	accounts accounts
+	controls
 
 	publishAt time.Time // When a Publisher wants its next turn. It is the coordinator's.
 
@@ -82,7 +83,10 @@ type Engine struct {
 
 // A node is a component and its tasks.
 type node struct {
-	*topology.Node
+	*topology.Node                // As it was loaded.
+	current        *topology.Node // As its present tasks were planned.
+	ids            []int          // Of all the tasks that it has had, by index.
+
 	tasks     []*task
 	producers []*node
 	eventTime *eventTime // Nil unless it goes by that.
@@ -108,31 +112,28 @@ func New(t *topology.Topology, st *store.Store, o Options) (*Engine, error) {
 		o.Clock = systemClock{}
 	}
 	e := &Engine{Options: o, topology: t, store: st, attention: newSignal()}
+	e.controls.prepare()
 	if err := e.checkShapes(); err != nil {
 		return nil, err
 	}
 	byPlan := map[*topology.Node]*node{}
 	for _, planned := range t.Nodes {
-		n := &node{Node: planned}
+		n := &node{Node: planned, current: planned, ids: slices.Clone(planned.TaskIDs[planned.Name])}
 		for index := range n.Parallelism {
-			task, err := newTask(e, n, index)
+			task, err := newTask(e, n, planned, index)
 			if err != nil {
 				return nil, err
 			}
 			n.tasks = append(n.tasks, task)
 		}
 		byPlan[planned] = n
-		e.nodes, e.tasks = append(e.nodes, n), append(e.tasks, n.tasks...)
-		if n.IsSpout {
-			e.spouts = append(e.spouts, n.tasks...)
-		}
+		e.nodes = append(e.nodes, n)
 	}
+	e.listTasks()
 	for _, n := range e.nodes {
 		for input, edge := range n.Edges {
 			n.producers = append(n.producers, byPlan[edge.From])
-			for _, sender := range byPlan[edge.From].tasks {
-				sender.connect(edge, input, n)
-			}
+			n.connect(input)
 		}
 	}
 	if o.Hand != nil {
@@ -144,7 +145,6 @@ func New(t *topology.Topology, st *store.Store, o Options) (*Engine, error) {
 		}
 	}
 	e.spoutsLeft.Store(int64(len(e.spouts)))
-	e.parts = make(chan part, len(e.tasks))
 	if o.Replay != nil {
 		if err := e.prepareReplay(); err != nil {
 			return nil, err
@@ -153,9 +153,28 @@ func New(t *topology.Topology, st *store.Store, o Options) (*Engine, error) {
 	return e, e.restorePending()
 }
 
+func (e *Engine) listTasks() {
+	e.tasks, e.spouts = nil, nil
+	for _, n := range e.nodes {
+		if e.tasks = append(e.tasks, n.tasks...); n.IsSpout {
+			e.spouts = append(e.spouts, n.tasks...)
+		}
+	}
+	e.parts = make(chan part, len(e.tasks))
+}
+
+// connect leads one of the node's inputs from each of its producer's tasks.
+func (n *node) connect(input int) {
+	for _, sender := range n.producers[input].tasks {
+		sender.connect(n.current.Edges[input], input, n)
+		sender.meterLanes()
+	}
+}
+
 // Run processes tuples until the input ends under Once, or until Stop, and then
 // commits. If it fails or ctx ends first, what came after the last checkpoint is forgotten.
 func (e *Engine) Run(ctx context.Context) error {
+	defer e.endSteering(errStopping)
 	if e.feeder != nil {
 		return e.replay(ctx)
 	}
@@ -172,23 +191,25 @@ func (e *Engine) process(ctx context.Context) error {
 	if err := e.redeliver(ctx); err != nil {
 		return err
 	}
-	group, ctx := errgroup.WithContext(ctx)
+	e.group, e.running = errgroup.WithContext(ctx)
 	e.opened.Add(len(e.tasks))
 	for _, t := range e.tasks {
-		group.Go(func() error {
-			if err := t.run(ctx); err != nil {
-				return fmt.Errorf("%s: %w", t.node, err)
-			}
-			return nil
-		})
+		e.launch(e.running, t)
 	}
-	group.Go(func() error { return e.coordinate(ctx) })
-	return group.Wait()
+	e.group.Go(e.admitRequests)
+	e.group.Go(func() error {
+		defer e.endSteering(errStopping)
+		return e.coordinate(e.running)
+	})
+	return e.group.Wait()
 }
 
 // Stop makes Run take no more input, finish what is under way, and return.
 func (e *Engine) Stop() {
+	e.layout.RLock()
+	defer e.layout.RUnlock()
 	e.stopping.Store(true)
+	e.endSteering(errStopping)
 	e.attention.send()
 	for _, t := range e.tasks {
 		t.Wake()

@@ -35,12 +35,15 @@ type eventTime struct {
 type progress struct {
 	unread, behind, expected []*tuple.Source // A spout's; see watermark.Report.
 	looked                   time.Time
+	rested                   bool // It has been kept from reading since the last barrier.
 
 	sightings  watermark.Sightings
 	firedUpTo  int64
 	hasTimers  bool
 	holding    bool // It may yet emit for tuples from before the barrier.
 	inputEnded bool
+
+	busy, replaying bool // See findings.
 
 	// These are for a Stepper.
 	unsettled bool
@@ -198,13 +201,16 @@ func (e *Engine) followSplits(n *node, report watermark.Report) int64 {
 			p := &task.progress
 			report.Unread, report.Behind = append(report.Unread, p.unread...), append(report.Behind, p.behind...)
 			report.Expected = append(report.Expected, p.expected...)
+			report.Paused = report.Paused || p.rested
 			if !p.looked.IsZero() && e.Hand == nil {
 				report.Stale = max(report.Stale, report.Now.Sub(p.looked))
 			}
 		}
 	}
 	allowed, again := t.tracker.Follow(report)
-	if soon := report.Now.Add(e.topology.Settings.CheckpointInterval); !again.IsZero() && !again.After(report.Now) {
+	if soon := report.Now.Add(e.topology.Settings.CheckpointInterval); report.Paused && e.paused() {
+		again = time.Time{} // Nothing changes until the spouts resume, and they then ask for a cut.
+	} else if !again.IsZero() && !again.After(report.Now) {
 		again = soon // A split would be idle if its spout had looked lately.
 	} else if len(report.Unread) > 0 {
 		e.lookAgain(soon)

@@ -40,7 +40,9 @@ func (t *task) record(letter store.Letter, describe func() string) {
 	if err := t.writer.AddLetter(letter); err != nil {
 		t.failure = err
 	}
-	t.countRejected()
+	if t.countRejected(); letter.Again {
+		t.engine.failedAgain.Add(1)
+	}
 	if show, skipped := t.node.letterLog.admit(letter.Time); show {
 		message := "dead letter: " + describe()
 		if skipped > 0 {

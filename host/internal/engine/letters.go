@@ -2,8 +2,11 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/store"
@@ -26,30 +29,46 @@ type LeftLetters struct {
 	Count             int64
 }
 
+func (l LeftLetters) String() string {
+	return fmt.Sprintf("left %s of %q: %s", english.Plural(int(l.Count), "dead letter", ""), l.Component, l.Reason)
+}
+
 // A feeder is a spout of dead letters, in the task of the first real one. Each letter is removed by
 // the checkpoint that has its effects, so it is replayed exactly once. One that fails is a new letter.
 type feeder struct {
-	task      *task
-	stage     store.Stage // As the earlier runs left it.
-	next, end uint64      // The numbers of the letters that are yet to be looked at.
+	*letterScan
+	task    *task
+	stage   store.Stage      // As the earlier runs left it.
+	streams map[receiver]int // The task's outputs.
+}
 
-	streams  map[receiver]int // The task's outputs.
-	way      way              // That of the last letter.
-	replayed int64
-	left     map[LeftLetters]int64
+// A letterScan goes through the dead letters of a replay.
+type letterScan struct {
+	engine    *Engine
+	component string // Empty means all.
+	next, end uint64 // The numbers of the letters that are yet to be looked at.
+	way       way    // That of the last letter.
+	replayed  int64
+	left      map[LeftLetters]int64
+}
+
+func newLetterScan(e *Engine, component string) *letterScan {
+	return &letterScan{engine: e, component: component, left: map[LeftLetters]int64{}}
 }
 
 func (e *Engine) prepareReplay() (err error) {
 	for _, n := range e.nodes {
 		n.Settings.Blameless = true // All of them may fail again.
 	}
-	f := &feeder{task: e.spouts[0], end: e.store.NextLetter(), streams: map[receiver]int{}, left: map[LeftLetters]int64{}}
+	f := &feeder{letterScan: newLetterScan(e, e.Replay.Component), task: e.spouts[0], streams: map[receiver]int{}}
+	f.end = e.store.NextLetter()
 	for _, n := range e.nodes {
 		for input := range n.Edges {
 			f.connect(receiver{n, input})
 		}
 	}
 	e.feeder = f
+	f.task.meterLanes()
 	f.stage, err = e.store.Stage()
 	return err
 }
@@ -80,22 +99,22 @@ func (e *Engine) replay(ctx context.Context) error {
 	return e.store.SetStage(store.Stage{Reading: f.stage.Reading})
 }
 
-// visit offers take the next letters that can be replayed, by f.way, and counts those that cannot.
-func (f *feeder) visit(take func(number uint64, letter *store.Letter) (taken, more bool)) error {
-	e, from := f.task.engine, f.next
-	f.next = f.end
-	return e.store.Letters(from, func(number uint64, letter store.Letter) (bool, error) {
-		if number >= f.end || !letter.IsOf(e.Replay.Component) {
-			return number < f.end, nil
+// visit offers take the next letters that can be replayed, by s.way, and counts those that cannot.
+func (s *letterScan) visit(take func(number uint64, letter *store.Letter) (taken, more bool)) error {
+	from := s.next
+	s.next = s.end
+	return s.engine.store.Letters(from, func(number uint64, letter store.Letter) (bool, error) {
+		if number >= s.end || !letter.IsOf(s.component) {
+			return number < s.end, nil
 		}
-		if reason := f.findWay(&letter); reason != "" {
-			f.left[LeftLetters{Component: letter.Component, Reason: reason}]++
+		if reason := s.findWay(&letter); reason != "" {
+			s.left[LeftLetters{Component: letter.Component, Reason: reason}]++
 			return true, nil
 		}
 		taken, more := take(number, &letter)
 		if !more {
-			if f.next = number; taken {
-				f.next++
+			if s.next = number; taken {
+				s.next++
 			}
 		}
 		return more, nil
@@ -125,10 +144,10 @@ func (f *feeder) outlet(letter *store.Letter) *outlet {
 	return out
 }
 
-func (f *feeder) status() *ReplayStatus {
-	status := &ReplayStatus{Replayed: f.replayed}
-	for _, left := range slices.SortedFunc(maps.Keys(f.left), compareLeft) {
-		left.Count = f.left[left]
+func (s *letterScan) status() *ReplayStatus {
+	status := &ReplayStatus{Replayed: s.replayed}
+	for _, left := range slices.SortedFunc(maps.Keys(s.left), compareLeft) {
+		left.Count = s.left[left]
 		status.Left = append(status.Left, left)
 	}
 	return status

@@ -41,14 +41,14 @@ func (f *feeder) connect(r receiver) {
 	t.streams, t.all, t.lanes = append(t.streams, o.streams...), append(t.all, o.all...), append(t.lanes, o.lanes...)
 }
 
-// findWay sets f.way for a letter, or returns why it cannot be replayed.
-func (f *feeder) findWay(letter *store.Letter) (reason string) {
-	if like := f.way.like; like == nil || like.Component != letter.Component || like.From != letter.From ||
+// findWay sets s.way for a letter, or returns why it cannot be replayed.
+func (s *letterScan) findWay(letter *store.Letter) (reason string) {
+	if like := s.way.like; like == nil || like.Component != letter.Component || like.From != letter.From ||
 		like.Stream != letter.Stream || like.Spout != letter.Spout || like.File != letter.File || !slices.Equal(like.Fields, letter.Fields) {
-		f.way = way{like: letter, source: letter.Origin().Source}
-		f.way.blocked = f.way.find(f.task.engine.nodes)
+		s.way = way{like: letter, source: &tuple.Source{Spout: letter.Spout, File: letter.File, Replayed: true}}
+		s.way.blocked = s.way.find(s.engine.nodes)
 	}
-	return f.way.obstacle(letter)
+	return s.way.obstacle(letter)
 }
 
 // TupleOf returns a dead letter's tuple as its bolt would now get it, or why it cannot.

@@ -89,9 +89,9 @@ func (o *outputs) connect(edge *topology.Edge, input int, receiver *node) {
 	if stream.direct == nil {
 		stream.direct = map[int]*outlet{}
 	}
-	for i, id := range receiver.TaskIDs[receiver.Name] {
-		stream.direct[id] = o.newOutlet(stream.Stream)
-		stream.direct[id].routes = []*route{{grouping: topology.Direct, input: input, lanes: lanes[i : i+1]}}
+	for i, t := range receiver.tasks {
+		stream.direct[t.taskID] = o.newOutlet(stream.Stream)
+		stream.direct[t.taskID].routes = []*route{{grouping: topology.Direct, input: input, lanes: lanes[i : i+1]}}
 	}
 }
 

@@ -61,26 +61,28 @@ func (e *Engine) restorePending() error {
 				len(left.Tuples), left.Component))
 			continue
 		}
-		n := e.nodes[at]
-		heir := n.tasks[left.Task%len(n.tasks)]
-		if err := heir.writer.SetPending(left.Task, nil, false); err != nil {
-			return err
-		}
-		for _, t := range n.tasks {
-			if t.replayer == nil {
-				t.replayer = newReplayer(t)
-			}
-			t.replayer.changed = true
-		}
-		for _, stored := range left.Tuples {
-			if left.Replayed && e.Replay == nil { // If they all failed again, this run would blame the bolt.
-				heir.keep(store.Letter{Cause: "a replay of dead letters was cut short before it was finished", Tuple: stored})
-			} else {
-				n.restore(stored, heir)
-			}
-		}
+		e.nodes[at].inherit(left)
 	}
 	return err
+}
+
+// inherit shares out what one earlier task left. The next checkpoint stores it under the new tasks instead.
+func (n *node) inherit(left store.Pending) {
+	heir := n.tasks[left.Task%len(n.tasks)]
+	heir.writer.ClearPending(left.Task)
+	for _, t := range n.tasks {
+		if t.replayer == nil {
+			t.replayer = newReplayer(t)
+		}
+		t.replayer.changed = true
+	}
+	for _, stored := range left.Tuples {
+		if left.Replayed && heir.engine.Replay == nil { // If they all failed again, this run would blame the bolt.
+			heir.keep(store.Letter{Cause: "a replay of dead letters was cut short before it was finished", Tuple: stored})
+		} else {
+			n.restore(stored, heir)
+		}
+	}
 }
 
 func (n *node) restore(stored store.Tuple, heir *task) {
@@ -99,8 +101,19 @@ func (n *node) restore(stored store.Tuple, heir *task) {
 	builder.End(stored.Origin())
 	one := builder.Take()
 	one.Input, one.Sender = input, n.TaskIDs[stored.From][0]
-	if edge := n.Edges[input]; edge.Grouping == topology.Fields {
-		heir = n.tasks[owner(one.Key(nil, 0, edge.Key).Group(), len(n.tasks))]
-	}
+	heir = n.receiverOf(&one, heir.index)
 	heir.replayer.again = append(heir.replayer.again, attempt{in: one})
+}
+
+// receiverOf returns the task that now gets a tuple which the task with the given index once had.
+func (n *node) receiverOf(one *tuple.Batch, index int) *task {
+	switch edge := n.current.Edges[one.Input]; edge.Grouping {
+	case topology.Fields:
+		index = owner(one.Key(nil, 0, edge.Key).Group(), len(n.tasks))
+	case topology.Global:
+		index = 0
+	case topology.Expression:
+		index = newComputed(edge, len(n.tasks), n.tasks[0].log).choose(one, 0)[0]
+	}
+	return n.tasks[index%len(n.tasks)]
 }

@@ -91,7 +91,7 @@ func (r *replayer) next() (it item, ok bool, err error) {
 
 // room returns how many more tuples may be taken from the inbox.
 func (r *replayer) room() int {
-	if r.runningSize >= maxPendingBytes/r.node.Parallelism || r.Now().Before(r.resumeAt) {
+	if r.runningSize >= maxPendingBytes/r.crewSize || r.Now().Before(r.resumeAt) {
 		return 0
 	}
 	return max(0, r.treesAllowed()-len(r.again))
@@ -99,7 +99,7 @@ func (r *replayer) room() int {
 
 func (r *replayer) treesAllowed() int {
 	if most := r.node.Settings.MaxPending; most > 0 && r.node.StartsTrees {
-		return max(1, most/r.node.Parallelism) - r.acker.Pending()
+		return max(1, most/r.crewSize) - r.acker.Pending()
 	}
 	return math.MaxInt
 }

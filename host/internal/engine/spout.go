@@ -23,28 +23,34 @@ type spoutLoop struct {
 	source  *tuple.Source // Of the latest tuple.
 	sending time.Duration // Since the last barrier.
 	looked  time.Time     // When it last knew of all its input.
+	resting
 }
 
 func (t *task) runSpout(ctx context.Context) (err error) {
 	spout, err := t.openSpout(ctx)
-	t.engine.opened.Done()
-	if err != nil {
+	if t.reportOpen(err); err != nil {
 		return err
 	}
 	defer closeInto(&err, spout)
-	t.engine.opened.Wait()
+	if err := t.awaitStart(ctx); err != nil {
+		return err
+	}
 	t.meter.Enter(meter.Working)
 
 	for l := (&spoutLoop{task: t, spout: spout, flow: component.More}); err == nil; {
 		if b := t.asked.Swap(nil); b != nil {
-			if t.pass(b, reservations{}, l.report()); b.final {
+			if t.pass(b, reservations{}, l.reportRest(l.report())); t.leavesAt(b) {
 				return nil
 			}
 		}
 		if l.flow == component.Done && t.refilled.Swap(false) {
 			l.flow = component.More
 		}
-		if l.flow == component.Done || t.engine.overfull() || !t.woken.Swap(false) && l.flow == component.Idle {
+		if l.flow != component.Done && t.engine.paused() {
+			err = l.rest(ctx)
+		} else if l.atRest {
+			l.resume()
+		} else if l.flow == component.Done || t.engine.overfull() || !t.woken.Swap(false) && l.flow == component.Idle {
 			if err = t.sleep(ctx); l.flow == component.Idle && !t.woken.Load() {
 				l.looked = l.Now()
 			}
@@ -58,7 +64,7 @@ func (t *task) runSpout(ctx context.Context) (err error) {
 func (t *task) openSpout(ctx context.Context) (component.Spout, error) {
 	switch f := t.engine.feeder; {
 	case f == nil:
-		return t.node.Definition.(component.SpoutDefinition).OpenSpout(ctx, t)
+		return t.definition.(component.SpoutDefinition).OpenSpout(ctx, t)
 	case f.task == t:
 		return f, nil
 	}
@@ -78,6 +84,7 @@ func (l *spoutLoop) next(ctx context.Context) (err error) {
 	began := time.Now()
 	err = l.flush(ctx)
 	if l.sending += time.Since(began); l.flow == component.Done {
+		l.exhausted = true
 		l.engine.spoutsLeft.Add(-1)
 		l.engine.attention.send()
 	}

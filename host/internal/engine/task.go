@@ -18,6 +18,7 @@ import (
 	"github.com/topohost/topohost/host/internal/meter"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/tuple"
 )
 
@@ -44,6 +45,7 @@ type task struct {
 	acks         []acker.Edge // To follow what has been emitted.
 	failure      error        // From a method that cannot return one.
 
+	membership
 	timekeeper
 	handled
 	progress progress // At the last cut. It is the coordinator's.
@@ -54,15 +56,16 @@ type task struct {
 	tally
 }
 
-func newTask(e *Engine, n *node, index int) (*task, error) {
-	writer, err := e.store.NewWriter(n.Name, n.Settings.CacheBytes/n.Parallelism)
+func newTask(e *Engine, n *node, planned *topology.Node, index int) (*task, error) {
+	writer, err := e.store.NewWriter(n.Name, n.Settings.CacheBytes/planned.Parallelism)
 	name := n.String()
-	if n.Parallelism > 1 {
+	if planned.Parallelism > 1 {
 		name = fmt.Sprintf("%s[%d]", name, index)
 	}
 	t := &task{
-		outputs: newOutputs(n.Outputs, n.TaskIDs[n.Name][index], e.topology.Tracking), engine: e, node: n, index: index,
+		outputs: newOutputs(n.Outputs, planned.TaskIDs[n.Name][index], e.topology.Tracking), engine: e, node: n, index: index,
 		log: e.Log.With("component", name), wake: newSignal(), writer: writer,
+		membership: membership{definition: planned.Definition, crewSize: planned.Parallelism},
 	}
 	t.watch = watchpoint{&e.watchers, Place{n.Name, index, t.taskID}}
 	if t.inbox = newInbox(t.wake); n.StartsTrees {
@@ -85,7 +88,7 @@ func (t *task) State() component.State { return t.writer.State() }
 func (t *task) Post(data []byte)       { t.posted = append(t.posted, data...) }
 func (t *task) Restarted()             { t.meter.Add(meter.Restarts, 1) }
 
-func (t *task) Owns(key tuple.Key) bool { return owner(key.Group(), t.node.Parallelism) == t.index }
+func (t *task) Owns(key tuple.Key) bool { return owner(key.Group(), t.crewSize) == t.index }
 
 // Now is the topology's time for a built-in bolt, which has no process to wait for, and the Clock's for the others.
 func (t *task) Now() time.Time {
@@ -152,7 +155,6 @@ func (t *task) Progress(done, total int64) {
 func (t *task) run(ctx context.Context) error {
 	defer t.writer.Close()
 	defer t.meter.Enter(meter.Idle)
-	t.meterLanes()
 	if t.node.IsSpout {
 		return t.runSpout(ctx)
 	}

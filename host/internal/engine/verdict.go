@@ -32,7 +32,7 @@ func (r *replayer) giveUpOn(one tuple.Batch, cause error, othersSucceeded bool) 
 	if timedOut {
 		letter.Cause = r.node.Settings.TimedOut()
 	}
-	if othersSucceeded || r.node.Settings.Blameless {
+	if othersSucceeded || r.node.Settings.Blameless || one.Origin(0).Replayed() {
 		r.Reject(letter)
 		return
 	}

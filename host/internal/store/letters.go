@@ -32,6 +32,18 @@ func (w *Writer) AddLetter(letter Letter) error {
 	return err
 }
 
+// RemoveLetters adds the removal of dead letters to the changes.
+func (c *Changes) RemoveLetters(numbers []uint64) {
+	if len(numbers) == 0 {
+		return
+	}
+	removed := newSegmentMap()
+	for _, number := range numbers {
+		removed.Append(letterKey(number)[1:], nil)
+	}
+	c.segments = append(c.segments, segment{[]byte{spaceLetters}, removed})
+}
+
 // RemoveLetter adds the removal of a dead letter to the task's changes.
 func (w *Writer) RemoveLetter(number uint64) {
 	if w.removed == nil {
@@ -62,6 +74,14 @@ func (s *Store) Letters(from uint64, visit func(number uint64, letter Letter) (b
 
 // DiscardLetters removes the dead letters that chosen accepts, and returns how many. A crash may leave the later ones.
 func (s *Store) DiscardLetters(chosen func(Letter) bool) (discarded int64, err error) {
+	if discarded, err = s.RemoveLetters(chosen); err != nil {
+		return discarded, err
+	}
+	return discarded, s.SweepLetters()
+}
+
+// RemoveLetters is DiscardLetters without the sweep, so it may overlap a commit.
+func (s *Store) RemoveLetters(chosen func(Letter) bool) (discarded int64, err error) {
 	const atOnce = 100_000
 	for from, more := uint64(0), true; more && err == nil; {
 		var found int64
@@ -78,10 +98,7 @@ func (s *Store) DiscardLetters(chosen func(Letter) bool) (discarded int64, err e
 			discarded, more = discarded+found, found == atOnce
 		}
 	}
-	if err != nil {
-		return discarded, err
-	}
-	return discarded, s.SweepLetters()
+	return discarded, err
 }
 
 // SweepLetters deletes each long run of removed letters again, as one range, so that reading can skip it.

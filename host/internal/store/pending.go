@@ -18,21 +18,23 @@ type Tuple struct {
 	Spout string `msgpack:"spout,omitempty"`
 	File  string `msgpack:"file,omitempty"`
 	Line  int64  `msgpack:"line,omitempty"`
+	// Again is tuple.Source.Replayed.
+	Again bool `msgpack:"again,omitempty"`
 }
 
 // SetOrigin records where the tuple came from.
 func (t *Tuple) SetOrigin(origin tuple.Origin) {
 	if origin.Source != nil {
-		t.Spout, t.File, t.Line = origin.Source.Spout, origin.Source.File, origin.Line
+		t.Spout, t.File, t.Line, t.Again = origin.Source.Spout, origin.Source.File, origin.Line, origin.Source.Replayed
 	}
 }
 
 // Origin returns where the tuple came from.
 func (t *Tuple) Origin() tuple.Origin {
-	if t.Spout == "" {
+	if t.Spout == "" && !t.Again {
 		return tuple.Origin{}
 	}
-	return tuple.Origin{Source: &tuple.Source{Spout: t.Spout, File: t.File}, Line: t.Line}
+	return tuple.Origin{Source: &tuple.Source{Spout: t.Spout, File: t.File, Replayed: t.Again}, Line: t.Line}
 }
 
 // Pending is the tuples whose trees a task had not finished.
@@ -50,11 +52,17 @@ func (w *Writer) SetPending(task int, tuples []Tuple, replayed bool) (err error)
 	if len(tuples) > 0 {
 		encoded, err = msgpack.Marshal(Pending{w.component, task, tuples, replayed})
 	}
+	w.ClearPending(task)
+	w.pending[task] = encoded
+	return err
+}
+
+// ClearPending is SetPending with no tuples.
+func (w *Writer) ClearPending(task int) {
 	if w.pending == nil {
 		w.pending = map[int][]byte{}
 	}
-	w.pending[task] = encoded
-	return err
+	w.pending[task] = nil
 }
 
 func (w *Writer) cutPending() (segments []segment) {

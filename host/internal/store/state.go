@@ -83,6 +83,15 @@ func (s *State) Set(key, value []byte) error {
 	return nil
 }
 
+// Used reports whether any key has been read or set.
+func (s *State) Used() bool { return s.young.Len()+s.old.Len() > 0 }
+
+// Refresh is for a State that is not Used, once other tasks have committed keys that it is to take over.
+func (s *State) Refresh() (err error) {
+	s.startedEmpty, err = s.store.isEmpty(s.prefix)
+	return err
+}
+
 // Begin starts a step that Undo can take back.
 func (s *State) Begin() { s.undo, s.undoValues, s.inStep = s.undo[:0], s.undoValues[:0], true }
 

@@ -31,6 +31,8 @@ type Topology struct {
 	Nodes      []*Node
 	Guarantees []Guarantee
 	Warnings   []string
+
+	catalog component.Catalog
 }
 
 // A Node is one component.
@@ -64,7 +66,7 @@ type Options struct {
 // Load checks a topology. Problems in it are returned as an *Error.
 func Load(ctx context.Context, source *Source, o Options) (*Topology, error) {
 	l := newLoader(source)
-	if o.Named != nil {
+	if l.catalog = o.Catalog; o.Named != nil {
 		l.named = o.Named
 	}
 	if l.root != nil {

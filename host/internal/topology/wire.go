@@ -92,16 +92,25 @@ func (n *Node) sketch() {
 // describeEdges tells both ends of each edge how it is grouped.
 func (l *loader) describeEdges() {
 	for _, n := range l.Nodes {
-		for i, e := range n.Edges {
-			input := &n.Inputs[i]
-			if input.Unknown || slices.Contains(e.Key, -1) {
-				continue
-			}
-			input.Grouping, input.Streams = component.Grouping{Name: string(e.Grouping)}, e.From.Outputs
-			for _, field := range e.Key {
-				input.Grouping.Fields = append(input.Grouping.Fields, input.Fields[field])
-			}
-			e.From.Readers = append(e.From.Readers, component.Reader{Bolt: n.Name, Stream: input.Name, Grouping: input.Grouping})
+		for _, i := range n.describeInputs() {
+			from, input := n.Edges[i].From, n.Inputs[i]
+			from.Readers = append(from.Readers, component.Reader{Bolt: n.Name, Stream: input.Name, Grouping: input.Grouping})
 		}
 	}
+}
+
+// describeInputs completes the inputs that have no problem, and returns their indexes.
+func (n *Node) describeInputs() (described []int) {
+	for i, e := range n.Edges {
+		input := &n.Inputs[i]
+		if input.Unknown || slices.Contains(e.Key, -1) {
+			continue
+		}
+		input.Grouping, input.Streams = component.Grouping{Name: string(e.Grouping)}, e.From.Outputs
+		for _, field := range e.Key {
+			input.Grouping.Fields = append(input.Grouping.Fields, input.Fields[field])
+		}
+		described = append(described, i)
+	}
+	return described
 }

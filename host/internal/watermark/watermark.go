@@ -39,6 +39,8 @@ type Report struct {
 	// Led says that the bolt also follows earlier bolts, which have got to Leaders. Idle splits do not keep it from them.
 	Led     bool
 	Leaders int64
+	// Paused says that the spouts have been kept from reading since the last report, so their silence is no idleness.
+	Paused bool
 	// Ended says that the input of a run under --once is over.
 	Ended bool
 }
@@ -52,6 +54,7 @@ type Tracker struct {
 	timing  component.Timing
 	splits  map[*tuple.Source]*split // Those that are not idle.
 	started time.Time
+	settled bool // The time that splits have to be heard from at the start is over.
 	// resumed holds the place of the slowest split of the run before, until that has had time to be heard from.
 	resumed int64
 	// earliest is the least time that this run has seen.
@@ -82,6 +85,11 @@ func NewTracker(timing component.Timing, stored Record, now time.Time) *Tracker 
 // behind the present one, and when to report again even if nothing happens, or the zero time.
 func (t *Tracker) Follow(r Report) (allowed int64, again time.Time) {
 	t.hear(r)
+	if r.Paused {
+		if r.Stale = 0; !t.settled {
+			t.started = r.Now
+		}
+	}
 	slowest, known, looked := int64(math.MaxInt64), true, r.Now.Add(-r.Stale)
 	waitUntil := func(idleAt time.Time) {
 		if again.IsZero() || idleAt.Before(again) {
@@ -96,7 +104,7 @@ func (t *Tracker) Follow(r Report) (allowed int64, again time.Time) {
 		known = known && source != nil && t.splits[source] != nil && !t.timing.Patient
 	}
 	for source, s := range t.splits {
-		if unread[source] {
+		if unread[source] || r.Paused {
 			s.heard = r.Now
 		}
 		if !unread[source] || r.Ended {
@@ -113,6 +121,8 @@ func (t *Tracker) Follow(r Report) (allowed int64, again time.Time) {
 		slowest = min(slowest, t.resumed)
 		known = known && !slices.ContainsFunc(r.Expected, func(source *tuple.Source) bool { return source == nil || t.splits[source] == nil })
 		waitUntil(idleAt)
+	} else {
+		t.settled = true
 	}
 	if slowest == math.MaxInt64 && r.Led {
 		slowest = max(t.Furthest, r.Leaders)

@@ -63,7 +63,7 @@ func (r *Run[Work]) Succeed() {
 
 // Suspect holds a tuple that has had all its attempts.
 func (r *Run[Work]) Suspect(letter component.Letter, again Work, weight int) {
-	if r.Plan.Settings.Blameless {
+	if r.Plan.Settings.Blameless || letter.Place().Replayed() {
 		r.Task.Reject(letter)
 		return
 	}

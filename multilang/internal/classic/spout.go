@@ -40,6 +40,7 @@ type spout struct {
 	quietSince time.Time       // When the first next began since an emit, an ack or a fail.
 	restUntil  time.Time
 	stopSeen   time.Time
+	inactive   bool // The topology is.
 }
 
 func newSpout(d *Definition, task component.Task) *spout {
@@ -49,6 +50,21 @@ func newSpout(d *Definition, task component.Task) *spout {
 }
 
 func (s *spout) Next(ctx context.Context, _ int) (component.Flow, error) {
+	s.inactive = false
+	return s.step(ctx)
+}
+
+// Rest implements component.Rester. The process is still sent its acks and fails, and may emit in answer.
+func (s *spout) Rest(ctx context.Context) (settled bool, err error) {
+	s.inactive, s.quietSince = true, time.Time{}
+	flow, err := s.step(ctx)
+	if flow == component.More {
+		s.task.Wake()
+	}
+	return s.state != activate && s.turn == "" && s.trees.pending == 0, err
+}
+
+func (s *spout) step(ctx context.Context) (component.Flow, error) {
 	if s.conn == nil && s.task.Stopping() {
 		return component.Done, nil
 	}
@@ -139,12 +155,12 @@ func (s *spout) endTurn(now time.Time) {
 
 // command starts the next turn, and reports whether there was one to start.
 func (s *spout) command(now time.Time) bool {
-	stopping, most := s.task.Stopping(), s.settings.MaxPending
+	halted, most := s.inactive || s.task.Stopping(), s.settings.MaxPending
 	switch {
-	case s.state == "" && !stopping:
+	case s.state != activate && !halted:
 		s.state = activate
 		s.ask(verdict{command: activate}, now)
-	case s.state == activate && stopping:
+	case s.state == activate && halted:
 		s.state = deactivate
 		s.ask(verdict{command: deactivate}, now)
 	case len(s.trees.verdicts) > 0:
@@ -152,7 +168,7 @@ func (s *spout) command(now time.Time) bool {
 		s.debugf("is sent %s for %s", v.command, v.id)
 		s.quietSince, s.restUntil = time.Time{}, now // Either may give it more to emit.
 		s.ask(v, now)
-	case stopping || most > 0 && s.trees.pending >= most:
+	case halted || most > 0 && s.trees.pending >= most:
 		s.trees.hurry()
 		return false
 	case now.Before(s.restUntil):

@@ -1,0 +1,93 @@
+package steering
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+	"regexp"
+	"strconv"
+
+	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/internal/reply"
+)
+
+type stormAnswer struct {
+	Operation string `json:"topologyOperation"`
+	ID        string `json:"topologyId"`
+	Status    string `json:"status"`
+}
+
+type stormRebalance struct {
+	Options struct {
+		Executors map[string]json.Number `json:"executors"`  // Storm also takes them as text.
+		Workers   json.Number            `json:"numWorkers"` // There is always one.
+	} `json:"rebalanceOptions"`
+	Callback string `json:"callback"` // For JSONP, which would let other origins read the answer.
+}
+
+func (c Controls) routeStorm(mux *http.ServeMux) {
+	route := func(operation, rest string, action func(*http.Request) (string, error)) {
+		mux.HandleFunc("POST /api/v1/topology/{id}/"+operation+rest, func(w http.ResponseWriter, request *http.Request) {
+			id := request.PathValue("id")
+			err := c.checkID(id)
+			if err == nil {
+				_, err = action(request)
+			}
+			answerAsStorm(w, stormAnswer{operation, id, "success"}, withStatus(err))
+		})
+	}
+	route("activate", "", func(*http.Request) (string, error) { return c.Engine.Activate() })
+	route("deactivate", "", func(request *http.Request) (string, error) { return c.Engine.Deactivate(request.Context()) })
+	route("rebalance", "/{wait}", c.rebalanceAsStorm)
+	route("kill", "/{wait}", func(request *http.Request) (string, error) {
+		wait, err := waitOf(request)
+		if err != nil {
+			return "", err
+		}
+		return c.kill(float64(wait))
+	})
+}
+
+func (c Controls) checkID(id string) error {
+	if !regexp.MustCompile(`^` + regexp.QuoteMeta(c.Name) + `(-\d+-\d+)?$`).MatchString(id) {
+		return api.Errorf(http.StatusNotFound, "there is no topology %q here, only %q", id, c.Name)
+	}
+	return nil
+}
+
+func answerAsStorm(w http.ResponseWriter, success stormAnswer, err error) {
+	var answer any = success
+	w.Header().Set("Content-Type", "application/json")
+	if failure := new(api.Error); errors.As(err, &failure) {
+		w.WriteHeader(failure.Status)
+		answer = map[string]string{"error": http.StatusText(failure.Status), "errorMessage": failure.Message}
+	}
+	_ = json.NewEncoder(w).Encode(answer) // The client has gone.
+}
+
+func waitOf(request *http.Request) (seconds uint64, err error) {
+	text := request.PathValue("wait")
+	if seconds, err = strconv.ParseUint(text, 10, 32); err != nil {
+		return 0, api.Errorf(http.StatusBadRequest, "the wait must be a whole number of seconds, not %q", text)
+	}
+	return seconds, nil
+}
+
+// rebalanceAsStorm does not wait: Storm does so that tuples can finish, which a checkpoint sees to.
+func (c Controls) rebalanceAsStorm(request *http.Request) (string, error) {
+	var body stormRebalance
+	if _, err := waitOf(request); err != nil {
+		return "", err
+	} else if err := reply.Decode(request, &body); err != nil {
+		return "", err
+	}
+	parallelism := map[string]int{}
+	for name, number := range body.Options.Executors {
+		tasks, err := strconv.Atoi(number.String())
+		if err != nil {
+			return "", api.Errorf(http.StatusBadRequest, "the executors of %q must be a whole number, not %s", name, number)
+		}
+		parallelism[name] = tasks
+	}
+	return c.Engine.Rebalance(request.Context(), parallelism)
+}
