@@ -13,6 +13,8 @@ func (r *Run) routes() http.Handler {
 	mux := http.NewServeMux()
 	reply.RouteUnknown(mux)
 	r.server.standingRoutes(mux)
+	mux.Handle("GET /readyz", reply.JSON(r.ready))
+	r.routeRecords(mux)
 	r.monitor.Route(mux)
 	probe.Route(mux, r.topology, r.engine)
 	r.controls.Route(mux)

@@ -79,6 +79,11 @@ func (f File) Open(ctx context.Context, o RunOptions) (*Run, error) {
 	if o.Replay != nil {
 		o.Once, o.Fresh = true, false
 	}
+	ownsServer := o.Server == nil
+	if ownsServer {
+		o.Server = newServer(o.Log)
+	}
+	o.Log = o.Server.journal.Keep(cmp.Or(o.Log, slog.Default()))
 	t, err := f.load(ctx, true, o)
 	if err != nil {
 		return nil, err
@@ -89,12 +94,7 @@ func (f File) Open(ctx context.Context, o RunOptions) (*Run, error) {
 	}
 	r := &Run{Summary: summarize(t), StateFlags: f.StateFlags(o.StateDir)}
 	o.StateDir = cmp.Or(o.StateDir, defaultStateDir(t.Name, t.Dir))
-	if o.Log == nil {
-		o.Log = slog.Default()
-	}
-	if r.topology, r.server = t, o.Server; o.Server == nil {
-		r.server, r.ownsServer = newServer(o.Log), true
-	}
+	r.topology, r.server, r.ownsServer = t, o.Server, ownsServer
 	r.onClose(t.Close)
 	if err := r.open(ctx, t, o); err != nil {
 		return nil, r.end(err)

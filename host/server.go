@@ -10,7 +10,9 @@ import (
 
 	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/inspect"
+	"github.com/topohost/topohost/host/internal/journal"
 	"github.com/topohost/topohost/host/internal/reply"
+	"github.com/topohost/topohost/host/internal/secret"
 	"github.com/topohost/topohost/host/internal/server"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/steering"
@@ -33,6 +35,7 @@ type Server struct {
 	UIURL, DRPCURL string
 
 	log     *slog.Logger
+	journal journal.Journal
 	between http.Handler // Answers while there is no run.
 	current atomic.Pointer[http.Handler]
 	stops   []func()
@@ -44,6 +47,7 @@ type Server struct {
 // Serve takes the addresses and begins to answer. Close the Server after its last run.
 func Serve(o ServeOptions) (*Server, error) {
 	s := newServer(o.Log)
+	secret.Add(o.Token)
 	certificate, err := server.LoadTLS(o.CertFile, o.KeyFile)
 	access := server.Access{Token: o.Token, TLS: certificate}
 	if err == nil && o.UI != "" {
@@ -63,7 +67,8 @@ func newServer(log *slog.Logger) *Server {
 	if log == nil {
 		log = slog.Default()
 	}
-	s := &Server{log: log}
+	s := new(Server)
+	s.log = s.journal.Keep(log)
 	mux := http.NewServeMux()
 	s.standingRoutes(mux)
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
@@ -98,6 +103,9 @@ func (s *Server) answerDRPC(w http.ResponseWriter, request *http.Request) {
 		reply.Fail(w, api.Errorf(http.StatusNotFound, "this address serves only /drpc/FUNCTION, not %q", path))
 	}
 }
+
+// Log returns ServeOptions.Log, such that /api/logs also has what it is told. A run's messages are there anyway.
+func (s *Server) Log() *slog.Logger { return s.log }
 
 // Close lets go of the addresses.
 func (s *Server) Close() {

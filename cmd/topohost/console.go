@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -11,21 +12,48 @@ import (
 	"unicode"
 
 	"golang.org/x/term"
+
+	"github.com/topohost/topohost/host"
 )
 
 // A console is standard error. On a terminal it keeps a footer below what is printed.
 type console struct {
 	isTerminal bool
+	// json, if set, takes all that is printed or logged.
+	json slog.Handler
 
 	mu     sync.Mutex
 	footer []string
 }
 
-func newConsole() *console {
-	return &console{isTerminal: term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"}
+var standardError = &console{isTerminal: term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"}
+
+func (c *console) setFormat(format string) error {
+	switch format {
+	case "text":
+		c.json = nil
+	case "json":
+		c.json, c.isTerminal = host.JSONLog(os.Stderr), false
+	default:
+		return errors.New("the formats are text and json")
+	}
+	return nil
+}
+
+// fail prints the error that ends the command.
+func (c *console) fail(text string) {
+	if c.json != nil {
+		slog.New(c.json).Error(strings.TrimPrefix(text, "topohost: "))
+	} else {
+		c.print(printable(host.Redact(text)) + "\n")
+	}
 }
 
 func (c *console) print(text string) {
+	if c.json != nil {
+		slog.New(c.json).Info(strings.TrimSuffix(text, "\n"))
+		return
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.redraw(text, c.footer)
@@ -52,7 +80,12 @@ func (c *console) redraw(text string, footer []string) {
 	fmt.Fprint(os.Stderr, text)
 }
 
-func (c *console) handler() slog.Handler { return logHandler{console: c} }
+func (c *console) handler() slog.Handler {
+	if c.json != nil {
+		return c.json
+	}
+	return logHandler{console: c}
+}
 
 // A logHandler prints records for people: the time, the component and the message.
 type logHandler struct {
@@ -72,7 +105,7 @@ func (h logHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
 
 func (h logHandler) Handle(_ context.Context, record slog.Record) error {
 	level := map[slog.Level]string{slog.LevelWarn: "warning: ", slog.LevelError: "error: "}[record.Level]
-	h.console.print(record.Time.Format(time.TimeOnly) + " " + level + indent(printable(h.prefix+record.Message)) + "\n")
+	h.console.print(record.Time.Format(time.TimeOnly) + " " + level + indent(printable(h.prefix+host.Redact(record.Message))) + "\n")
 	return nil
 }
 

@@ -33,7 +33,8 @@ var errDeadLetters = errors.New("the run made dead letters")
 func main() { os.Exit(execute()) }
 
 func execute() int {
-	slog.SetDefault(slog.New(newConsole().handler())) // For what a slow import has to say.
+	slog.SetDefault(slog.New(standardError.handler())) // For what a slow import has to say.
+	takeToken()
 	root := &cobra.Command{
 		Use:   "topohost",
 		Short: "Run stream topologies: Python functions at the speed of a plain loop, exactly once",
@@ -64,13 +65,13 @@ Exit status: 0 done, 1 failed while running, 2 wrong usage or topology,
 	case errors.Is(err, errDeadLetters):
 		return exitDeadLetters
 	case !wellFormed || errors.Is(err, multilang.ErrBadCheck):
-		fmt.Fprintf(os.Stderr, "topohost: %v\nUsage: %s\nSee %s --help.\n", err, command.UseLine(), command.CommandPath())
+		standardError.fail(fmt.Sprintf("topohost: %v\nUsage: %s\nSee %s --help.", err, command.UseLine(), command.CommandPath()))
 		return exitMistake
 	case host.IsMistake(err) || errors.Is(err, table.ErrMistake), errors.As(err, new(usageError)), isRefusal(err):
-		fmt.Fprintln(os.Stderr, printable(err.Error()))
+		standardError.fail(err.Error())
 		return exitMistake
 	}
-	fmt.Fprintln(os.Stderr, "topohost: "+indent(printable(err.Error())))
+	standardError.fail("topohost: " + indent(host.Redact(err.Error())))
 	if errors.Is(err, host.ErrStateInUse) || isLocked(err) {
 		return exitStateInUse
 	} else if errors.Is(err, api.ErrNotRunning) {

@@ -46,6 +46,7 @@ Either way, the next run resumes where this one left off.`,
 	flags.Func("for", "stop cleanly after this `DURATION`, such as 10s", durationInto(&f.duration))
 	flags.Func("idle", "under --once, a multilang spout is finished after this `DURATION` with no emit (default 5s)", durationInto(&f.Idle))
 	flags.StringVar(&f.cpuProfile, "cpu-profile", "", "write a Go CPU profile of the host to this `FILE`")
+	flags.Func("log-format", "write standard error in this `FORMAT`: text (the default), or json with one object a line", standardError.setFormat)
 	f.serving.addTo(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if f.watching && f.Once {
@@ -77,15 +78,14 @@ type session struct {
 }
 
 func (f *runFlags) run(ctx context.Context, file *host.File) error {
-	s := &session{runFlags: f, console: newConsole(), began: time.Now()}
-	f.Log = slog.New(s.console.handler())
-	slog.SetDefault(f.Log) // For what is said while --watch checks an edit.
-	server, err := f.serving.serve(f.Log)
+	s := &session{runFlags: f, console: standardError, began: time.Now()}
+	server, err := f.serving.serve(slog.New(s.console.handler()))
 	if err != nil {
 		return err
 	}
 	defer server.Close()
-	f.Server = server
+	f.Server, f.Log = server, server.Log()
+	slog.SetDefault(f.Log) // For what is said while --watch checks an edit.
 	defer runtime.KeepAlive(tuneCollector())
 	if f.cpuProfile != "" {
 		stop, err := profile(f.cpuProfile)

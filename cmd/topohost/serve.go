@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,12 @@ import (
 
 // tokenVariable holds the token. It has no flag, since every user can read a process's arguments.
 const tokenVariable = "TOPOHOST_TOKEN"
+
+// takeToken returns the value of tokenVariable, and removes it so that no subprocess inherits it.
+var takeToken = sync.OnceValue(func() string {
+	defer os.Unsetenv(tokenVariable)
+	return os.Getenv(tokenVariable)
+})
 
 type serveFlags struct {
 	host.ServeOptions
@@ -42,7 +49,7 @@ func (f *serveFlags) serve(log *slog.Logger) (server *host.Server, err error) {
 }
 
 func (f *serveFlags) token() (string, error) {
-	token, source := os.Getenv(tokenVariable), tokenVariable
+	token, source := takeToken(), tokenVariable
 	if f.tokenFile != "" {
 		content, err := os.ReadFile(f.tokenFile)
 		if err != nil {

@@ -20,7 +20,7 @@ func serveTestCommand() *cobra.Command {
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			return host.ServeTest(ctx, standard.Catalog(), os.Stdin, os.Stdout, slog.New(newConsole().handler()))
+			return host.ServeTest(ctx, standard.Catalog(), os.Stdin, os.Stdout, slog.New(standardError.handler()))
 		},
 	}
 }

@@ -27,3 +27,19 @@ type Page struct {
 	Items []json.RawMessage `json:"items"`
 	Next  string            `json:"next,omitempty"` // Empty on the last page.
 }
+
+// Topology is the answer of GET /api/topology: what the file says, with variables filled in and "***" for each secret.
+type Topology struct {
+	Name       string          `json:"name"`
+	Config     json.RawMessage `json:"config"`
+	Components []Definition    `json:"components"` // Producers come before their consumers.
+}
+
+// A Definition is one component of a Topology.
+type Definition struct {
+	Name string `json:"name"`
+	Role string `json:"role"` // "spout" or "bolt".
+	Kind string `json:"kind"`
+	// Options is the component's whole object, with keys such as "python", "inputs", "with" and "env".
+	Options json.RawMessage `json:"options"`
+}

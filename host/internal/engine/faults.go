@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,12 +9,17 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/journal"
+	"github.com/topohost/topohost/host/internal/secret"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/tuple"
 )
 
 func (t *task) Reject(letter component.Letter) {
+	letter.Cause, letter.Detail = secret.Hide(letter.Cause), secret.Hide(letter.Detail)
 	t.watch.rejected(letter.Place(), letter.Cause)
 	stored := store.Letter{Cause: letter.Cause, Detail: letter.Detail}
 	if letter.In.Len() > 0 {
@@ -48,7 +54,9 @@ func (t *task) record(letter store.Letter, describe func() string) {
 		if skipped > 0 {
 			message += fmt.Sprintf("\n(%d more were not shown; topohost dead lists them all)", skipped)
 		}
-		t.log.Warn(message)
+		t.log.Warn(message, component.Failure())
+	} else if t.node.letterLog.admitUnshown(letter.Time) {
+		t.log.Log(context.Background(), journal.LevelUnshown, "dead letter: "+describe(), component.Failure())
 	}
 }
 
@@ -78,6 +86,7 @@ type letterLog struct {
 	mu             sync.Mutex
 	shown, skipped int
 	lastShown      time.Time
+	unshown        *rate.Limiter
 }
 
 func (l *letterLog) admit(now time.Time) (show bool, skipped int) {
@@ -91,6 +100,17 @@ func (l *letterLog) admit(now time.Time) (show bool, skipped int) {
 	skipped = l.skipped
 	l.shown, l.skipped, l.lastShown = l.shown+1, 0, now
 	return true, skipped
+}
+
+// admitUnshown reports whether a letter that the log has no room for is still to be listed among the recent errors.
+func (l *letterLog) admitUnshown(now time.Time) bool {
+	const atOnce, thenEachSecond = 50, 10
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.unshown == nil {
+		l.unshown = rate.NewLimiter(thenEachSecond, atOnce)
+	}
+	return l.unshown.AllowN(now, 1)
 }
 
 // patience is how long failed tuples wait for another to fail or succeed before they are taken to be at fault.
@@ -157,7 +177,7 @@ func (w *wait) note(t *task, cause error) error {
 	if w.stopSeen.IsZero() && t.Stopping() {
 		w.stopSeen = now
 	}
-	t.waitingFor.Store(cause.Error())
+	t.waitingFor.Store(secret.Hide(cause.Error()))
 	waited := now.Sub(w.since)
 	if t.Once() && waited >= t.node.Settings.GiveUp || !w.stopSeen.IsZero() && now.Sub(w.stopSeen) >= afterStop {
 		return fmt.Errorf("gave up after waiting %s: %w\nThe next run resumes from the last checkpoint",
@@ -165,7 +185,7 @@ func (w *wait) note(t *task, cause error) error {
 	}
 	if quiet := now.Sub(w.logged); quiet >= repeatEvery || quiet >= newCauseEvery && cause.Error() != w.said {
 		w.logged, w.said = now, cause.Error()
-		t.log.Warn("waiting: " + cause.Error())
+		t.log.Warn("waiting: "+cause.Error(), component.Failure())
 	}
 	return nil
 }

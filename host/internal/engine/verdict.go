@@ -8,6 +8,7 @@ import (
 
 	"github.com/topohost/topohost/host/acker"
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/secret"
 	"github.com/topohost/topohost/host/tuple"
 )
 
@@ -78,8 +79,8 @@ func (r *replayer) blameBolt(now time.Time) error {
 	if !now.Before(r.resumeAt) {
 		r.pause = min(max(2*r.pause, time.Second), 30*time.Second)
 		r.resumeAt = now.Add(r.pause)
-		r.log.Warn(fmt.Sprintf("pausing for %s: %v", r.pause, fault))
-		r.waitingFor.Store(fault.Error())
+		r.log.Warn(fmt.Sprintf("pausing for %s: %v", r.pause, fault), component.Failure())
+		r.waitingFor.Store(secret.Hide(fault.Error()))
 	}
 	for _, letter := range r.suspects {
 		r.again = append(r.again, attempt{in: letter.In, successes: r.successes, due: r.resumeAt})

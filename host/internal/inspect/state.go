@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,8 +26,21 @@ func (q StateQuery) answer(st *store.Store, out *bufio.Writer) error {
 	view := st.View()
 	defer view.Close()
 	if q.Component == "" {
-		return listComponents(view, out)
+		return eachStateful(view, "", func(_ string, line []byte) (bool, error) {
+			_, err := out.Write(line)
+			return true, err
+		})
 	}
+	written := 0
+	return q.each(view, nil, func() error { return nil }, func(d store.Description, key, value []byte) (bool, error) {
+		_, err := out.Write(appendEntry(out.AvailableBuffer(), d.Layout, key, value))
+		written++
+		return written != q.Limit, err
+	})
+}
+
+// each visits the entries that match, in the order of their stored keys from one on. It gives up when abandoned fails.
+func (q StateQuery) each(view store.View, from []byte, abandoned func() error, visit func(d store.Description, key, value []byte) (bool, error)) error {
 	d, err := view.Description(q.Component)
 	if err != nil {
 		return err
@@ -34,41 +48,44 @@ func (q StateQuery) answer(st *store.Store, out *bufio.Writer) error {
 	if fields := d.Layout.Key; len(q.Key) > len(fields) && d.Layout.Kind != "" {
 		return &Mistake{fmt.Sprintf("the key of %q is [%s], so it cannot have the values %q", d.Name, strings.Join(fields, ", "), q.Key)}
 	}
-	wanted, written := newKeyPattern(q.Key), 0
-	for _, prefix := range wanted.prefixes(d.Layout) {
-		err := view.State(d.Name, prefix, func(key, value []byte) (bool, error) {
+	wanted, more := newKeyPattern(q.Key), true
+	prefixes := wanted.prefixes(d.Layout)
+	slices.SortFunc(prefixes, bytes.Compare)
+	for _, prefix := range slices.CompactFunc(prefixes, bytes.Equal) {
+		err := view.StateFrom(d.Name, prefix, from, func(key, value []byte) (_ bool, err error) {
 			if !wanted.matches(key) {
-				return true, nil
+				return true, abandoned()
 			}
-			_, err := out.Write(appendEntry(out.AvailableBuffer(), d.Layout, key, value))
-			written++
-			return written != q.Limit, err
+			more, err = visit(d, key, value)
+			return more, err
 		})
-		if err != nil || written > 0 && written == q.Limit {
+		if err != nil || !more {
 			return err
 		}
 	}
 	return nil
 }
 
-func listComponents(view store.View, out *bufio.Writer) error {
+// eachStateful visits a line about each component that has state, from a name on.
+func eachStateful(view store.View, from string, visit func(name string, line []byte) (bool, error)) error {
 	names, err := view.Stateful()
 	if err != nil {
 		return err
 	}
-	for _, name := range names {
+	first, _ := slices.BinarySearch(names, from)
+	for _, name := range names[first:] {
 		d, describeErr := view.Description(name)
 		entries, err := view.Entries(name)
 		if err := errors.Join(describeErr, err); err != nil {
 			return err
 		}
-		line := appendText(append(out.AvailableBuffer(), `{"component":`...), name)
+		line := appendText([]byte(`{"component":`), name)
 		line = append(appendText(append(line, `,"is":`...), d.Shape), `,"key":[`...)
 		for i, field := range d.Layout.Key {
 			line = appendText(appendComma(line, i), field)
 		}
 		line = strconv.AppendInt(append(line, `],"entries":`...), entries, 10)
-		if _, err := out.Write(append(line, "}\n"...)); err != nil {
+		if more, err := visit(name, append(line, "}\n"...)); err != nil || !more {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/internal/secret"
 )
 
 // MaxBodyBytes is the most that a request may send.
@@ -31,7 +32,7 @@ func JSON[Answer any](route func(*http.Request) (Answer, error)) http.HandlerFun
 func Fail(w http.ResponseWriter, err error) {
 	failure := &api.Error{Status: http.StatusInternalServerError, Message: err.Error()}
 	errors.As(err, &failure)
-	write(w, failure.Status, failure)
+	write(w, failure.Status, api.Error{Message: secret.Hide(failure.Message)})
 }
 
 func write(w http.ResponseWriter, status int, answer any) {

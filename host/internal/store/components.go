@@ -127,8 +127,15 @@ func (v View) Description(name string) (Description, error) {
 
 // State visits a component's keys that start with prefix, in order, until visit returns false. Its arguments are valid only during the call.
 func (v View) State(name string, prefix []byte, visit func(key, value []byte) (bool, error)) error {
+	return v.StateFrom(name, prefix, nil, visit)
+}
+
+// StateFrom is State without the keys before from.
+func (v View) StateFrom(name string, prefix, from []byte, visit func(key, value []byte) (bool, error)) error {
 	own := named(spaceState, name)
-	return each(v.snapshot, slices.Concat(own, prefix), func(key, value []byte) (bool, error) { return visit(key[len(own):], value) })
+	return eachFrom(v.snapshot, slices.Concat(own, prefix), slices.Concat(own, from), func(key, value []byte) (bool, error) {
+		return visit(key[len(own):], value)
+	})
 }
 
 // Entries counts the keys in a component's state.

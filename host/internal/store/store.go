@@ -134,6 +134,17 @@ func each(r pebble.Reader, prefix []byte, visit func(key, value []byte) (bool, e
 	return eachWithin(r, withPrefix(prefix), visit)
 }
 
+// eachFrom is each without the keys before from.
+func eachFrom(r pebble.Reader, prefix, from []byte, visit func(key, value []byte) (bool, error)) error {
+	bounds := withPrefix(prefix)
+	if bytes.Compare(from, bounds.UpperBound) >= 0 {
+		return nil
+	} else if bytes.Compare(from, prefix) > 0 {
+		bounds.LowerBound = from
+	}
+	return eachWithin(r, bounds, visit)
+}
+
 func eachWithin(r pebble.Reader, bounds *pebble.IterOptions, visit func(key, value []byte) (bool, error)) error {
 	it, err := r.NewIter(bounds)
 	if err != nil {

@@ -119,6 +119,11 @@ func (e *NoTableError) Error() string {
 // Scan visits the rows whose keys start with prefix, in order and as of one
 // checkpoint, until visit returns false. Its arguments are valid only during the call.
 func (s *Store) Scan(table string, prefix []byte, visit func(row []byte, cells []cell.Cell) (bool, error)) error {
+	return s.ScanFrom(table, prefix, nil, visit)
+}
+
+// ScanFrom is Scan without the rows before from.
+func (s *Store) ScanFrom(table string, prefix, from []byte, visit func(row []byte, cells []cell.Cell) (bool, error)) error {
 	snapshot := s.db.NewSnapshot()
 	defer s.release(snapshot)
 	columns, err := columnsOf(snapshot, table)
@@ -127,10 +132,16 @@ func (s *Store) Scan(table string, prefix []byte, visit func(row []byte, cells [
 	}
 	start := named(spaceRows, table)
 	var cells []cell.Cell
-	return each(snapshot, slices.Concat(start, prefix), func(key, value []byte) (bool, error) {
+	return eachFrom(snapshot, slices.Concat(start, prefix), slices.Concat(start, from), func(key, value []byte) (bool, error) {
 		cells = appendCells(cells[:0], value, columns)
 		return visit(key[len(start):], cells)
 	})
+}
+
+// Tables returns the names of the tables, in order.
+func (s *Store) Tables() ([]string, error) {
+	tables, err := columnsByTable(s.db)
+	return slices.Sorted(maps.Keys(tables)), err
 }
 
 // Rows returns a table's columns, and the cells of some of its rows as of one checkpoint.

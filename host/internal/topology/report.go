@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/topohost/topohost/host/internal/secret"
 	"github.com/topohost/topohost/host/option"
 )
 
@@ -41,15 +42,19 @@ func render(files []File, problems []option.Problem) (errs, warnings []string) {
 		return p.At.Start
 	}
 	slices.SortStableFunc(problems, func(a, b option.Problem) int { return cmp.Compare(start(a), start(b)) })
+	blotted := map[int][]byte{} // By the file's Start.
 	for _, p := range problems {
 		place, excerpt := files[0].Path, ""
 		if p.At != nil {
 			file := files[sort.Search(len(files), func(i int) bool { return files[i].Start > p.At.Start })-1]
-			place, excerpt = quote(file.Path, file.Text, &option.Value{Start: p.At.Start - file.Start, End: p.At.End - file.Start})
+			if blotted[file.Start] == nil {
+				blotted[file.Start] = secret.Blot(file.Text)
+			}
+			place, excerpt = quote(file, blotted[file.Start], &option.Value{Start: p.At.Start - file.Start, End: p.At.End - file.Start})
 		}
-		rendered := place + ": " + p.Message + excerpt
+		rendered := place + ": " + secret.Hide(p.Message) + excerpt
 		if p.Hint != "" {
-			rendered += "\n  " + strings.ReplaceAll(p.Hint, "\n", "\n  ")
+			rendered += "\n  " + strings.ReplaceAll(secret.Hide(p.Hint), "\n", "\n  ")
 		}
 		if p.Warning {
 			warnings = append(warnings, rendered)
@@ -60,13 +65,13 @@ func render(files []File, problems []option.Problem) (errs, warnings []string) {
 	return errs, warnings
 }
 
-// quote returns a value's line and column, and its line with the value underlined.
-func quote(path string, text []byte, at *option.Value) (place, excerpt string) {
+// quote returns a value's line and column, and its line in text, the file's without secrets, with the value underlined.
+func quote(file File, text []byte, at *option.Value) (place, excerpt string) {
 	const context = 100 // Characters kept on each side, for files that are one long line.
 	lineStart := bytes.LastIndexByte(text[:at.Start], '\n') + 1
 	rest, _, _ := bytes.Cut(text[at.Start:], []byte("\n"))
 	line := 1 + bytes.Count(text[:lineStart], []byte("\n"))
-	column := 1 + utf8.RuneCount(text[lineStart:at.Start])
+	column := 1 + utf8.RuneCount(file.Text[lineStart:at.Start])
 
 	before := []rune(string(text[max(lineStart, at.Start-utf8.UTFMax*context):at.Start]))
 	before = before[max(0, len(before)-context):]
@@ -75,7 +80,7 @@ func quote(path string, text []byte, at *option.Value) (place, excerpt string) {
 	marks := min(utf8.RuneCount(text[at.Start:at.End]), len(after))
 
 	margin := fmt.Sprintf("  %d ", line)
-	return fmt.Sprintf("%s:%d:%d", path, line, column), fmt.Sprintf("\n%s| %s\n%*s| %*s%s",
+	return fmt.Sprintf("%s:%d:%d", file.Path, line, column), fmt.Sprintf("\n%s| %s\n%*s| %*s%s",
 		margin, strings.ReplaceAll(string(before)+string(after), "\t", " "),
 		len(margin), "", len(before), "", strings.Repeat("^", max(marks, 1)))
 }

@@ -33,6 +33,7 @@ type Topology struct {
 	Warnings   []string
 
 	catalog component.Catalog
+	config  *option.Value
 }
 
 // A Node is one component.
@@ -117,12 +118,12 @@ type loader struct {
 
 	source *Source
 	root   *option.Value // Nil if the file cannot be parsed.
-	config *option.Value
 	asked  *option.Value // The "guarantee".
 	named  map[string]bool
 }
 
 func newLoader(source *Source) *loader {
+	source.learnSecrets()
 	return &loader{Topology: Topology{Dir: source.Dir}, Reporter: source.Reporter, source: source, root: source.Root, named: map[string]bool{}}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/topohost/topohost/host/internal/secret"
 	"github.com/topohost/topohost/host/option"
 )
 
@@ -51,6 +52,7 @@ func (vs *variables) fill(r option.Reporter, v *option.Value) {
 		case filled.Len() == 0 && value != "":
 			v.Base = vs.workDir // A path starts from where it was typed.
 		}
+		secret.LearnVariable(name, value)
 		filled.WriteString(value)
 	}
 	filled.WriteString(v.Text[end:])

@@ -39,7 +39,7 @@ func (s *Schedule) RestartAfter(d *Death) {
 	}
 	s.started, s.backoff = time.Time{}, min(max(2*s.backoff, firstBackoff), longestBackoff)
 	s.RestartIn(s.backoff)
-	s.Task.Log().Warn(fmt.Sprintf("%s; restarting in %s\n%s", d.How, s.backoff, d.Evidence()))
+	s.Task.Log().Warn(fmt.Sprintf("%s; restarting in %s\n%s", d.How, s.backoff, d.Evidence()), component.Failure())
 }
 
 // RetryStart is RestartAfter for a process that never became ready. It returns an error when the run should give up.

@@ -1,0 +1,40 @@
+package host
+
+import (
+	"net/http"
+
+	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/internal/inspect"
+	"github.com/topohost/topohost/host/internal/reply"
+	"github.com/topohost/topohost/host/option"
+)
+
+// routeRecords adds the routes for what a run was given, has said and has stored.
+func (r *Run) routeRecords(mux *http.ServeMux) {
+	r.server.journal.Route(mux, r.checkComponent)
+	inspect.Route(mux, r.store)
+	mux.Handle("GET /api/topology", reply.JSON(r.definitions))
+}
+
+func (r *Run) checkComponent(name string) error {
+	var names []string
+	for _, n := range r.topology.Nodes {
+		if names = append(names, n.Name); n.Name == name {
+			return nil
+		}
+	}
+	return api.Errorf(http.StatusNotFound, "there is no component %q. %s", name, option.Suggest(name, "There are", names))
+}
+
+func (r *Run) definitions(request *http.Request) (api.Topology, error) {
+	answer := api.Topology{Name: r.topology.Name, Config: r.topology.ShownConfig()}
+	for _, n := range r.topology.Nodes {
+		role := "bolt"
+		if n.IsSpout {
+			role = "spout"
+		}
+		answer.Components = append(answer.Components, api.Definition{Name: n.Name, Role: role, Kind: n.Kind, Options: n.Shown()})
+	}
+	_, err := reply.Parameters(request)
+	return answer, err
+}
