@@ -29,11 +29,7 @@ func (r *Run) checkComponent(name string) error {
 func (r *Run) definitions(request *http.Request) (api.Topology, error) {
 	answer := api.Topology{Name: r.topology.Name, Config: r.topology.ShownConfig()}
 	for _, n := range r.topology.Nodes {
-		role := "bolt"
-		if n.IsSpout {
-			role = "spout"
-		}
-		answer.Components = append(answer.Components, api.Definition{Name: n.Name, Role: role, Kind: n.Kind, Options: n.Shown()})
+		answer.Components = append(answer.Components, api.Definition{Name: n.Name, Role: n.Role(), Kind: n.Kind, Options: n.Shown()})
 	}
 	_, err := reply.Parameters(request)
 	return answer, err

@@ -62,6 +62,7 @@ type Run struct {
 	Summary
 	// StateFlags are what another command needs to find this run's state, each after a space and quoted for a shell.
 	StateFlags string
+	StateDir   string
 
 	engine   *engine.Engine
 	monitor  *monitor.Monitor
@@ -94,7 +95,7 @@ func (f File) Open(ctx context.Context, o RunOptions) (*Run, error) {
 	}
 	r := &Run{Summary: summarize(t), StateFlags: f.StateFlags(o.StateDir)}
 	o.StateDir = cmp.Or(o.StateDir, defaultStateDir(t.Name, t.Dir))
-	r.topology, r.server, r.ownsServer = t, o.Server, ownsServer
+	r.StateDir, r.topology, r.server, r.ownsServer = o.StateDir, t, o.Server, ownsServer
 	r.onClose(t.Close)
 	if err := r.open(ctx, t, o); err != nil {
 		return nil, r.end(err)

@@ -26,7 +26,7 @@ type console struct {
 	footer []string
 }
 
-var standardError = &console{isTerminal: term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"}
+var standardError = &console{isTerminal: isTerminal(os.Stderr)}
 
 func (c *console) setFormat(format string) error {
 	switch format {

@@ -74,6 +74,7 @@ type session struct {
 	// stopping ends at Ctrl-C or a kill, or when the time of --for is up.
 	stopping    context.Context //nolint:containedctx // It lasts as long as the command.
 	stopAfter   func()          // Starts the time of --for.
+	unlist      func()          // Takes the open run out of "list".
 	deadLetters int64           // Of earlier runs.
 }
 
@@ -118,6 +119,7 @@ func (s *session) open(file *host.File) (*host.Run, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	s.unlist = enlist(run, file.Path, s.Server.UIURL, s.Log)
 	logWarnings(s.Log, run.Summary)
 	if s.Replay == nil {
 		s.Log.Info(fmt.Sprintf("running %s: %s", run.Name, strings.Join(run.Guarantees, "; ")))
@@ -126,6 +128,7 @@ func (s *session) open(file *host.File) (*host.Run, error) {
 }
 
 func (s *session) process(ctx context.Context, run *host.Run) error {
+	defer s.unlist()
 	s.stopAfter()
 	defer context.AfterFunc(s.stopping, run.Stop)()
 	defer showProgress(s.console, run, s.Once)()

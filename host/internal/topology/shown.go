@@ -1,8 +1,11 @@
 package topology
 
 import (
+	"cmp"
 	"encoding/json"
 
+	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/secret"
 )
 
@@ -11,6 +14,25 @@ func (n *Node) Shown() json.RawMessage { return secret.ComponentJSON(n.body) }
 
 // ShownConfig is Node.Shown for the topology's "config".
 func (t *Topology) ShownConfig() json.RawMessage { return secret.JSON(t.config) }
+
+// Role is "spout" or "bolt".
+func (n *Node) Role() string {
+	if n.IsSpout {
+		return "spout"
+	}
+	return "bolt"
+}
+
+// ShownEdge describes an input, even one whose fields are not known yet.
+func (n *Node) ShownEdge(input int) api.Edge {
+	e := n.Edges[input]
+	shown := api.Edge{From: e.From.Name, Stream: component.DefaultStream, To: n.Name, Grouping: string(cmp.Or(e.Grouping, Shuffle))}
+	if e.stream != nil {
+		shown.Stream = e.stream.Text
+	}
+	shown.Fields = n.Inputs[input].Grouping.Fields
+	return shown
+}
 
 // learnSecrets must come before anything is said of the source.
 func (s *Source) learnSecrets() {

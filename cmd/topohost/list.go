@@ -1,0 +1,78 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/topohost/topohost/cmd/internal/roster"
+	"github.com/topohost/topohost/host"
+	"github.com/topohost/topohost/host/api"
+)
+
+// A listing is one line of "list".
+type listing struct {
+	roster.Entry
+	State api.State `json:"state"`
+}
+
+func listCommand() *cobra.Command {
+	command := &cobra.Command{Use: "list", Short: "List the topologies that are running for this user", Args: cobra.NoArgs}
+	asJSON := command.Flags().Bool("json", false, "print one JSON object a line")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		listings, err := listRunning(command.Context())
+		if err != nil {
+			return fmt.Errorf("cannot list the running topologies: %w", err)
+		} else if len(listings) == 0 {
+			standardError.print("no topology is running\n")
+			return nil
+		} else if *asJSON {
+			return printJSON(listings...)
+		}
+		rows := [][]string{{"name", "state", "up", "pid", "state folder", "ui"}}
+		for _, l := range listings {
+			rows = append(rows, []string{l.Name, string(l.State), span(time.Since(l.Started)), strconv.Itoa(l.PID), l.StateDir, l.UI})
+		}
+		return printLines(columns(rows))
+	}
+	return command
+}
+
+func listRunning(ctx context.Context) ([]listing, error) {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	entries, err := roster.List()
+	listings := make([]listing, len(entries))
+	var all sync.WaitGroup
+	for i, entry := range entries {
+		all.Go(func() {
+			listings[i] = listing{entry, "unreachable"}
+			if status, err := askStatus(ctx, api.Client{StateDir: entry.StateDir}, 0); err == nil {
+				listings[i].State = status.State
+			}
+		})
+	}
+	all.Wait()
+	return listings, err
+}
+
+// enlist makes "list" show a run until leave is called.
+func enlist(run *host.Run, file, uiURL string, log *slog.Logger) (leave func()) {
+	entry := roster.Entry{Name: run.Name, PID: os.Getpid(), Started: time.Now(), UI: uiURL}
+	// These fail only if there is no working folder, and then nothing would have loaded.
+	entry.File, _ = filepath.Abs(file)
+	entry.StateDir, _ = filepath.Abs(run.StateDir)
+	leave, err := roster.Join(entry)
+	if err != nil {
+		log.Info("topohost list will not show this run: " + err.Error())
+		return func() {}
+	}
+	return leave
+}
