@@ -26,6 +26,9 @@ def split(text: str):
     yield topohost.to("sizes", 2**63 - 1, "é" * 50_000)
     yield from text.split()
 
+def leak(n: int, *, password: str):
+    return f"with {password}"
+
 def nap(n: int):
     time.sleep(0.001)
     raise topohost.Reject(f"no use for {n}")
@@ -36,6 +39,8 @@ const probedTopology = `{"name": "probed",
 	"bolts": {
 		"split": {"python": "f.py:split", "inputs": ["sentences"]},
 		"nap": {"python": "f.py:nap", "inputs": ["sentences"]},
+		"leak": {"python": "f.py:leak", "outputs": ["said"], "with": {"password": "open-sesame"}, "inputs": ["sentences"]},
+		"leaks": {"use": "count", "with": {"by": ["said"]}, "inputs": ["leak"]},
 		"count": {"use": "count", "with": {"by": ["word"]}, "parallelism": 2, "inputs": ["split"]},
 		"save": {"use": "table", "with": {"table": "t", "row": "{word}", "columns": {"f": ["count"]}}, "inputs": ["count"]}}}`
 
@@ -46,7 +51,8 @@ func TestProbesShowTuplesOnTheirWay(t *testing.T) {
 	p.write("topology.json", probedTopology)
 	s := p.serve()
 	for name, test := range map[string]func(*served){
-		"tap": testTap, "long values": testTapCutsLongValues, "trace": testTrace, "skew": testSkew, "mistakes": testProbeMistakes,
+		"tap": testTap, "long values": testTapCutsLongValues, "trace": testTrace, "skew": testSkew,
+		"mistakes": testProbeMistakes, "secrets": testProbesHideSecrets,
 	} {
 		t.Run(name, func(t *testing.T) {
 			own := *s
@@ -91,7 +97,7 @@ func testTrace(s *served) {
 	}
 	var record struct{ N int }
 	must(s.T, json.Unmarshal(trace.Spans[0].Samples[0].Tuple, &record))
-	received, parents := map[string]int{}, map[string]string{"split": "sentences", "nap": "sentences", "count": "split", "save": "count"}
+	received, parents := map[string]int{}, map[string]string{"split": "sentences", "nap": "sentences", "count": "split", "save": "count", "leak": "sentences", "leaks": "leak"}
 	for _, span := range trace.Spans[1:] {
 		received[span.Component] += span.Received
 		if trace.Spans[span.Parent].Component != parents[span.Component] || span.QueuedMS < 0 || span.EndedMS < span.BeganMS || span.EndedMS > trace.TotalMS {
@@ -115,6 +121,19 @@ func testSkew(s *served) {
 	if string(hot.Key) != `["hot"]` || hot.Share < 0.6 || hot.Share > 0.9 || !slices.Equal(skew.Fields, []string{"word"}) ||
 		skew.ByTask[hot.Task] <= skew.ByTask[1-hot.Task] || skew.ByTask[0]+skew.ByTask[1] != skew.Tuples {
 		s.Errorf("three words in four are hot, but: %+v", skew)
+	}
+}
+
+func testProbesHideSecrets(s *served) {
+	var skew string
+	eventually(func() bool {
+		skew = s.get("/api/skew?component=leaks&seconds=0.1", nil)
+		return strings.Contains(skew, "with ")
+	})
+	for _, shown := range []string{skew, s.get("/api/trace?seconds=60", nil), s.run(exitDone, "tap", "leak", "--limit", "1")} {
+		if !strings.Contains(shown, "with ***") || strings.Contains(shown, "sesame") {
+			s.Error(shown)
+		}
 	}
 }
 
@@ -163,13 +182,13 @@ func TestTapGivesEveryTupleOfASlowStreamAndEndsWithTheRun(t *testing.T) {
 func TestTapsThatNobodyReadsAreLimitedAndHoldNothingUp(t *testing.T) {
 	p := newCopyProject(t)
 	s := p.serve()
-	for range 32 {
-		response, err := s.client.Get(s.url + "/api/tap?component=in&rate=10000")
+	for _, rate := range append(slices.Repeat([]string{"1"}, 31), "10000") {
+		response, err := s.client.Get(s.url + "/api/tap?component=in&rate=" + rate)
 		must(t, err)
 		defer response.Body.Close()
 	}
 	s.expect(http.MethodGet, "/api/tap?component=in", http.StatusTooManyRequests, "32 taps")
-	p.write("in.txt", "fig\n"+strings.Repeat(strings.Repeat("x", 30_000)+"\n", 200)+"last\n")
+	p.write("in.txt", "fig\n"+strings.Repeat(strings.Repeat("x", 30_000)+"\n", 400)+"last\n")
 	if !eventually(func() bool { return strings.Contains(p.run(exitDone, "scan", "t", "--prefix", "last"), "last") }) {
 		t.Error("the taps held the topology up")
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/engine"
+	"github.com/topohost/topohost/host/internal/secret"
 	"github.com/topohost/topohost/host/tuple"
 )
 
@@ -31,6 +32,12 @@ func sample(by engine.Place, stream component.Stream, batch *tuple.Batch, row in
 		s.Abridged = s.Abridged || len(v) > room
 	}
 	s.Tuple = append(s.Tuple, '}')
+	return s
+}
+
+// withoutSecrets is apart from sample, which a task waits for.
+func withoutSecrets(s api.Sample) api.Sample {
+	s.Tuple, s.Origin = secret.HideJSON(s.Tuple), secret.Hide(s.Origin)
 	return s
 }
 

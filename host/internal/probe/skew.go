@@ -13,6 +13,7 @@ import (
 
 	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/engine"
+	"github.com/topohost/topohost/host/internal/secret"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/tuple"
 )
@@ -104,7 +105,7 @@ func (c *census) result(tasks int, took time.Duration) api.Skew {
 		return cmp.Or(cmp.Compare(b.Share, a.Share), slices.Compare(a.Key, b.Key))
 	})
 	for _, key := range keys[:min(len(keys), hotKeys)] {
-		skew.Keys = append(skew.Keys, api.HotKey{Key: key.Key, Share: key.Share / float64(skew.Tuples), Task: key.Task})
+		skew.Keys = append(skew.Keys, api.HotKey{Key: secret.HideJSON(key.Key), Share: key.Share / float64(skew.Tuples), Task: key.Task})
 	}
 	return skew
 }

@@ -49,7 +49,7 @@ func (p *probes) tap(w http.ResponseWriter, request *http.Request) {
 	for len(t.samples) > 0 || response.Flush() == nil {
 		select {
 		case s := <-t.samples:
-			if t.room.Release(int64(len(s.Tuple))); encoder.Encode(s) != nil {
+			if t.room.Release(int64(len(s.Tuple))); encoder.Encode(withoutSecrets(s)) != nil {
 				return
 			}
 		case <-request.Context().Done():

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/internal/secret"
 )
 
 const (
@@ -36,7 +37,7 @@ func (p *probes) trace(request *http.Request) (api.Trace, error) {
 	defer poll.Stop()
 	for deadline := time.Now().Add(patience); ; {
 		if trace, found := t.result(); trace.Finished || found && time.Now().After(deadline) {
-			return trace, nil
+			return traceWithoutSecrets(trace), nil
 		} else if time.Now().After(deadline) {
 			return trace, api.Errorf(http.StatusNotFound, "no tuple that comes from an input record was emitted within %s", patience)
 		}
@@ -46,4 +47,15 @@ func (p *probes) trace(request *http.Request) (api.Trace, error) {
 			return api.Trace{}, errStopping
 		}
 	}
+}
+
+func traceWithoutSecrets(trace api.Trace) api.Trace {
+	trace.Origin = secret.Hide(trace.Origin)
+	for i, span := range trace.Spans {
+		trace.Spans[i].Samples = nil // The tracer may still be adding to its own.
+		for _, s := range span.Samples {
+			trace.Spans[i].Samples = append(trace.Spans[i].Samples, withoutSecrets(s))
+		}
+	}
+	return trace
 }
