@@ -110,8 +110,9 @@ func (b *bolt) send() error {
 		if b.sent == 0 {
 			b.wakeChild()
 		}
-		b.child.outgoing <- f
 		b.sent++
+		b.child.stopwatch.Sent(b.sent)
+		b.child.outgoing <- f
 	}
 	if b.sent+b.stale > 0 {
 		b.task.WakeAt(b.deadline)
@@ -166,7 +167,7 @@ func (b *bolt) receive() error {
 func (b *bolt) handle(m message) error {
 	switch m.command {
 	case "steps":
-		return b.takeSteps(m)
+		return b.takeTimedSteps(m)
 	case "working":
 		var working struct {
 			Held int `msgpack:"held"`

@@ -32,6 +32,7 @@ type child struct {
 	codec       codec
 	description description
 	sources     sources
+	stopwatch   *process.Stopwatch // Nil until it has a task.
 
 	outgoing chan *frame
 	incoming chan message // Closed, after readErr is set, when no more can be read.
@@ -56,7 +57,7 @@ func (l *launcher) start(ctx context.Context, index int) (*child, error) {
 func (l *launcher) greet(ctx context.Context, p *process.Process, index int) (*child, error) {
 	c := &child{
 		process: p, dropped: make(chan struct{}),
-		outgoing: make(chan *frame, mostHeldJobs+2*framesInFlight), incoming: make(chan message, 1),
+		outgoing: make(chan *frame, mostHeldJobs+2*framesInFlight), incoming: make(chan message, framesInFlight-1),
 	}
 	log := l.log()
 	c.log.Store(log)
@@ -86,6 +87,7 @@ func (c *child) serve(task component.Task) {
 	wake := task.Wake
 	c.notify.Store(&wake)
 	c.log.Store(task.Log())
+	c.stopwatch = c.process.ChargeTo(task)
 	if meter, ok := task.(component.Meter); ok {
 		c.meter.Store(&meter)
 	}
@@ -111,11 +113,13 @@ func (c *child) read(offered []codec) {
 	chosen, err := readAnswer(from, offered)
 	c.codec, c.readErr = chosen.Codec, err
 	c.startsSlowly.Store(chosen.StartsSlowly)
+	var arrivals process.Arrivals
 	for c.readErr == nil {
 		var m message
 		if m, c.readErr = c.codec.read(from); c.readErr == nil && m.isReport() {
 			c.readErr = c.report(m)
 		} else if c.readErr == nil {
+			m.arrival = arrivals.Next(len(c.incoming) == cap(c.incoming))
 			select {
 			case c.incoming <- m:
 				c.tell()

@@ -27,7 +27,7 @@ func (f *function) planConcurrency(plan *component.Plan) {
 		return
 	}
 	f.opening.Concurrency = min(cmp.Or(f.concurrency, f.description.Concurrency, defaultConcurrency), maxConcurrency)
-	f.opening.Timeout = plan.Settings.ProcessTimeout.Seconds()
+	f.opening.Timeout, plan.Concurrency = plan.Settings.ProcessTimeout.Seconds(), f.opening.Concurrency
 	for i, input := range plan.Inputs {
 		if key := indexes(input.Fields, input.Grouping.Fields); !plan.Keyed && !slices.Contains(key, -1) {
 			f.bindings[i].orderBy = key

@@ -1,6 +1,7 @@
 package multilang
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -151,6 +152,7 @@ func (f *function) Plan(plan *component.Plan) {
 		return
 	}
 	plan.Addresses, plan.OutputsHint, f.bindings = true, f.language.outputsHint(plan.Name, role), nil
+	plan.Language = cmp.Or(f.language.name, f.command.Language())
 	f.planOutputs(plan)
 	f.planTicks(plan)
 	f.planKeeping(plan)

@@ -20,6 +20,7 @@ import (
 
 // A language is what differs between the SDKs.
 type language struct {
+	name                     string   // For people.
 	key                      string   // In the topology file.
 	extension                string   // Of a source file.
 	program                  string   // The interpreter's usual name.
@@ -38,7 +39,7 @@ type language struct {
 // Python returns the runtime for the key "python".
 func Python() func() component.Definition {
 	l := &language{
-		key: "python", extension: ".py", program: "python3", runner: []string{"-m", "topohost"}, pathVariable: "PYTHONPATH",
+		name: "Python", key: "python", extension: ".py", program: "python3", runner: []string{"-m", "topohost"}, pathVariable: "PYTHONPATH",
 		getMsgpack:       func(interpreter string) string { return process.InstallCommand(interpreter, "msgpack") },
 		usesEnvironments: true, debugs: true, dottedModules: true,
 		declareEmits: `emits=["…"] to its @topohost.%s decorator`,
@@ -50,7 +51,7 @@ func Python() func() component.Definition {
 // Ruby returns the runtime for the key "ruby".
 func Ruby() func() component.Definition {
 	l := &language{
-		key: "ruby", extension: ".rb", program: "ruby", runner: []string{"-r", "topohost", "-e", "Topohost.serve"}, pathVariable: "RUBYLIB",
+		name: "Ruby", key: "ruby", extension: ".rb", program: "ruby", runner: []string{"-r", "topohost", "-e", "Topohost.serve"}, pathVariable: "RUBYLIB",
 		getMsgpack:   func(string) string { return "gem install msgpack" },
 		declareEmits: `emits: ["…"] to its Topohost.%s declaration`,
 		// In the small heap that Ruby starts with, a batch brings on full collections, which cost a third

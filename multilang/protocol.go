@@ -128,8 +128,10 @@ func (c codec) appendValue(dst []byte, v tuple.Value) ([]byte, error) {
 type message struct {
 	command string
 	body    tuple.Value
-	steps   []byte // The list in a "steps" message.
-	shared  int    // How many tuples its one step is for, if it says.
+	steps   []byte      // The list in a "steps" message.
+	shared  int         // How many tuples its one step is for, if it says.
+	took    tuple.Value // A list of the nanoseconds of calls, if it has one.
+	arrival process.Arrival
 	frame   *frame
 }
 
@@ -168,6 +170,8 @@ func parseMessage(f *frame) (message, error) {
 		case key == "shared" && r.Peek() == tuple.Int:
 			n, _ := r.Next().Int()
 			m.shared = int(n)
+		case key == "took" && r.Peek() == tuple.List:
+			m.took = r.Next()
 		case key == "steps" && left == 1: // Finding its end would be a second pass over every tuple.
 			m.steps = f.data[len(f.data)-r.Len():]
 		case key == "steps":

@@ -67,6 +67,7 @@ func (s *spout) ask(limit int) {
 	}
 	for !s.toldToEnd && len(s.credits) < framesInFlight {
 		s.credits = append(s.credits, limit)
+		s.child.stopwatch.Sent(len(s.credits))
 		s.child.outgoing <- s.child.codec.encode(map[string]any{"command": "next", "count": limit})
 	}
 }
@@ -88,6 +89,7 @@ func (s *spout) takeSteps(m message) error {
 			return err
 		}
 	}
+	s.child.stopwatch.Answered(m.arrival, 0, len(s.credits))
 	if err := s.reader.Err(); err != nil {
 		return process.Violationf("%w", err)
 	}

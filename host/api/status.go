@@ -58,12 +58,18 @@ type Component struct {
 type Stream struct {
 	Name   string   `json:"name"`
 	Fields []string `json:"fields"`
+	// These are within the window. Only a spout's streams have the last two.
+	Emitted int64 `json:"emitted"`
+	Acked   int64 `json:"acked,omitempty"`
+	Failed  int64 `json:"failed,omitempty"`
 }
 
 // A Task is one of the parallel copies of a component.
 type Task struct {
 	ID    int `json:"id"`
 	Index int `json:"index"`
+	// UptimeSeconds starts again at a rebalance. The Figures go on from those of the task that had the Index.
+	UptimeSeconds float64 `json:"uptime_seconds"`
 	Figures
 	Readings
 }
@@ -128,8 +134,12 @@ type Edge struct {
 	To       string   `json:"to"`
 	Grouping string   `json:"grouping"`
 	Fields   []string `json:"fields,omitempty"`
-	Tuples   int64    `json:"tuples"` // Within the window.
-	Rate     float64  `json:"rate"`   // Now, in tuples a second.
+	Rate     float64  `json:"rate"` // Now, in tuples a second.
+	// Tuples were sent within the window. The rest are what the bolt did with this input's in that time.
+	Tuples   int64 `json:"tuples"`
+	Executed int64 `json:"executed"`
+	Acked    int64 `json:"acked"`
+	Failed   int64 `json:"failed"`
 }
 
 // History is the answer of GET /api/history?component=NAME&window=SECONDS. Without a component, it is the topology's.

@@ -7,7 +7,8 @@ import "time"
 type Accountant interface {
 	// Settled is for a component that Tracks. It counts tuples that were acked, each after
 	// the given time since a spout emitted it or a bolt was given it, and others that failed.
-	Settled(acked, failed int, after time.Duration)
+	// port is the index of their stream in a spout's Plan.Outputs, or of their input in a bolt's Plan.Inputs.
+	Settled(port, acked, failed int, after time.Duration)
 
 	// The rest are for a component that has a Plan.Language.
 

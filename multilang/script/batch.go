@@ -8,6 +8,7 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/multilang/internal/process"
 )
 
 const (
@@ -135,6 +136,7 @@ func (b *batchBolt) launch(ctx context.Context) {
 		return nil
 	}
 	e := execution{
+		task:    b.task,
 		feed:    func(input io.Writer) error { return b.feed(input, next.parcels) },
 		take:    func(output io.Reader) error { return b.layout.readAll(output, keep) },
 		timeout: b.plan.Settings.ProcessTimeout, log: b.task.Log(), discreet: b.culprits > 0 || b.failures.Failing(),
@@ -169,6 +171,7 @@ func (b *batchBolt) conclude(ctx context.Context) error {
 	}
 	if ended.failure == nil {
 		b.succeed(ended.rows)
+		process.AccountOf(b.task).Executed(ended.rows, ended.took)
 		if b.per != perWindow { // A window is a batch by itself, which is the size that a sizer starts with.
 			b.sizer.succeeded(ended.rows, ended.took)
 		}

@@ -50,7 +50,7 @@ func (b *feeder) failAlone(ctx context.Context, f *failure) (last bool, err erro
 }
 
 func (b *feeder) failsOnNothing(ctx context.Context, f *failure) bool {
-	again := b.execute(ctx, execution{take: b.layout.check, timeout: b.plan.Settings.ProcessTimeout})
+	again := b.execute(ctx, execution{task: b.task, take: b.layout.check, timeout: b.plan.Settings.ProcessTimeout})
 	return again != nil && again.How == f.How && again.Stderr == f.Stderr
 }
 

@@ -12,7 +12,8 @@ import (
 // A child is a program whose output is taken as it comes.
 type child struct {
 	*process.Process
-	decoder *decoder
+	decoder   *decoder
+	stopwatch *process.Stopwatch
 	// blocks is closed once the program has ended and all its output has been put there.
 	blocks chan block
 
@@ -28,13 +29,15 @@ func (d *definition) startChild(task component.Task) (*child, *failure) {
 	}
 	p.Stderr.RelayTo(task.Log())
 	c := &child{Process: p, decoder: d.layout.newDecoder(), blocks: make(chan block, 4), arrived: make(chan struct{}, 1)}
+	c.stopwatch = p.ChargeTo(task)
 	go c.write()
 	go func() {
+		var arrivals process.Arrivals
 		for s := newSplitter(p.Stdout, d.layout.format); s.scan(); task.Wake() {
 			if s.block.unended { // Whether it is whole depends on the exit status.
 				<-p.Exited
 			}
-			s.block.text = bytes.Clone(s.block.text)
+			s.block.text, s.block.arrival = bytes.Clone(s.block.text), arrivals.Next(len(c.blocks) == cap(c.blocks))
 			c.blocks <- s.block
 		}
 		<-p.Exited

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
 	"github.com/topohost/topohost/multilang/internal/process"
 )
@@ -23,6 +24,7 @@ type failure struct {
 
 // An execution is one run of the program, from all its input to all its output.
 type execution struct {
+	task    component.Task               // Is charged for it.
 	feed    func(input io.Writer) error  // Nil gives it only the header.
 	take    func(output io.Reader) error // Its error completes "the program …".
 	timeout time.Duration                // 0 means none.
@@ -40,6 +42,8 @@ func (d *definition) execute(ctx context.Context, e execution) *failure {
 		return f
 	}
 	defer p.Stdout.Close()
+	p.ChargeTo(e.task)
+	defer func(began time.Time) { process.AccountOf(e.task).Worked(time.Since(began)) }(time.Now())
 	if e.log != nil && !e.discreet {
 		p.Stderr.RelayTo(e.log)
 	}

@@ -110,6 +110,9 @@ func (b *lineBolt) send() {
 	if b.sent == 0 {
 		b.heard = b.task.Now()
 	}
+	if upTo > b.sent {
+		b.child.stopwatch.Sent(upTo)
+	}
 	for _, p := range b.between(b.sent, upTo) {
 		b.child.send(b.encoder.appendAll(make([]byte, 0, p.in.Size()), &p.in))
 	}
@@ -146,7 +149,7 @@ func (b *lineBolt) take(answers block) error {
 	if answers.unended { // It may have been cut short.
 		return nil
 	}
-	c, out := b.child, b.task.Output(0)
+	c, out, owed := b.child, b.task.Output(0), b.sent
 	for len(answers.text) > 0 && b.child != nil {
 		if c.decoder.awaitsHeader() {
 			if record, err := c.decoder.decode(&answers, out, tuple.Origin{}); err != nil {
@@ -170,6 +173,9 @@ func (b *lineBolt) take(answers block) error {
 		} else if b.failures.Suspects() == 0 { // It has paused.
 			b.dismiss()
 		}
+	}
+	if b.child != nil && b.sent < owed {
+		c.stopwatch.Answered(answers.arrival, owed-b.sent, b.sent)
 	}
 	b.flushes = b.flushes || b.sent == 0 && !c.decoder.awaitsHeader()
 	return nil

@@ -40,7 +40,7 @@ func (r *result) produce(ctx context.Context, wake func(), feed func(io.Writer) 
 	}
 	r.job = startJob(ctx, wake, func(ctx context.Context) *failure {
 		for attempt := 1; ; attempt++ {
-			f := r.execute(ctx, execution{feed: feed, take: take, log: log})
+			f := r.execute(ctx, execution{task: r.task, feed: feed, take: take, log: log})
 			if f == nil || attempt == r.plan.Settings.Attempts || ctx.Err() != nil {
 				return f
 			}

@@ -84,6 +84,7 @@ func (d *definition) Plan(plan *component.Plan) {
 	d.plan, d.exitCodes = plan, []int{0}
 	plan.StateLayout = component.StateLayout{Kind: "msgpack", Key: []string{"of"}}
 	d.command, _ = d.options.Command(plan)
+	plan.Language = d.command.Language()
 
 	var spec option.Spec
 	var formats formatOptions

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/topohost/topohost/multilang/internal/process"
 )
 
 const (
@@ -21,9 +23,10 @@ var errTooLong = fmt.Errorf("it is longer than the limit of %d MiB", maxRecordBy
 // A block is the records that one read completed.
 type block struct {
 	text    []byte
-	quoted  bool // A line break between quotes does not end a record.
-	tooLong bool // The text is the start of one record, whose rest is skipped.
-	unended bool // The text is what followed the last line break.
+	quoted  bool            // A line break between quotes does not end a record.
+	tooLong bool            // The text is the start of one record, whose rest is skipped.
+	unended bool            // The text is what followed the last line break.
+	arrival process.Arrival // Of a running child's.
 }
 
 // next removes the first record, and returns it without its line ending.

@@ -77,17 +77,18 @@ class BoltRunner:
             self.frame, self.untouched_columns = frame, None
             self.first_step = self.wire.steps_finished()
             message = self.wire.codec.decode(frame)
+            self.wire.timings.begin(message.get("count", 0))
             if message["command"] in ("batch", "timers"):
                 self.process(message)
+                self.wire.timings.end()
             elif self.on_tick:
                 self.tick(blocking(self.on_tick))
             self.wire.flush()
 
     def process(self, message: dict[str, Any]) -> None:
         columns = message["columns"] or [range(message["count"])]
-        self.loops[message["input"]](
-            columns[0] if len(columns) == 1 else zip(*columns, strict=True)
-        )
+        rows = columns[0] if len(columns) == 1 else zip(*columns, strict=True)
+        self.loops[message["input"]](self.wire.timings.of(rows))
 
     def tick(self, on_tick: Callable[[], Any]) -> None:
         try:

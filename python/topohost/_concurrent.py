@@ -31,6 +31,8 @@ class ConcurrentRunner:
         self.behind: dict[Any, collections.deque[Turn]] = {}
         """For each key that has a turn ready or under way, the later ones."""
         self.running: dict[Turn, asyncio.Task[None]] = {}
+        self.took: list[int] = []
+        self.wire.timings.took = self.took
         self.held = self.held_told = self.held_bytes = 0
         self.flushed_at = 0.0
         self.will_flush = self.is_beating = self.is_stuck = False
@@ -75,11 +77,14 @@ class ConcurrentRunner:
             self.running[turn] = self.loop.create_task(self.take_turn(turn))
 
     async def take_turn(self, turn: Turn) -> None:
+        began = time.perf_counter_ns()
         try:
             await self.calls.make(turn)
         except BaseException as error:  # A panic in Polars is not an Exception.
             self.ended.set_exception(error)
             return
+        if turn.batch.message["command"] == "batch":
+            self.took.append(time.perf_counter_ns() - began)
         turn.is_done, self.held = True, self.held + 1
         self.held_bytes += sum(map(len, turn.steps))
         del self.running[turn]

@@ -70,7 +70,7 @@ class KeyedRunner(BoltRunner):
         run, columns = self.loops[message["input"]], [iter(c) for c in message["columns"]]
         for start in range(0, message["count"], FETCHED_KEYS):
             slots = keys["slots"][start : start + FETCHED_KEYS]
-            run(zip(slots, self.fetch(slots), *columns, strict=False))
+            run(self.wire.timings.of(zip(slots, self.fetch(slots), *columns, strict=False)))
 
     def fetch(self, slots: list[int]) -> tuple[dict[Any, Any], ...]:
         """Return the slots' states, and touch all that their steps will touch.

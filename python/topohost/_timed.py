@@ -41,7 +41,8 @@ class TimedRunner(KeyedRunner):
         width = self.widths[message["input"]] if call else 0
         times, append = self.times, self.wire.steps.append
         rows = zip(keys["slots"], keys["times"], keys["reached"], *message["columns"], strict=True)
-        for index, (slot, now, reached, *row) in enumerate(rows):
+        timed_rows = self.wire.timings.of(rows) if call else rows
+        for index, (slot, now, reached, *row) in enumerate(timed_rows):
             while (due := times[slot][0]) is not None and due <= reached:
                 append(self.take_step(self.on_timer, slot, due, None, row, index, width))
                 if message["count"] == 1:  # If the process now dies, the timer is not to blame.

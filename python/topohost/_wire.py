@@ -8,6 +8,7 @@ from typing import Any
 
 from topohost import _codec, _metrics
 from topohost._pipes import Pipes
+from topohost._timings import Timings
 
 PROTOCOL_VERSION = 1
 FRAME_BYTES = 1 << 20  # Steps are split into frames of about this size.
@@ -28,6 +29,8 @@ class Wire:
         """Finished steps, encoded. The main thread appends to it without a lock."""
         self.is_open = False
         """Whether the host has a task for this process, to which metrics can go."""
+        self.timings = Timings()
+        self._encode = self.codec.encoder()
         self._steps_sent = 0
         self._lock = threading.RLock()
 
@@ -72,7 +75,10 @@ class Wire:
                 self._write_steps(steps)
 
     def _write_steps(self, steps: list[bytes]) -> None:
-        frame = self.codec.wrap({"command": "steps"}, "steps", steps)
+        if (took := self.timings.take()) is None:
+            frame = self.codec.wrap({"command": "steps"}, "steps", steps)
+        else:
+            frame = self._around({"took": took, "steps": None}, self.codec.sequence(steps))
         if len(frame) > 2 * FRAME_BYTES and len(steps) > 1:
             del frame
             self._write_steps(steps[: len(steps) // 2])
@@ -87,8 +93,12 @@ class Wire:
         with self._lock:
             self.flush()
             self._steps_sent += tuples
-            head = self.codec.encoder()({"command": "steps", "shared": tuples, "steps": [None]})
-            self._write(step.join(head.rsplit(self.codec.encoder()(None), 1)))
+            self._write(self._around({"shared": tuples, "steps": [None]}, step))
+
+    def _around(self, keys: dict[str, Any], encoded: bytes) -> bytes:
+        """Encode a message of steps, with `encoded` in place of its last None."""
+        head = self._encode({"command": "steps", **keys})
+        return encoded.join(head.rsplit(self._encode(None), 1))
 
     def too_large(self) -> str:
         return f"what it emits for this tuple is over the limit of {self.max_message >> 20} MiB"

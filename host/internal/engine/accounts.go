@@ -17,9 +17,9 @@ type accounts struct {
 }
 
 type account struct {
-	meters  []*meter.Meter // By index, for every task that there has been. They are under accounts.mu.
-	taken   []atomic.Int64 // The tuples that have come in by each input.
-	metrics metrics
+	meters          []*meter.Meter // By index, for every task that there has been. They are under accounts.mu.
+	inputs, streams flows
+	metrics         metrics
 }
 
 // open returns a component's account, and the meters of its tasks so far, which are at least as many as asked for.
@@ -30,7 +30,7 @@ func (a *accounts) open(n *node, tasks int) (*account, []*meter.Meter) {
 		a.all = map[string]*account{}
 	}
 	if a.all[n.Name] == nil {
-		a.all[n.Name] = &account{taken: make([]atomic.Int64, len(n.Edges))}
+		a.all[n.Name] = &account{inputs: make(flows, len(n.Edges)), streams: make(flows, len(n.Outputs))}
 	}
 	own := a.all[n.Name]
 	for len(own.meters) < tasks {
@@ -39,17 +39,59 @@ func (a *accounts) open(n *node, tasks int) (*account, []*meter.Meter) {
 	return own, own.meters
 }
 
+// A Flow counts the tuples of one of a component's inputs or streams.
+type Flow struct {
+	Tuples        int64 // Sent to the input, or emitted on the stream.
+	Executed      int64 // Of an input.
+	Acked, Failed int64 // Of an input, or of a spout's stream.
+}
+
+type flows []struct{ tuples, executed, acked, failed atomic.Int64 }
+
+// add ignores an index that there is not, as when a spout has no streams.
+func (f flows) add(index int, more Flow) {
+	if index < 0 || index >= len(f) {
+		return
+	}
+	add := func(total *atomic.Int64, amount int64) {
+		if amount != 0 {
+			total.Add(amount)
+		}
+	}
+	add(&f[index].tuples, more.Tuples)
+	add(&f[index].executed, more.Executed)
+	add(&f[index].acked, more.Acked)
+	add(&f[index].failed, more.Failed)
+}
+
+func (f flows) read() []Flow {
+	all := make([]Flow, len(f))
+	for i := range f {
+		all[i] = Flow{f[i].tuples.Load(), f[i].executed.Load(), f[i].acked.Load(), f[i].failed.Load()}
+	}
+	return all
+}
+
 // counters are written by a task and read by anyone.
 type counters struct {
 	account     *account
-	meter       *meter.Meter
+	created     time.Time
 	done, total atomic.Int64
 	waitingFor  atomic.Value // A string.
 }
 
 func (t *task) openAccount() {
 	own, meters := t.engine.accounts.open(t.node, t.index+1)
-	t.account, t.meter, t.inbox.taken = own, meters[t.index], own.taken
+	t.account, t.created, t.meter = own, time.Now(), meters[t.index].NewShift()
+	t.inbox.flows, t.outputs.flows = own.inputs, own.streams
+}
+
+// settling returns the flows in which tuples are acked and failed.
+func (t *task) settling() flows {
+	if t.node.IsSpout {
+		return t.account.streams
+	}
+	return t.account.inputs
 }
 
 // These make a task a component.Accountant.
@@ -58,8 +100,9 @@ func (t *task) Worked(spent time.Duration)               { t.meter.Add(meter.InC
 func (t *task) Executed(tuples int, spent time.Duration) { t.meter.RecordExecute(tuples, spent) }
 func (t *task) Oversee(pid int) func(cpu time.Duration)  { return t.meter.Oversee(pid) }
 
-func (t *task) Settled(acked, failed int, after time.Duration) {
+func (t *task) Settled(port, acked, failed int, after time.Duration) {
 	t.meter.RecordFinish(acked, after)
 	t.meter.Add(meter.Acked, int64(acked))
 	t.meter.Add(meter.Failed, int64(failed))
+	t.settling().add(port, Flow{Acked: int64(acked), Failed: int64(failed)})
 }

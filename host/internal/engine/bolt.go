@@ -134,7 +134,7 @@ func (l *boltLoop) give(ctx context.Context, steps int, call func() error) error
 
 // await waits for the bolt, while it can be given nothing more.
 func (l *boltLoop) await(ctx context.Context) error {
-	l.pressed = true
+	l.pressed = l.backlog.Full || l.node.Concurrency <= 1 // Otherwise it only waits to pass a barrier, and has room for more.
 	err := l.sleep(ctx)
 	if l.pressed = false; err != nil {
 		return err

@@ -167,7 +167,6 @@ func (e *Engine) listTasks() {
 func (n *node) connect(input int) {
 	for _, sender := range n.producers[input].tasks {
 		sender.connect(n.current.Edges[input], input, n)
-		sender.meterLanes()
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/journal"
+	"github.com/topohost/topohost/host/internal/meter"
 	"github.com/topohost/topohost/host/internal/secret"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/tuple"
@@ -21,6 +22,7 @@ import (
 func (t *task) Reject(letter component.Letter) {
 	letter.Cause, letter.Detail = secret.Hide(letter.Cause), secret.Hide(letter.Detail)
 	t.watch.rejected(letter.Place(), letter.Cause)
+	t.countRejected(&letter.In)
 	stored := store.Letter{Cause: letter.Cause, Detail: letter.Detail}
 	if letter.In.Len() > 0 {
 		stored.Tuple = t.node.stored(&letter.In, 0)
@@ -46,7 +48,7 @@ func (t *task) record(letter store.Letter, describe func() string) {
 	if err := t.writer.AddLetter(letter); err != nil {
 		t.failure = err
 	}
-	if t.countRejected(); letter.Again {
+	if t.meter.Add(meter.Rejected, 1); letter.Again {
 		t.engine.failedAgain.Add(1)
 	}
 	if show, skipped := t.node.letterLog.admit(letter.Time); show {

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/topohost/topohost/host/internal/meter"
@@ -26,7 +25,7 @@ const (
 // so that one which is waiting at a barrier cannot take the room of the others.
 type inbox struct {
 	arrived signal
-	taken   []atomic.Int64 // See account.
+	flows   flows // The component's, by input.
 
 	mu         sync.Mutex
 	lanes      []*lane
@@ -50,7 +49,7 @@ type lane struct {
 	// These are the sender's.
 	watch     *watchpoint
 	to        *Place
-	meter     *meter.Meter
+	meter     *meter.Shift
 	room      signal
 	used, fed bool // See task.Send and outputs.fedBack.
 
@@ -147,6 +146,7 @@ func (l *lane) deliver(batch tuple.Batch) {
 	l.used, l.fed = true, l.feedback
 	l.watch.delivered(l.to, &batch)
 	l.meter.Add(meter.Transferred, int64(batch.Len()))
+	l.inbox.flows.add(batch.Input, Flow{Tuples: int64(batch.Len())})
 	l.push(item{batch: batch})
 }
 
@@ -165,9 +165,6 @@ func (l *lane) push(it item) {
 func (in *inbox) pop(cycleOnly bool) (it item, ok bool) {
 	var buffer [8]tuple.Batch
 	pieces, b := in.take(buffer[:0], cycleOnly, in.feedbackBytes() > queueBytes)
-	for i := 0; i < len(pieces) && in.taken != nil; i++ {
-		in.taken[pieces[i].Input].Add(int64(pieces[i].Len()))
-	}
 	switch len(pieces) {
 	case 0:
 		if it = (item{barrier: b, unfinished: in.unfinished}); b != nil {

@@ -68,7 +68,6 @@ func (e *Engine) prepareReplay() (err error) {
 		}
 	}
 	e.feeder = f
-	f.task.meterLanes()
 	f.stage, err = e.store.Stage()
 	return err
 }

@@ -35,7 +35,7 @@ func (f *feeder) connect(r receiver) {
 		edge.Grouping = topology.Direct
 	}
 	o := newOutputs([]component.Stream{input.Stream}, r.node.TaskIDs[input.From][0], t.tracking)
-	o.room = t.room
+	o.room, o.meter = t.room, t.meter
 	o.connect(&edge, r.input, r.node)
 	f.streams[r] = len(t.streams)
 	t.streams, t.all, t.lanes = append(t.streams, o.streams...), append(t.all, o.all...), append(t.lanes, o.lanes...)

@@ -2,24 +2,24 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/topohost/topohost/host/internal/meter"
 	"github.com/topohost/topohost/host/tuple"
 )
 
-// meterLanes lets the task's lanes count what it sends, and how long it waits for room.
-func (t *task) meterLanes() {
-	for _, l := range t.lanes {
-		l.meter = t.meter
-	}
-}
-
 // countRejected counts a dead letter. A component that Tracks has told of the failure itself.
-func (t *task) countRejected() {
-	if t.meter.Add(meter.Rejected, 1); !t.node.Tracks {
-		t.meter.Add(meter.Failed, 1)
-		t.withheld--
+// in has the tuple, unless what failed was a tick, a timer or a spout's record, which would not have been acked.
+func (t *task) countRejected(in *tuple.Batch) {
+	if t.node.Tracks {
+		return
+	}
+	tuples := min(in.Len(), 1)
+	t.meter.Add(meter.Failed, 1)
+	t.withheld -= tuples
+	if t.node.IsSpout || tuples > 0 {
+		t.settling().add(in.Input, Flow{Acked: int64(-tuples), Failed: 1})
 	}
 }
 
@@ -43,6 +43,7 @@ type tally struct {
 
 // A passage is tuples that set out together.
 type passage struct {
+	port   int // A spout's stream, or a bolt's input.
 	tuples int
 	began  time.Time
 	end    int64 // A bolt's steps, up to the last of them.
@@ -51,28 +52,45 @@ type passage struct {
 // maxPassages bounds what a spout remembers while a checkpoint is held up.
 const maxPassages = 4096
 
-// sendingTime spares bolts a look at the clock.
-func (t *task) sendingTime() (now time.Time) {
-	if t.node.IsSpout {
-		now = time.Now()
-	}
-	return now
-}
-
-// countEmitted follows a send that began at the given time.
-func (t *task) countEmitted(tuples int, began time.Time) {
-	if t.meter.Add(meter.Emitted, int64(tuples)); tuples == 0 || !t.node.IsSpout || t.node.Tracks {
+// countEmitted counts what is about to be sent.
+func (t *task) countEmitted() {
+	if len(t.runs) == 0 {
 		return
 	}
-	if len(t.underWay) == maxPassages {
-		for i := range maxPassages / 2 {
-			first, second := t.underWay[2*i], t.underWay[2*i+1]
-			t.underWay[i] = passage{tuples: first.tuples + second.tuples, began: first.began.Add(second.began.Sub(first.began) / 2)}
+	for _, out := range t.all {
+		tuples := out.builder.Len()
+		t.meter.Add(meter.Emitted, int64(tuples))
+		t.flows.add(out.index, Flow{Tuples: int64(tuples)})
+		if tuples > 0 && t.node.IsSpout && !t.node.Tracks {
+			t.setOut(passage{port: out.index, tuples: tuples, began: time.Now()})
 		}
-		t.underWay = t.underWay[:maxPassages/2]
 	}
-	t.underWay = append(t.underWay, passage{tuples: tuples, began: began})
+}
+
+// setOut remembers a spout's tuples until a checkpoint covers them.
+func (t *task) setOut(p passage) {
+	if len(t.underWay) >= maxPassages+len(t.streams) {
+		t.underWay = thinOut(t.underWay)
+	}
+	t.underWay = append(t.underWay, p)
 	t.engine.touch()
+}
+
+// thinOut halves the passages. It joins those of a stream that are close in time, and keeps the mean of their times.
+func thinOut(passages []passage) []passage {
+	slices.SortStableFunc(passages, func(a, b passage) int { return a.port - b.port })
+	kept, joinable := passages[:0], false
+	for _, p := range passages {
+		if joinable = joinable && kept[len(kept)-1].port == p.port; joinable {
+			last := &kept[len(kept)-1]
+			last.tuples += p.tuples
+			last.began = last.began.Add(time.Duration(float64(p.began.Sub(last.began)) * float64(p.tuples) / float64(last.tuples)))
+		} else {
+			kept = append(kept, p)
+		}
+		joinable = !joinable
+	}
+	return kept
 }
 
 // countCut notes what a barrier takes from the task. A spout's tuples are acked when that has been committed.
@@ -84,7 +102,7 @@ func (t *task) countCut() {
 	t.underWay, t.afterCommit = nil, append(t.afterCommit, func() {
 		now := time.Now()
 		for _, p := range covered {
-			t.Settled(p.tuples, 0, now.Sub(p.began))
+			t.Settled(p.port, p.tuples, 0, now.Sub(p.began))
 		}
 	})
 }
@@ -93,7 +111,7 @@ func (t *task) countCut() {
 func (l *boltLoop) execute(ctx context.Context, batch tuple.Batch) error {
 	tuples, began, blocked := batch.Len(), time.Now(), l.meter.Count(meter.Blocked)
 	l.meter.Add(meter.Received, int64(tuples))
-	l.underWay = append(l.underWay, passage{tuples, began, l.receipts.given})
+	l.underWay = append(l.underWay, passage{batch.Input, tuples, began, l.receipts.given})
 	err := l.bolt.Process(ctx, batch)
 	if l.node.Language == "" {
 		l.meter.RecordExecute(tuples, time.Since(began)-time.Duration(l.meter.Count(meter.Blocked)-blocked))
@@ -107,8 +125,11 @@ func (l *boltLoop) countFinished() {
 	for reached := l.receipts.given - int64(l.backlog.Steps); len(l.underWay) > 0; l.underWay = l.underWay[1:] {
 		p := &l.underWay[0]
 		left := int(min(max(p.end-reached, 0), int64(p.tuples)))
-		if left < p.tuples && !l.node.Tracks {
-			l.meter.RecordFinish(p.tuples-left, time.Since(p.began))
+		if done := int64(p.tuples - left); l.node.Tracks {
+			l.account.inputs.add(p.port, Flow{Executed: done})
+		} else if done > 0 {
+			l.account.inputs.add(p.port, Flow{Executed: done, Acked: done})
+			l.meter.RecordFinish(int(done), time.Since(p.began))
 		}
 		if finished, p.tuples = finished+p.tuples-left, left; left > 0 {
 			break

@@ -2,11 +2,14 @@ package engine
 
 import (
 	"slices"
+	"strings"
 	"sync"
+
+	"github.com/topohost/topohost/host/internal/secret"
 )
 
-// maxMetrics keeps a component that makes up names from using memory without end.
-const maxMetrics = 100
+// These keep a component that makes up names from using memory without end.
+const maxMetrics, maxMetricNameBytes = 100, 1024
 
 // A Metric sums up the values that a component has reported under one name.
 type Metric struct {
@@ -29,13 +32,18 @@ func (t *task) Gauge(name string, value float64)   { t.account.metrics.add(name,
 func (m *metrics) add(name, kind string, value float64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	i := slices.IndexFunc(m.all, func(metric Metric) bool { return metric.Name == name })
-	if i < 0 && len(m.all) == maxMetrics {
+	isNamed := func(metric Metric) bool { return metric.Name == name }
+	i := slices.IndexFunc(m.all, isNamed)
+	if i < 0 && len(m.all) < maxMetrics { // Only a new name is searched for secrets, which takes time.
+		name = secret.Hide(name)
+		i = slices.IndexFunc(m.all, isNamed)
+	}
+	if i < 0 && (len(m.all) == maxMetrics || len(name) > maxMetricNameBytes) {
 		return
 	} else if i < 0 {
-		i, m.all = len(m.all), append(m.all, Metric{})
+		i, m.all = len(m.all), append(m.all, Metric{Name: strings.Clone(name)})
 	}
-	m.all[i] = Metric{name, kind, m.all[i].Count + 1, m.all[i].Sum + value, value}
+	m.all[i] = Metric{m.all[i].Name, kind, m.all[i].Count + 1, m.all[i].Sum + value, value}
 }
 
 func (m *metrics) snapshot() []Metric {

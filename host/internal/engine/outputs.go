@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/meter"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/tuple"
 )
@@ -24,6 +25,8 @@ type outputs struct {
 	tracking bool         // Some tuples may be in trees.
 	debug    *slog.Logger // Logs each tuple, if set.
 	watch    watchpoint
+	meter    *meter.Shift
+	flows    flows // The component's, by stream.
 
 	// runs is the order in which outlets were used. It matters for sending only
 	// when interleaved: when some task receives from more than one of them.
@@ -36,6 +39,7 @@ type outputs struct {
 // An outlet gathers tuples that all take the same routes.
 type outlet struct {
 	component.Stream
+	index   int // Of the stream.
 	builder *tuple.Builder
 	routes  []*route
 	direct  map[int]*outlet // By task ID, if the stream is read directly.
@@ -50,14 +54,14 @@ type run struct {
 
 func newOutputs(streams []component.Stream, taskID int, tracking bool) outputs {
 	o := outputs{room: newSignal(), taskID: taskID, tracking: tracking}
-	for _, stream := range streams {
-		o.streams = append(o.streams, o.newOutlet(stream))
+	for index, stream := range streams {
+		o.streams = append(o.streams, o.newOutlet(index, stream))
 	}
 	return o
 }
 
-func (o *outputs) newOutlet(stream component.Stream) *outlet {
-	out := &outlet{Stream: stream, builder: tuple.NewBuilder(len(stream.Fields))}
+func (o *outputs) newOutlet(index int, stream component.Stream) *outlet {
+	out := &outlet{Stream: stream, index: index, builder: tuple.NewBuilder(len(stream.Fields))}
 	o.all = append(o.all, out)
 	return out
 }
@@ -70,7 +74,7 @@ func (o *outputs) connect(edge *topology.Edge, input int, receiver *node) {
 		if o.interleaved = o.interleaved || at >= 0; at < 0 {
 			at, o.lanes = len(o.lanes), append(o.lanes, t.inbox.add(&lane{
 				room: o.room, sender: o.taskID, receiver: t.taskID, tracking: o.tracking, inCycle: edge.InCycle, feedback: edge.Feedback,
-				watch: &o.watch, to: &t.watch.place,
+				watch: &o.watch, to: &t.watch.place, meter: o.meter,
 			}))
 		}
 		lanes = append(lanes, o.lanes[at])
@@ -90,7 +94,7 @@ func (o *outputs) connect(edge *topology.Edge, input int, receiver *node) {
 		stream.direct = map[int]*outlet{}
 	}
 	for i, t := range receiver.tasks {
-		stream.direct[t.taskID] = o.newOutlet(stream.Stream)
+		stream.direct[t.taskID] = o.newOutlet(stream.index, stream.Stream)
 		stream.direct[t.taskID].routes = []*route{{grouping: topology.Direct, input: input, lanes: lanes[i : i+1]}}
 	}
 }
@@ -133,14 +137,14 @@ func (o *outputs) undo() {
 	}
 }
 
-// send passes on everything emitted, and returns the number of tuples.
-func (o *outputs) send(ctx context.Context) (sent int, err error) {
+// send passes on everything emitted.
+func (o *outputs) send(ctx context.Context) (err error) {
 	if len(o.runs) == 0 {
-		return 0, nil
+		return nil
 	}
 	for _, out := range o.all {
 		out.taken = out.builder.Take()
-		if sent += out.taken.Len(); out.tap != nil && out.taken.Len() > 0 {
+		if out.tap != nil && out.taken.Len() > 0 {
 			out.tap(&out.taken)
 		}
 		o.watch.emitted(out.Stream, &out.taken)
@@ -158,7 +162,7 @@ func (o *outputs) send(ctx context.Context) (sent int, err error) {
 	}
 	o.runs, o.stepRuns = o.runs[:0], 0
 	o.watch.sent()
-	return sent, err
+	return err
 }
 
 func (o *outputs) logRun(r run) {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/meter"
-	"github.com/topohost/topohost/host/internal/topology"
 )
 
 // Status is how a run stands.
@@ -65,19 +64,28 @@ type Observation struct {
 
 // Observed is one component's part of an Observation.
 type Observed struct {
-	// Node is for what a rebalance leaves as it is.
-	Node  *topology.Node
+	Node  Outline
 	Tasks []ObservedTask
 	// Readings has one for each of the Tasks, and then for those that a rebalance has removed.
-	Readings  []meter.Reading
-	Taken     []int64   // The tuples that have come in by each input.
-	Watermark time.Time // Zero unless it has one.
-	Metrics   []Metric
+	Readings        []meter.Reading
+	Inputs, Streams []Flow
+	Watermark       time.Time // Zero unless it has one.
+	Metrics         []Metric
+}
+
+// An Outline is a copy of what an observer needs of a component's plan, which a rebalance changes.
+type Outline struct {
+	Name, Kind, Language string
+	IsSpout, IsRead      bool
+	Concurrency          int
+	Inputs               []component.Input
+	Outputs              []component.Stream
 }
 
 // An ObservedTask is how a task stands.
 type ObservedTask struct {
 	ID         int
+	Created    time.Time
 	Queued     int64
 	WaitingFor string
 }
@@ -92,16 +100,16 @@ func (e *Engine) Observe() Observation {
 	}
 	for _, n := range e.nodes {
 		own, meters := e.accounts.open(n, 0)
-		c := Observed{Node: n.Node, Readings: make([]meter.Reading, len(meters)), Metrics: own.metrics.snapshot()}
+		c := Observed{
+			Node:     Outline{n.Name, n.Kind, n.Language, n.IsSpout, len(n.Readers) > 0, n.Concurrency, n.Inputs, n.Outputs},
+			Readings: make([]meter.Reading, len(meters)), Inputs: own.inputs.read(), Streams: own.streams.read(), Metrics: own.metrics.snapshot(),
+		}
 		for i, m := range meters {
 			c.Readings[i] = m.Read()
 		}
-		for i := range own.taken {
-			c.Taken = append(c.Taken, own.taken[i].Load())
-		}
 		for _, t := range n.tasks {
 			cause, _ := t.waitingFor.Load().(string)
-			c.Tasks = append(c.Tasks, ObservedTask{t.taskID, t.inbox.queued(), cause})
+			c.Tasks = append(c.Tasks, ObservedTask{t.taskID, t.created, t.inbox.queued(), cause})
 		}
 		if n.eventTime != nil {
 			if at := n.eventTime.watermark.Load(); at != component.Never && at != math.MaxInt64 {

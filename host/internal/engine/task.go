@@ -189,9 +189,8 @@ func (t *task) flush(ctx context.Context) error {
 		}
 		t.countedBytes = size
 	}
-	began := t.sendingTime()
-	sent, err := t.send(ctx)
-	t.countEmitted(sent, began)
+	t.countEmitted()
+	err := t.send(ctx)
 	if err == nil {
 		for _, edge := range t.acks {
 			edge.Ack()

@@ -27,7 +27,20 @@ type Histogram struct {
 	counts  [buckets]int64
 	Count   int64
 	Seconds float64 // The sum, which nanoseconds could not hold for long.
-	longest time.Duration
+	extremes
+}
+
+// extremes are those of the whole run, so no window's tuples lie outside them.
+type extremes struct {
+	known             bool
+	shortest, longest time.Duration
+}
+
+func (e *extremes) include(other extremes) {
+	if !e.known {
+		*e = other
+	}
+	e.shortest, e.longest = min(e.shortest, other.shortest), max(e.longest, other.longest)
 }
 
 // Record counts tuples that each took the given time.
@@ -48,7 +61,8 @@ func (h *Histogram) record(tuples int, each time.Duration, seconds float64) {
 	}
 	bucket, _ := slices.BinarySearch(bounds[:buckets-1], each)
 	h.counts[bucket] += int64(tuples)
-	h.Count, h.Seconds, h.longest = h.Count+int64(tuples), h.Seconds+max(seconds, 0), max(h.longest, each)
+	h.Count, h.Seconds = h.Count+int64(tuples), h.Seconds+max(seconds, 0)
+	h.include(extremes{true, max(each, 0), max(each, 0)})
 }
 
 // Quantile returns the time that the given share of the tuples did not exceed, to within a bucket.
@@ -56,7 +70,7 @@ func (h *Histogram) Quantile(share float64) time.Duration {
 	rank, floor := share*float64(h.Count), time.Duration(0)
 	for i, n := range h.counts {
 		if n > 0 && rank <= float64(n) {
-			ceiling := min(bounds[i], h.longest)
+			floor, ceiling := max(floor, h.shortest), min(bounds[i], h.longest)
 			if i == buckets-1 {
 				ceiling = h.longest
 			}
@@ -80,7 +94,7 @@ type Packed struct {
 	counts  []byte // The number of each bucket and its count, as varints.
 	Count   int64
 	Seconds float64
-	longest time.Duration
+	extremes
 }
 
 // Pack returns a copy of h.
@@ -91,7 +105,7 @@ func (h *Histogram) Pack() Packed {
 			counts = binary.AppendUvarint(binary.AppendUvarint(counts, uint64(i)), uint64(n))
 		}
 	}
-	return Packed{slices.Clone(counts), h.Count, h.Seconds, h.longest}
+	return Packed{slices.Clone(counts), h.Count, h.Seconds, h.extremes}
 }
 
 // AddBetween adds what one histogram has gained between two of its copies.
@@ -101,7 +115,7 @@ func (h *Histogram) AddBetween(earlier, later Packed) {
 	}
 	h.add(later, 1)
 	h.add(earlier, -1)
-	h.longest = max(h.longest, later.longest)
+	h.include(later.extremes)
 }
 
 func (h *Histogram) add(p Packed, sign int64) {

@@ -59,23 +59,14 @@ type Reading struct {
 	EndedCPU time.Duration
 }
 
-// A Meter is ready to use. A nil one ignores Add and Enter.
+// A Meter is ready to use. Tasks count through a Shift.
 type Meter struct {
 	mu              sync.Mutex
 	reading         Reading
 	execute, finish Histogram
 	phase           Counter
 	since           time.Time
-}
-
-// Add increases a counter.
-func (m *Meter) Add(counter Counter, amount int64) {
-	if m == nil || amount == 0 {
-		return
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.reading.Counts[counter] += amount
+	shifts, onDuty  int
 }
 
 // Count returns one counter. That of a phase leaves out the present spell.
@@ -83,17 +74,6 @@ func (m *Meter) Count(counter Counter) int64 {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.reading.Counts[counter]
-}
-
-// Enter ends the present phase and starts another.
-func (m *Meter) Enter(phase Counter) {
-	if m == nil {
-		return
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.bringUpToDate()
-	m.phase = phase
 }
 
 func (m *Meter) bringUpToDate() {

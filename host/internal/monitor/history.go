@@ -42,7 +42,7 @@ func (ch *chart) offer(now *sample) {
 		}
 		if now.Components[c].Node.IsSpout {
 			spouts.addComponent(s, c)
-		} else if len(now.Components[c].Node.Readers) == 0 {
+		} else if !now.Components[c].Node.IsRead {
 			whole.OutRate += point.InRate
 		}
 	}

@@ -2,7 +2,7 @@
 //
 // It looks at the engine once a second, and keeps ever fewer of those samples as they
 // grow old. A window's figures are the difference between the present and the sample
-// nearest to its start. docs/metrics.md says what each figure means.
+// nearest to its start. docs/monitoring.md says what each figure means.
 package monitor
 
 import (

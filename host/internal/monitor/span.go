@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/meter"
 )
 
@@ -47,9 +48,22 @@ func (s span) capacity(component, index int) float64 {
 	return max(s.share(component, index, meter.Working), min(per(calls, s.seconds()), 1))
 }
 
-// taken returns how many tuples came in by one of a component's inputs.
-func (s span) taken(component, input int) int64 {
-	return s.end.Components[component].Taken[input] - s.start.Components[component].Taken[input]
+// input returns what passed one of a component's inputs.
+func (s span) input(component, index int) engine.Flow {
+	return between(s.start.Components[component].Inputs[index], s.end.Components[component].Inputs[index])
+}
+
+// stream returns what passed one of a component's outputs.
+func (s span) stream(component, index int) engine.Flow {
+	return between(s.start.Components[component].Streams[index], s.end.Components[component].Streams[index])
+}
+
+// between allows for a dead letter being taken off an input's acks just before its batch is added.
+func between(earlier, later engine.Flow) engine.Flow {
+	return engine.Flow{
+		Tuples: later.Tuples - earlier.Tuples, Executed: later.Executed - earlier.Executed,
+		Acked: max(later.Acked-earlier.Acked, 0), Failed: later.Failed - earlier.Failed,
+	}
 }
 
 // A sum is what some tasks did within a span.

@@ -36,9 +36,10 @@ func (m *Monitor) status(v view) api.Status {
 	for c, observed := range now.Components {
 		s.Components = append(s.Components, v.component(c))
 		for i, input := range observed.Node.Inputs {
+			flow := v.window.input(c, i)
 			s.Edges = append(s.Edges, api.Edge{
 				From: input.From, Stream: input.Name, To: observed.Node.Name, Grouping: input.Grouping.Name, Fields: input.Grouping.Fields,
-				Tuples: v.window.taken(c, i), Rate: v.lately.rate(v.lately.taken(c, i)),
+				Tuples: flow.Tuples, Executed: flow.Executed, Acked: flow.Acked, Failed: flow.Failed, Rate: v.lately.rate(v.lately.input(c, i).Tuples),
 			})
 		}
 	}
@@ -54,8 +55,9 @@ func (v view) component(c int) api.Component {
 		Name: node.Name, Role: role(observed), Kind: node.Kind, Language: cmp.Or(node.Language, "Go"),
 		Streams: []api.Stream{}, Figures: all.figures(node.IsSpout),
 	}
-	for _, stream := range node.Outputs {
-		shown.Streams = append(shown.Streams, api.Stream{Name: stream.Name, Fields: stream.Fields})
+	for i, stream := range node.Outputs {
+		flow := v.window.stream(c, i)
+		shown.Streams = append(shown.Streams, api.Stream{Name: stream.Name, Fields: stream.Fields, Emitted: flow.Tuples, Acked: flow.Acked, Failed: flow.Failed})
 	}
 	for _, metric := range observed.Metrics {
 		shown.Metrics = append(shown.Metrics, api.Metric{Name: metric.Name, Kind: metric.Kind, Value: finite(value(metric))})
@@ -80,7 +82,8 @@ func (v view) task(c, index int) api.Task {
 	var own sum
 	own.addTask(v.window, c, index)
 	task := api.Task{
-		ID: observed.Tasks[index].ID, Index: index, Figures: own.figures(observed.Node.IsSpout),
+		ID: observed.Tasks[index].ID, Index: index, UptimeSeconds: round(now.At.Sub(observed.Tasks[index].Created).Seconds()),
+		Figures:  own.figures(observed.Node.IsSpout),
 		Readings: v.readings(c, &lately, now.used.task(c, index), observed.Readings[index].PIDs),
 	}
 	task.Queued, task.WaitingFor = observed.Tasks[index].Queued, observed.Tasks[index].WaitingFor

@@ -90,6 +90,7 @@ func (b *bolt) recoverFrom(d *process.Death) error {
 func (b *bolt) giveUpOn(e entry, d *process.Death) {
 	cause := "the process " + d.How
 	if edge := e.in.Edge(e.row); isTracked(edge) && !b.sinceKiller {
+		b.tally.fail(e.in.Input)
 		edge.Fail(fmt.Errorf("at bolt %q, %s\n%s", b.plan.Name, cause, d.Evidence()))
 	} else {
 		b.reject(e, component.Letter{Cause: cause, Detail: d.Evidence()})

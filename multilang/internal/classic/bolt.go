@@ -72,11 +72,16 @@ func (b *bolt) Process(_ context.Context, in tuple.Batch) error {
 }
 
 func (b *bolt) Advance(ctx context.Context) (backlog component.Backlog, err error) {
+	defer b.tally.report()
 	if err := b.revive(ctx); err != nil {
 		return backlog, err
 	}
 	if b.conn != nil {
+		read := b.readID
 		death, err := b.receive(len(b.marks) > 0, func(m *wire.Message) error { return b.handle(ctx, m) })
+		if b.readID > read {
+			b.stopwatch.Answered(b.arrival, int(b.readID-read), int(b.lastID-b.readID))
+		}
 		if err == nil && death != nil {
 			err = b.recoverFrom(death)
 		}
@@ -132,6 +137,9 @@ func (b *bolt) feed(now time.Time) {
 		b.systemID--
 		b.out, b.tickID, b.sentSinceTick = b.serializer.AppendTick(b.out, b.systemID, b.settings.Tick.Seconds()), b.systemID, false
 	}
+	if b.lastID > sentID {
+		b.stopwatch.Sent(int(b.lastID - b.readID))
+	}
 	if ticked || b.lastID > sentID || !now.Before(b.nextHeartbeat) {
 		b.heartbeat(now)
 	}
@@ -178,6 +186,7 @@ func (b *bolt) deliver(p parcel, now time.Time) {
 func (b *bolt) reject(e entry, letter component.Letter) {
 	letter.In = e.alone()
 	b.task.Reject(letter)
+	b.tally.fail(e.in.Input)
 	b.task.Ack(e.in.Edge(e.row))
 	b.settle(e)
 }

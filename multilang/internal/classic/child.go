@@ -24,6 +24,7 @@ type child struct {
 	task     component.TrackingTask
 	settings *component.Settings
 	notices  notices
+	tally    tally
 
 	conn    *wire.Conn // Nil between a death and the restart.
 	out     []byte     // Messages that are yet to be sent.
@@ -32,6 +33,9 @@ type child struct {
 	ready, everReady bool
 	lastError        string // What it reported, if no step has ended since.
 	afterError       bool   // That was its last message.
+
+	stopwatch *process.Stopwatch // The present process's.
+	arrival   process.Arrival    // Of the messages in hand.
 
 	schedule     process.Schedule
 	failedStarts int
@@ -43,6 +47,7 @@ func newChild(d *Definition, task component.Task) child {
 	return child{
 		Definition: d, task: task.(component.TrackingTask), settings: &d.plan.Settings,
 		notices: newNotices(task.Log()), schedule: process.Schedule{Task: task},
+		tally: tally{account: process.AccountOf(task), now: task.Now},
 	}
 }
 
@@ -53,6 +58,7 @@ func (c *child) open(ctx context.Context) (err error) {
 	switch {
 	case err == nil:
 		c.conn.Process.Stderr.RelayTo(c.task.Log())
+		c.stopwatch = c.conn.Process.ChargeTo(c.task)
 		c.schedule.Started()
 		c.heardAt, c.ready, c.lastError, c.afterError = c.task.Now(), false, "", false
 		c.task.Wake()
@@ -133,6 +139,9 @@ func (c *child) becomeReady() { c.ready, c.everReady, c.failedStarts = true, tru
 // receive gives handle the messages that are waiting. If the process cannot go on, it is ended and its death returned.
 func (c *child) receive(owes bool, handle func(*wire.Message) error) (*process.Death, error) {
 	messages, err := c.conn.Poll()
+	if len(messages) > 0 {
+		c.arrival = messages[len(messages)-1].Arrival
+	}
 	for i := 0; i < len(messages) && err == nil; i++ {
 		m := &messages[i]
 		if err = handle(m); err != nil && !errors.As(err, new(process.Violation)) {

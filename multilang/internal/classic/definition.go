@@ -31,7 +31,7 @@ func New(command process.Command, serializer string, with *option.Value) *Defini
 // Plan implements component.Definition.
 func (d *Definition) Plan(plan *component.Plan) {
 	d.plan, plan.Outputs = plan, plan.Declared
-	plan.Tracks, plan.Addresses = true, true
+	plan.Tracks, plan.Addresses, plan.Language = true, true, d.command.Language()
 	if plan.Replays = "is given a tuple again after a failure"; plan.IsSpout {
 		plan.Replays = "decides for itself what to replay"
 	}

@@ -106,9 +106,11 @@ func (b *bolt) conclude(m *wire.Message) {
 	}
 	if m.Command == wire.Ack {
 		b.task.Ack(e.in.Edge(e.row))
+		b.tally.ack(e.in.Input, e.at)
 		b.succeed()
 	} else {
 		b.lastError, b.justFailed = report, true
+		b.tally.fail(e.in.Input)
 		b.fail(e, report)
 	}
 	b.settle(e)

@@ -118,6 +118,7 @@ func (s *spout) handle(ctx context.Context, m *wire.Message) error {
 	case s.afterError:
 		s.answers[s.turn], s.turnEnds = true, s.task.Now().Add(secondSync)
 	default:
+		s.stopwatch.Answered(s.arrival, 0, 0)
 		if s.answers[s.turn], s.lastError = true, ""; !s.ready && s.turn == next {
 			s.quietSince = s.task.Now() // Starting up is not being idle.
 		}
@@ -134,7 +135,8 @@ func (s *spout) takeEmit(ctx context.Context, m *wire.Message) error {
 	origin := tuple.Origin{Source: s.source, Line: s.emitted}
 	var root acker.Edge
 	if m.ID != nil {
-		root = s.trees.start(m.ID, s.task.Now())
+		stream, _ := s.stream(m.Stream) // A wrong one is reported below.
+		root = s.trees.start(m.ID, stream, s.task.Now())
 		origin.Tree = root.Tree
 	} else if s.plan.Acking {
 		origin.Tree = acker.Unanchored
@@ -190,6 +192,7 @@ func (s *spout) ask(v verdict, now time.Time) {
 		return
 	}
 	s.turn, s.turnEmits, s.heardAt = v.command, false, now
+	s.stopwatch.Sent(1)
 	if !known {
 		s.turnEnds = now.Add(muteAfter)
 	}

@@ -35,28 +35,39 @@ type finished struct {
 	committed atomic.Bool
 }
 
+// A root is the label of a tree.
+type root struct {
+	id      tuple.Value
+	stream  int
+	emitted time.Time
+}
+
 func newTrees(c *child) trees { return trees{child: c, acker: acker.New(c.task.Wake)} }
 
 // start returns the root of a tuple's tree, which is to be acked once the tuple is on its way.
-func (t *trees) start(id tuple.Value, now time.Time) acker.Edge {
+func (t *trees) start(id tuple.Value, stream int, now time.Time) acker.Edge {
 	id = bytes.Clone(id) // Or it would keep a whole block of messages.
 	if t.pending++; !t.plan.Acking {
+		t.tally.ack(stream, now)
 		t.verdicts = append(t.verdicts, verdict{wire.Ack, id})
 		return acker.Edge{}
 	}
-	return t.acker.Start(1, t.settings.TreeDeadline(now), id).Tree(0).Open()
+	return t.acker.Start(1, t.settings.TreeDeadline(now), &root{id, stream, now}).Tree(0).Open()
 }
 
 // collect turns the trees that have ended into verdicts.
 func (t *trees) collect(now time.Time) {
+	defer t.tally.report()
 	var acks []verdict
 	for _, outcome := range t.acker.Collect(now) {
-		id, cause := outcome.Group.Label.(tuple.Value), outcome.Failure
+		label := outcome.Group.Label.(*root)
+		id, cause := label.id, outcome.Failure
 		if cause == nil {
+			t.tally.ack(label.stream, label.emitted)
 			acks = append(acks, verdict{wire.Ack, id})
 			continue
 		}
-		if errors.Is(cause, acker.ErrTimedOut) {
+		if t.tally.fail(label.stream); errors.Is(cause, acker.ErrTimedOut) {
 			cause = errors.New(t.settings.TimedOut())
 		}
 		t.notices.warn("the spout is told that its tuple %s failed: %s", id, firstLine(cause))

@@ -78,8 +78,10 @@ func (f readerFunc) Read(buffer []byte) (int, error) { return f(buffer) }
 func (c *Conn) read(stdout *process.Gatherer, s Serializer) {
 	defer stdout.Close()
 	d := &decoder{limit: MaxMessageBytes}
+	var arrivals process.Arrivals
 	handOver := func() {
 		if len(d.messages) > 0 {
+			d.messages[len(d.messages)-1].Arrival = arrivals.Next(len(c.incoming) == cap(c.incoming))
 			c.incoming <- d.take()
 			c.notify()
 		}

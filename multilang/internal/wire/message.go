@@ -32,6 +32,9 @@ type Message struct {
 	// These are nil if they were absent or null.
 	ID, Tuple, Stream, Task, Anchors tuple.Value
 	NoTaskIDs                        bool
+
+	// Arrival is set in the last message of each read.
+	Arrival process.Arrival
 }
 
 // parse reads a well-formed value. It is no message unless it is a map with a command or a pid.

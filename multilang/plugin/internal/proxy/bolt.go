@@ -74,7 +74,11 @@ func (b *bolt) canSend() bool {
 
 // receive handles one result, or the end of the child.
 func (b *bolt) receive() error {
-	result, err := b.poll()
+	tuples := 0
+	if len(b.jobs) > 0 {
+		tuples = b.jobs[0].in.Len()
+	}
+	result, err := b.poll(tuples)
 	if result != nil {
 		head := &b.jobs[0]
 		if err = b.apply(result, &head.in); !isViolation(err) {

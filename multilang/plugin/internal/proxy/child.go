@@ -25,20 +25,26 @@ import (
 // A child is one connected process. A goroutine serves each direction of its stream, so its task never blocks on it.
 type child struct {
 	*runner
-	client  *goplugin.Client
-	timeout time.Duration
-	planned bool
+	client    *goplugin.Client
+	timeout   time.Duration
+	planned   bool
+	stopwatch *process.Stopwatch // Nil until it has a task.
 
 	outgoing chan *wire.Request
-	news     chan struct{}      // Asks for a request that carries only the two below.
-	stopping atomic.Bool        // The run is.
-	due      atomic.Int64       // See wire.Request.Committed.
-	incoming chan *wire.Message // Closed, after readErr is set, when no more can be read.
+	news     chan struct{} // Asks for a request that carries only the two below.
+	stopping atomic.Bool   // The run is.
+	due      atomic.Int64  // See wire.Request.Committed.
+	incoming chan message  // Closed, after readErr is set, when no more can be read.
 	readErr  error
 	dropped  chan struct{}
 
 	task  atomic.Pointer[component.Task]
 	woken atomic.Bool // The component has called Task.Wake.
+}
+
+type message struct {
+	*wire.Message
+	arrival process.Arrival
 }
 
 // start returns a child that is connected. The error is a *process.Death or ctx's.
@@ -48,7 +54,7 @@ func start(ctx context.Context, command process.Command, timeout time.Duration) 
 	c := &child{
 		runner: &runner{command: command, abort: abort}, timeout: timeout,
 		outgoing: make(chan *wire.Request, 2*wire.CallsInFlight), news: make(chan struct{}, 1),
-		incoming: make(chan *wire.Message, wire.CallsInFlight), dropped: make(chan struct{}),
+		incoming: make(chan message, wire.CallsInFlight), dropped: make(chan struct{}),
 	}
 	stream, err := c.connect()
 	c.removeSocket()
@@ -128,6 +134,7 @@ func (c *child) sendNews() {
 func (c *child) read(stream grpc.ClientStream) {
 	defer c.wakeTask()
 	defer close(c.incoming)
+	var arrivals process.Arrivals
 	for {
 		m := new(wire.Message)
 		switch c.readErr = stream.RecvMsg(m); {
@@ -143,7 +150,7 @@ func (c *child) read(stream grpc.ClientStream) {
 			c.wakeTask()
 		default:
 			select {
-			case c.incoming <- m:
+			case c.incoming <- message{m, arrivals.Next(len(c.incoming) == cap(c.incoming))}:
 				c.wakeTask()
 			case <-c.dropped:
 			}
@@ -166,6 +173,7 @@ func (c *child) wakeTask() {
 // serve gives the child to a task.
 func (c *child) serve(task component.Task) {
 	c.task.Store(&task)
+	c.stopwatch = c.process.ChargeTo(task)
 	for _, line := range c.printed {
 		task.Log().Info(line)
 	}

@@ -95,6 +95,7 @@ func (d *definition) Plan(plan *component.Plan) {
 		}
 	}
 	d.outcome = result.Outcome
+	plan.Language = "Go"
 	plan.OutputsHint = "Name its fields: call plan.Emit in the plugin's Plan."
 	if d.outcome.Fill(plan); d.outcome.Reads {
 		plan.Reads = func(path string) bool {

@@ -22,7 +22,7 @@ func (s *spout) Next(ctx context.Context, limit int) (component.Flow, error) {
 	if alive, err := s.revive(ctx); !alive {
 		return component.Idle, err
 	}
-	result, err := s.poll()
+	result, err := s.poll(0)
 	if result != nil {
 		if err = s.apply(result, nil); err == nil {
 			s.note(result)

@@ -106,14 +106,16 @@ func (s *supervisor) send(request *wire.Request) {
 		s.extendDeadline()
 	}
 	request.Now = s.task.Now()
+	s.child.stopwatch.Sent(s.inFlight)
 	s.child.outgoing <- request
 	s.task.WakeAt(s.deadline)
 }
 
 func (s *supervisor) extendDeadline() { s.deadline = s.task.Now().Add(s.child.timeout) }
 
-// poll answers the child's questions, and returns the oldest call's result if that has come. After an error the child is lost.
-func (s *supervisor) poll() (*wire.Result, error) {
+// poll answers the child's questions, and returns the oldest call's result if that has come.
+// That call has the given number of tuples. After an error the child is lost.
+func (s *supervisor) poll(tuples int) (*wire.Result, error) {
 	c := s.child
 	if s.task.Stopping() && !c.stopping.Swap(true) {
 		c.woken.Store(true)
@@ -129,6 +131,8 @@ func (s *supervisor) poll() (*wire.Result, error) {
 			c.outgoing <- &wire.Request{Answer: s.answer(m.Question), Now: s.task.Now()}
 		} else if m.Result != nil && s.inFlight == 0 {
 			return nil, process.Violationf("it answered a call that was not made")
+		} else if m.Result != nil {
+			c.stopwatch.Answered(m.arrival, tuples, s.inFlight-1)
 		}
 		s.extendDeadline()
 		return m.Result, nil

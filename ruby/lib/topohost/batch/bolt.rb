@@ -9,6 +9,7 @@ module Topohost
 
       def initialize(wire, function, opening)
         @wire = wire
+        @timings = wire.timings
         @steps = Steps.new(wire, opening)
         @attempts = opening["attempts"]
         @calls = opening["inputs"].map { |binding| Call.new(function, binding) }
@@ -20,27 +21,34 @@ module Topohost
         while (@frame = @wire.receive_frame)
           @untouched = nil
           message = @wire.codec.decode(@frame)
-          if message["command"] in "batch" | "timers"
-            process_batch(message)
-          elsif @tick
-            process(@tick, [], 1)
-          end
+          @timings.batch(message["command"] == "batch" ? message["count"] : 0) { serve(message) }
           @wire.flush
         end
       end
 
       private
 
+      def serve(message)
+        if message["command"] in "batch" | "timers"
+          process_batch(message)
+        elsif @tick
+          process(@tick, [], 1)
+        end
+      end
+
       def process_batch(message) = process(@calls[message["input"]], message["columns"], message["count"])
 
       def process(call, columns, count)
         finished = @wire.steps
+        timed = @timings.on?
         row = 0
         while row < count
-          finished << step(call, columns, row)
+          finished << (timed ? timed_step(call, columns, row) : step(call, columns, row))
           row += 1
         end
       end
+
+      def timed_step(call, columns, row) = @timings.call { step(call, columns, row) }
 
       def step(call, columns, row)
         outcome = attempt(call, columns, row)

@@ -35,7 +35,7 @@ module Topohost
           @reached = keys["reached"][row]
           fire(columns, row) while @key.due && @key.due <= @reached
           @now = keys["times"][row]
-          @wire.finish(call ? step(call, columns, row) : encode_step(@nothing, @nothing))
+          @wire.finish(call ? timed_step(call, columns, row) : encode_step(@nothing, @nothing))
         end
       end
 

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "monitor"
+require_relative "timings"
 
 module Topohost
   module Batch
@@ -8,7 +9,7 @@ module Topohost
     class Wire
       SPLIT_BYTES = 2 << 20 # More steps than this go in several frames.
 
-      attr_reader :codec, :max_message
+      attr_reader :codec, :max_message, :timings
 
       # Finished steps, encoded. The main thread appends to it without a lock.
       attr_reader :steps
@@ -18,6 +19,7 @@ module Topohost
         @codec = codec
         @max_message = max_message
         @steps = []
+        @timings = Timings.new
         @unsent = 0
         @steps_head = codec.head({ "command" => "steps" }, "steps")
         @lock = Monitor.new
@@ -59,7 +61,8 @@ module Topohost
       private
 
       def write_steps(steps)
-        frame = codec.wrap(@steps_head, steps)
+        took = timings.take
+        frame = codec.wrap(took ? codec.head({ "command" => "steps", "took" => took }, "steps") : @steps_head, steps)
         if frame.bytesize > SPLIT_BYTES && steps.size > 1
           frame.clear
           steps.each_slice((steps.size + 1) / 2) { |half| write_steps(half) }
