@@ -1,0 +1,140 @@
+package monitor
+
+import (
+	"cmp"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/internal/meter"
+)
+
+var (
+	stateIs        = gauge("state", "1 for the state that the topology is in.", "state")
+	startTime      = gauge("start_time_seconds", "When the run started.")
+	checkpoints    = counter("checkpoints", "Checkpoints committed.")
+	lastCheckpoint = gauge("last_checkpoint_timestamp_seconds", "When the last checkpoint was committed.")
+
+	componentInfo   = gauge("component_info", "What a component runs. Always 1.", "component", "role", "kind", "language")
+	taskCount       = gauge("tasks", "How many tasks a component has.", "component")
+	isBottleneck    = gauge("bottleneck", "1 while the component limits the topology's rate.", "component")
+	watermarkLag    = gauge("watermark_lag_seconds", "How far a bolt's watermark is behind the clock.", "component")
+	completeLatency = histogram("complete_latency_seconds", "From a spout's emit until the tuple is acked.", "component")
+	executeLatency  = histogram("execute_latency_seconds", "A bolt's work on one tuple.", "component")
+	processLatency  = histogram("process_latency_seconds", "From a bolt taking a tuple until it has acked it.", "component")
+	edgeTuples      = counter("edge_tuples", "Tuples sent to a bolt on one stream.", "from", "stream", "to")
+	ownCounter      = counter("custom", "The total of a component's own counter, or of its multilang metric.", "component", "name")
+	ownGauge        = gauge("custom_value", "The last value of a component's own gauge, or of its multilang metric.", "component", "name")
+
+	queued      = gauge("queued_tuples", "Tuples that wait for a bolt's task.", "component", "task")
+	capacity    = gauge("capacity_ratio", "The share of the last minute for which a bolt's task was at work.", "component", "task")
+	isWaiting   = gauge("waiting", "1 while a task is paused or waits for something outside.", "component", "task")
+	blockedTime = counter("blocked_seconds", "Time for which a task waited for room in its receivers' queues.", "component", "task")
+	childTime   = counter("child_busy_seconds", "Time for which a task's subprocess had work.", "component", "task")
+	childCPU    = counter("child_cpu_seconds", "CPU time of a task's subprocesses.", "component", "task")
+	childMemory = gauge("child_resident_memory_bytes", "Resident memory of a task's subprocesses.", "component", "task")
+
+	taskCounters = map[meter.Counter]family{
+		meter.Executed:    counter("executed_tuples", "Tuples that a bolt has worked on.", "component", "task"),
+		meter.Emitted:     counter("emitted_tuples", "Tuples emitted.", "component", "task"),
+		meter.Transferred: counter("transferred_tuples", "Copies of emitted tuples that were sent to other tasks.", "component", "task"),
+		meter.Acked:       counter("acked_tuples", "Tuples acked.", "component", "task"),
+		meter.Failed:      counter("failed_tuples", "Tuples failed.", "component", "task"),
+		meter.Rejected:    counter("dead_letters", "Dead letters made.", "component", "task"),
+		meter.Restarts:    counter("restarts", "Restarts of a task's subprocess after a failure.", "component", "task"),
+	}
+)
+
+// prometheusHandler has a registry of its own, because libraries fill the default one.
+func (m *Monitor) prometheusHandler() http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collector{m}, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collectors.NewGoCollector())
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+}
+
+type collector struct{ *Monitor }
+
+// Describe gives nothing, which tells the registry that the series may change.
+func (collector) Describe(chan<- *prometheus.Desc) {}
+
+func (m collector) Collect(series chan<- prometheus.Metric) {
+	now, starts := m.look(rateWindow, time.Minute)
+	e, phase := exposition{m.name, series}, m.engine.Phase()
+	for _, state := range []api.State{api.Starting, api.Active, api.Inactive, api.Rebalancing, api.Stopping} {
+		e.add(stateIs, oneIf(state == phase), string(state))
+	}
+	e.add(startTime, float64(m.first.At.UnixMilli())/1000)
+	if e.add(checkpoints, float64(now.Checkpoints)); !now.LastCheckpoint.IsZero() {
+		e.add(lastCheckpoint, float64(now.LastCheckpoint.UnixMilli())/1000)
+	}
+	limit := bottleneck(span{starts[0], now})
+	for c := range now.Components {
+		name := now.Components[c].Node.Name
+		e.add(isBottleneck, oneIf(limit != nil && limit.Component == name), name)
+		e.addComponent(span{m.first, now}, c)
+		for index := range now.Components[c].Readings {
+			e.addTask(span{starts[1], now}, c, index)
+		}
+	}
+}
+
+func (e exposition) addComponent(run span, c int) {
+	observed := &run.end.Components[c]
+	node := &observed.Node
+	e.add(componentInfo, 1, node.Name, role(observed), node.Kind, cmp.Or(node.Language, "Go"))
+	e.add(taskCount, float64(len(observed.Tasks)), node.Name)
+	if lag := run.end.watermarkLag(c); lag != nil {
+		e.add(watermarkLag, *lag, node.Name)
+	}
+	var all sum
+	if all.addComponent(run, c); node.IsSpout {
+		e.addHistogram(completeLatency, &all.finish, node.Name)
+	} else {
+		e.addHistogram(executeLatency, &all.execute, node.Name)
+		e.addHistogram(processLatency, &all.finish, node.Name)
+	}
+	edges := map[[2]string]int64{} // A bolt may read one stream with two groupings.
+	for i, input := range node.Inputs {
+		edges[[2]string{input.From, input.Name}] += observed.Inputs[i].Tuples
+	}
+	for edge, tuples := range edges {
+		e.add(edgeTuples, float64(tuples), edge[0], edge[1], node.Name)
+	}
+	for _, metric := range observed.Metrics {
+		if metric.Kind != "gauge" {
+			e.add(ownCounter, metric.Sum, node.Name, metric.Name)
+		}
+		if metric.Kind != "counter" {
+			e.add(ownGauge, metric.Last, node.Name, metric.Name)
+		}
+	}
+}
+
+// addTask keeps the counters of a task that a rebalance has removed, so that a component's sums never fall.
+func (e exposition) addTask(minute span, c, index int) {
+	observed := &minute.end.Components[c]
+	counts, labels := &observed.Readings[index].Counts, []string{observed.Node.Name, strconv.Itoa(index)}
+	for which, f := range taskCounters {
+		if which != meter.Executed || !observed.Node.IsSpout {
+			e.add(f, float64(counts[which]), labels...)
+		}
+	}
+	e.add(blockedTime, counts.Seconds(meter.Blocked), labels...)
+	if child := minute.end.used.task(c, index); observed.Node.Language != "" {
+		e.add(childTime, counts.Seconds(meter.InChild), labels...)
+		e.add(childCPU, child.CPU.Seconds(), labels...)
+		e.add(childMemory, float64(child.MemoryBytes), labels...)
+	}
+	if index >= len(observed.Tasks) {
+		return
+	}
+	if e.add(isWaiting, oneIf(observed.Tasks[index].WaitingFor != ""), labels...); !observed.Node.IsSpout {
+		e.add(queued, float64(observed.Tasks[index].Queued), labels...)
+		e.add(capacity, minute.capacity(c, index), labels...)
+	}
+}
