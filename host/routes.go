@@ -3,8 +3,10 @@ package host
 import (
 	"net/http"
 
+	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/probe"
 	"github.com/topohost/topohost/host/internal/reply"
+	"github.com/topohost/topohost/host/internal/stormapi"
 	"github.com/topohost/topohost/host/internal/ui"
 )
 
@@ -16,9 +18,17 @@ func (r *Run) routes() http.Handler {
 	mux.Handle("GET /readyz", reply.JSON(r.ready))
 	r.routeRecords(mux)
 	r.monitor.Route(mux)
+	r.stormRoutes().Route(mux)
 	probe.Route(mux, r.topology, r.engine)
 	r.controls.Route(mux)
 	return mux
+}
+
+func (r *Run) stormRoutes() *stormapi.Run {
+	return &stormapi.Run{
+		Monitor: r.monitor, Settings: r.topology.Settings, Config: r.topology.ShownConfig(),
+		Errors: func(component string) []api.LogEntry { return r.server.journal.Errors(component, 0) },
+	}
 }
 
 // standingRoutes are those that need no run, and so also answer while a topology loads.

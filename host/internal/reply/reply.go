@@ -23,7 +23,7 @@ func JSON[Answer any](route func(*http.Request) (Answer, error)) http.HandlerFun
 		if answer, err := route(request); err != nil {
 			Fail(w, err)
 		} else {
-			write(w, http.StatusOK, answer)
+			Write(w, http.StatusOK, answer)
 		}
 	}
 }
@@ -32,10 +32,11 @@ func JSON[Answer any](route func(*http.Request) (Answer, error)) http.HandlerFun
 func Fail(w http.ResponseWriter, err error) {
 	failure := &api.Error{Status: http.StatusInternalServerError, Message: err.Error()}
 	errors.As(err, &failure)
-	write(w, failure.Status, api.Error{Message: secret.Hide(failure.Message)})
+	Write(w, failure.Status, api.Error{Message: secret.Hide(failure.Message)})
 }
 
-func write(w http.ResponseWriter, status int, answer any) {
+// Write answers in JSON.
+func Write(w http.ResponseWriter, status int, answer any) {
 	encoded, err := json.Marshal(answer)
 	if err != nil {
 		Fail(w, err)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
 )
 
 // tick is the unit of times in /proc, on every architecture that Go has.
@@ -28,4 +29,11 @@ func read(pid int) Usage {
 		return Usage{}
 	}
 	return Usage{time.Duration(int(stat.UTime+stat.STime)+stat.CUTime+stat.CSTime) * tick, int64(stat.ResidentMemory())}
+}
+
+// MachineMemory returns how many bytes the machine has, or 0 if it does not tell.
+func MachineMemory() int64 {
+	var info unix.Sysinfo_t
+	_ = unix.Sysinfo(&info) // It then stays empty.
+	return int64(info.Totalram) * int64(info.Unit)
 }

@@ -5,6 +5,7 @@ package usage
 import (
 	"time"
 
+	"github.com/shirou/gopsutil/v4/mem"
 	"github.com/shirou/gopsutil/v4/process"
 )
 
@@ -25,4 +26,13 @@ func read(pid int) (used Usage) {
 		used.MemoryBytes = int64(memory.RSS)
 	}
 	return used
+}
+
+// MachineMemory returns how many bytes the machine has, or 0 if it does not tell.
+func MachineMemory() int64 {
+	memory, err := mem.VirtualMemory()
+	if err != nil {
+		return 0
+	}
+	return int64(memory.Total)
 }
