@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/inspect"
@@ -50,6 +51,11 @@ func Serve(o ServeOptions) (*Server, error) {
 	secret.Add(o.Token)
 	certificate, err := server.LoadTLS(o.CertFile, o.KeyFile)
 	access := server.Access{Token: o.Token, TLS: certificate}
+	if certificate != nil {
+		if leaf := certificate.Certificates[0].Leaf; leaf != nil && time.Now().After(leaf.NotAfter) {
+			s.log.Warn(fmt.Sprintf("the certificate %s expired on %s, so clients will refuse it", o.CertFile, leaf.NotAfter.Format(time.DateOnly)))
+		}
+	}
 	if err == nil && o.UI != "" {
 		s.UIURL, err = s.listen(access, "--ui", o.UI, "the UI and the API", s.answer)
 	}

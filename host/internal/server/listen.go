@@ -7,11 +7,7 @@ import (
 	"net"
 	"os"
 	"strconv"
-	"time"
 )
-
-// stallTimeout is how long a client on the network may take nothing of its answer.
-const stallTimeout = time.Minute
 
 // A Mistake is a wrong address, token or certificate.
 type Mistake struct{ Message string }
@@ -61,7 +57,7 @@ func (a Access) Listen(flag, address string) (*Listener, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%s %s: %w", flag, address, err)
 	}
-	l := &Listener{Listener: impatientListener{tcp}, Loopback: wanted.IP.IsLoopback()}
+	l := &Listener{Listener: limit(tcp, mostConnections()), Loopback: wanted.IP.IsLoopback()}
 	l.URL = "http://" + a.authority(address, tcp.Addr().(*net.TCPAddr))
 	if a.TLS != nil {
 		l.Listener, l.URL = tls.NewListener(l.Listener, a.TLS), "https"+l.URL[len("http"):]
@@ -91,26 +87,3 @@ func (a Access) authority(given string, bound *net.TCPAddr) string {
 	}
 	return net.JoinHostPort(name, strconv.Itoa(bound.Port))
 }
-
-type impatientListener struct{ net.Listener }
-
-func (l impatientListener) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
-	}
-	return impatientConn{conn}, nil
-}
-
-// An impatientConn limits each write, since a limit on the whole answer would cut off a tap.
-type impatientConn struct{ net.Conn }
-
-func (c impatientConn) Write(data []byte) (int, error) {
-	if err := c.SetWriteDeadline(time.Now().Add(stallTimeout)); err != nil {
-		return 0, err
-	}
-	return c.Conn.Write(data)
-}
-
-// CloseWrite lets net/http get a refusal through to a client that is still sending.
-func (c impatientConn) CloseWrite() error { return c.Conn.(*net.TCPConn).CloseWrite() }
