@@ -13,6 +13,7 @@ from calls import Calls
 from harness import Bench
 from keeping import Keeping
 from main_job import MainJob
+from open_page import OpenPage
 from others import Others
 from reloading import Reloading
 
@@ -22,6 +23,7 @@ PARTS: dict[str, type[Bench]] = {
     **dict.fromkeys(("guarantee", "counter", "restart"), Keeping),
     **dict.fromkeys(("scoring", "concurrent"), Calls),
     "reload": Reloading,
+    "ui": OpenPage,
     **dict.fromkeys(("pystorm", "awk", "ruby", "acker", "hbase"), Others),
 }
 
