@@ -166,19 +166,23 @@ func TestKillsChangeNoStateOrWindow(t *testing.T) {
 				killStateful(p, rng)
 			}
 			startVictim(p, rng, statefulSettings(rng)...).finished(exitDone, exitDeadLetters)
+			checkStatefulResults(p, stages)
+		})
+	}
+}
+
+func checkStatefulResults(p project, stages []stage) {
 			want, rejected := expectedRows(stages)
 			for file, rows := range want {
 				got := strings.Fields(p.read(file + ".csv"))[1:]
 				slices.Sort(got)
 				if slices.Sort(rows); !slices.Equal(got, rows) {
-					t.Errorf("%s.csv differs: it has %d rows, and should have %d", file, len(got), len(rows))
+					p.Errorf("%s.csv differs: it has %d rows, and should have %d", file, len(got), len(rows))
 				}
 			}
 			if dead := p.run(0, "dead"); strings.Count(dead, "\n") != rejected || strings.Count(dead, "unlucky") != rejected {
-				t.Errorf("want %d unlucky tuples and no others; the dead letters are\n%.3000s", rejected, dead)
+				p.Errorf("want %d unlucky tuples and no others; the dead letters are\n%.3000s", rejected, dead)
 			}
-		})
-	}
 }
 
 func (p project) grow(s stage) {
@@ -192,12 +196,8 @@ func (p project) grow(s stage) {
 	}
 }
 
-func statefulSettings(rng *rand.Rand) (args []string) {
-	args = []string{"--set", "CHECKPOINT=" + []string{"2000", "100000", "30000000"}[rng.IntN(3)]}
-	for _, name := range []string{"READERS", "MIXERS", "KEYED", "WINDOWS"} {
-		args = append(args, "--set", fmt.Sprintf("%s=%d", name, 1+rng.IntN(3)))
-	}
-	return args
+func statefulSettings(rng *rand.Rand) []string {
+	return randomSettings(rng, "READERS", "MIXERS", "KEYED", "WINDOWS")
 }
 
 // killStateful kills a run and its children while it reads, or while windows close. Most runs are without --once, so that they do both at once.

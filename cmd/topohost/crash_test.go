@@ -113,12 +113,20 @@ func killUntilFinished(p project, seed int) {
 	checkCrashResults(p, want)
 }
 
-// runAndKill runs with random settings, and kills children and then the host at random moments, unless it ends first.
-func runAndKill(p project, rng *rand.Rand) (finished bool, childKills int) {
+func crashSettings(rng *rand.Rand) []string { return randomSettings(rng, "READERS", "PARSERS", "KEYED") }
+
+// randomSettings chooses the size of checkpoints, and a parallelism for each of the variables.
+func randomSettings(rng *rand.Rand, variables ...string) []string {
 	args := []string{"--set", "CHECKPOINT=" + []string{"2000", "100000", "30000000"}[rng.IntN(3)]}
-	for _, name := range []string{"READERS", "PARSERS", "KEYED"} {
+	for _, name := range variables {
 		args = append(args, "--set", fmt.Sprintf("%s=%d", name, 1+rng.IntN(3)))
 	}
+	return args
+}
+
+// runAndKill runs with random settings, and kills children and then the host at random moments, unless it ends first.
+func runAndKill(p project, rng *rand.Rand) (finished bool, childKills int) {
+	args := crashSettings(rng)
 	goal := len(p.read("copy.jsonl")) + rng.IntN(300_000) // Of about 1,900,000 bytes.
 	v := startVictim(p, rng, args...)
 
