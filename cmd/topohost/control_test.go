@@ -12,6 +12,7 @@ import (
 
 func TestControl(t *testing.T) {
 	t.Parallel()
+	needPrograms(t, "ruby")
 	folder, err := filepath.Abs("testdata/multilang")
 	must(t, err)
 	runScripts(t, "testdata/control", "msgpack", "PYTHONPATH="+folder, "PYTHONDONTWRITEBYTECODE=1")

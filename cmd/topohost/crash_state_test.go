@@ -172,17 +172,17 @@ func TestKillsChangeNoStateOrWindow(t *testing.T) {
 }
 
 func checkStatefulResults(p project, stages []stage) {
-			want, rejected := expectedRows(stages)
-			for file, rows := range want {
-				got := strings.Fields(p.read(file + ".csv"))[1:]
-				slices.Sort(got)
-				if slices.Sort(rows); !slices.Equal(got, rows) {
-					p.Errorf("%s.csv differs: it has %d rows, and should have %d", file, len(got), len(rows))
-				}
-			}
-			if dead := p.run(0, "dead"); strings.Count(dead, "\n") != rejected || strings.Count(dead, "unlucky") != rejected {
-				p.Errorf("want %d unlucky tuples and no others; the dead letters are\n%.3000s", rejected, dead)
-			}
+	want, rejected := expectedRows(stages)
+	for file, rows := range want {
+		got := strings.Fields(p.read(file + ".csv"))[1:]
+		slices.Sort(got)
+		if slices.Sort(rows); !slices.Equal(got, rows) {
+			p.Errorf("%s.csv differs: it has %d rows, and should have %d", file, len(got), len(rows))
+		}
+	}
+	if dead := p.run(0, "dead"); strings.Count(dead, "\n") != rejected || strings.Count(dead, "unlucky") != rejected {
+		p.Errorf("want %d unlucky tuples and no others; the dead letters are\n%.3000s", rejected, dead)
+	}
 }
 
 func (p project) grow(s stage) {

@@ -113,7 +113,9 @@ func killUntilFinished(p project, seed int) {
 	checkCrashResults(p, want)
 }
 
-func crashSettings(rng *rand.Rand) []string { return randomSettings(rng, "READERS", "PARSERS", "KEYED") }
+func crashSettings(rng *rand.Rand) []string {
+	return randomSettings(rng, "READERS", "PARSERS", "KEYED")
+}
 
 // randomSettings chooses the size of checkpoints, and a parallelism for each of the variables.
 func randomSettings(rng *rand.Rand, variables ...string) []string {

@@ -125,8 +125,8 @@ func (c *child) revive(ctx context.Context) (err error) {
 
 // failStart follows the death of a process that was never ready.
 func (c *child) failStart(d *process.Death) error {
-	// Only a run that nobody is waiting for can wait for the code to be mended.
-	awaited := !c.everReady || c.task.Once() || c.task.Stopping()
+	// Only a run that nobody is waiting for can wait for the code to be mended. A rebalance must not end one that was working.
+	awaited := !c.everReady && !c.plan.Start.Running || c.task.Once() || c.task.Stopping()
 	if c.failedStarts++; c.failedStarts >= process.StartAttempts && awaited {
 		return fmt.Errorf("it cannot start: the process %w", d)
 	}
@@ -160,12 +160,17 @@ func (c *child) receive(owes bool, handle func(*wire.Message) error) (*process.D
 	if err == nil {
 		return nil, nil
 	}
-	d, stray := c.conn.Bury(err)
+	return c.bury(err), nil
+}
+
+// bury ends a process that cannot go on.
+func (c *child) bury(cause error) *process.Death {
+	d, stray := c.conn.Bury(cause)
 	c.conn, c.out = nil, nil
 	if c.notices.stray(stray); c.lastError != "" {
 		d.How += " after reporting " + gist(c.lastError)
 	}
-	return d, nil
+	return d
 }
 
 // send passes on the messages in out.

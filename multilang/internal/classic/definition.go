@@ -55,7 +55,10 @@ func (d *Definition) Plan(plan *component.Plan) {
 // OpenBolt implements component.BoltDefinition.
 func (d *Definition) OpenBolt(ctx context.Context, task component.Task) (component.Bolt, error) {
 	b := newBolt(d, task)
-	return b, b.open(ctx)
+	if err := b.open(ctx); err != nil || !d.plan.Start.Running || b.conn == nil {
+		return b, err
+	}
+	return b, b.prove(ctx)
 }
 
 // OpenSpout implements component.SpoutDefinition.

@@ -134,6 +134,9 @@ func (c *Conn) Await(ctx context.Context) (m Message, err error) {
 	return m, nil
 }
 
+// PutBack undoes Await.
+func (c *Conn) PutBack(m Message) { c.unread = append([]Message{m}, c.unread...) }
+
 // Close hangs up, and ends the subprocess if it has not exited after grace. It reports whether it had.
 func (c *Conn) Close(grace time.Duration) (exited bool) {
 	c.finish(func() {
