@@ -32,7 +32,7 @@ func (s *spout) Next(ctx context.Context, limit int) (component.Flow, error) {
 	} else if !alive {
 		return component.Idle, err
 	}
-	m, ok, err := s.poll(true)
+	m, ok, err := s.poll(len(s.credits) > 0 || s.toldToEnd)
 	if ok {
 		defer m.frame.release()
 		if s.expect(0); m.command == "done" {
@@ -61,6 +61,9 @@ func (s *spout) finish() {
 }
 
 func (s *spout) ask(limit int) {
+	if len(s.credits) == 0 && !s.toldToEnd { // It has owed nothing, perhaps for as long as the topology was deactivated.
+		s.expect(0)
+	}
 	if s.task.Stopping() && !s.toldToEnd {
 		s.toldToEnd = true
 		s.child.outgoing <- s.child.codec.encode(map[string]string{"command": "stop"})

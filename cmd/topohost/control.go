@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"strconv"
@@ -87,10 +88,21 @@ func kill(ctx context.Context, client api.Client, wait time.Duration) error {
 		return err
 	}
 	defer end.Close()
-	// A host that cannot answer is ending already.
-	if err := steer(ctx, client, "/api/kill", api.Kill{WaitSeconds: wait.Seconds()}); isRefusal(err) {
-		return err
+	ended := make(chan error, 1)
+	go func() { ended <- readOutcome(end) }()
+	// A host that cannot answer is ending already, or under --watch is between two runs.
+	for len(ended) == 0 {
+		if err := steer(ctx, client, "/api/kill", api.Kill{WaitSeconds: wait.Seconds()}); isRefusal(err) {
+			return err
+		} else if err == nil {
+			break
+		}
+		time.Sleep(50 * time.Millisecond)
 	}
+	return <-ended
+}
+
+func readOutcome(end io.Reader) error {
 	var outcome api.Error
 	if json.NewDecoder(end).Decode(&outcome) != nil {
 		return errors.New("the host ended before it had finished; the next run resumes from the last checkpoint")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/reply"
+	"github.com/topohost/topohost/host/internal/secret"
 )
 
 // A Farewell answers api.EndPath. It takes the connections from the server, which is stopped before the host has ended.
@@ -35,7 +36,7 @@ func (f *Farewell) Note(err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.outcome.Message = ""; err != nil {
-		f.outcome.Message = err.Error()
+		f.outcome.Message = secret.Hide(err.Error())
 	}
 }
 

@@ -62,6 +62,17 @@ func TestWatermarks(t *testing.T) {
 			{read: records{a: {10, 20}, b: {70, 80}}, want: 20},
 			{second: 60, report: Report{Behind: sources{a}}, want: 20},
 		}},
+		"nor is one that is deactivated": {checkpoints: []checkpoint{
+			{read: records{a: {10, 20}, b: {70, 80}}, want: 20},
+			{second: 60, report: Report{Paused: true}, want: 20},
+			{second: 69, want: 20},
+			{second: 70, want: 80},
+		}},
+		"a pause at the start does not use up the wait for a spout": {checkpoints: []checkpoint{
+			{read: records{b: {70, 80}}, report: Report{Expected: sources{nil, b}}, want: never},
+			{second: 60, report: Report{Expected: sources{nil, b}, Paused: true}, want: never},
+			{second: 70, report: Report{Expected: sources{nil, b}}, want: 80},
+		}},
 		"a spout that is slow to start is waited for": {checkpoints: []checkpoint{
 			{read: records{b: {70, 80}}, report: Report{Expected: sources{nil, b}}, want: never},
 			{second: 10, report: Report{Expected: sources{nil, b}}, want: 80},
