@@ -143,7 +143,7 @@ func (r *Run) open(ctx context.Context, t *topology.Topology, o RunOptions) erro
 	}
 	r.monitor = monitor.New(t.Name, r.Guarantees, r.engine)
 	r.onClose(r.monitor.Start())
-	r.controls = steering.Controls{Name: t.Name, Engine: r.engine, Log: o.Log, Stop: func() {
+	r.controls = steering.Controls{Names: r.monitor.Names, Engine: r.engine, Log: o.Log, Stop: func() {
 		if o.Killed != nil {
 			o.Killed()
 		}

@@ -35,15 +35,21 @@ func deactivateCommand() *cobra.Command {
 func rebalanceCommand() *cobra.Command {
 	wanted := api.Rebalance{Parallelism: map[string]int{}}
 	command := &cobra.Command{
-		Use: "rebalance COMPONENT=N...", Short: "Change the number of tasks of components, while they run",
+		Use: "rebalance [NAME] COMPONENT=N...", Short: "Change the number of tasks of components, while they run",
 		Long: `Change the number of tasks of components, while they run. State and timers move with their keys.
 The change lasts until the run ends; to keep it, set "parallelism" in the topology file.`,
 		Example: "  topohost rebalance parse=4 count=2",
-		Args:    func(_ *cobra.Command, args []string) error { return parseParallelism(args, wanted.Parallelism) },
 	}
-	withHost(command, func(client api.Client, _ []string) error {
-		return steer(command.Context(), client, "/api/rebalance", wanted)
-	})
+	withNamedHost(command, func(client api.Client) error { return steer(command.Context(), client, "/api/rebalance", wanted) })
+	var name []string
+	command.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) > 1 && !strings.Contains(args[0], "=") {
+			name, args = args[:1], args[1:]
+		}
+		return parseParallelism(args, wanted.Parallelism)
+	}
+	run := command.RunE
+	command.RunE = func(command *cobra.Command, _ []string) error { return run(command, name) }
 	return command
 }
 

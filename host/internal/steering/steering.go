@@ -21,7 +21,7 @@ const longestWait = 24 * time.Hour
 
 // Controls steer one run.
 type Controls struct {
-	Name   string // The topology's.
+	Names  func(id string) bool // Whether an ID in Storm's routes is this topology's.
 	Engine *engine.Engine
 	Stop   func() // Does what Ctrl-C does.
 	Log    *slog.Logger

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"regexp"
 	"strconv"
 
 	"github.com/topohost/topohost/host/api"
@@ -49,8 +48,8 @@ func (c Controls) routeStorm(mux *http.ServeMux) {
 }
 
 func (c Controls) checkID(id string) error {
-	if !regexp.MustCompile(`^` + regexp.QuoteMeta(c.Name) + `(-\d+-\d+)?$`).MatchString(id) {
-		return api.Errorf(http.StatusNotFound, "there is no topology %q here, only %q", id, c.Name)
+	if !c.Names(id) {
+		return api.Errorf(http.StatusNotFound, "there is no topology %q here; /api/v1/topology/summary has the ID", id)
 	}
 	return nil
 }
