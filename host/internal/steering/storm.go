@@ -2,12 +2,12 @@ package steering
 
 import (
 	"encoding/json"
-	"errors"
 	"net/http"
 	"strconv"
 
 	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/reply"
+	"github.com/topohost/topohost/host/internal/stormapi"
 )
 
 type stormAnswer struct {
@@ -26,14 +26,14 @@ type stormRebalance struct {
 
 func (c Controls) routeStorm(mux *http.ServeMux) {
 	route := func(operation, rest string, action func(*http.Request) (string, error)) {
-		mux.HandleFunc("POST /api/v1/topology/{id}/"+operation+rest, func(w http.ResponseWriter, request *http.Request) {
+		mux.Handle("POST /api/v1/topology/{id}/"+operation+rest, stormapi.Handler(func(request *http.Request) (stormAnswer, error) {
 			id := request.PathValue("id")
 			err := c.checkID(id)
 			if err == nil {
 				_, err = action(request)
 			}
-			answerAsStorm(w, stormAnswer{operation, id, "success"}, withStatus(err))
-		})
+			return stormAnswer{operation, id, "success"}, withStatus(err)
+		}))
 	}
 	route("activate", "", func(*http.Request) (string, error) { return c.Engine.Activate() })
 	route("deactivate", "", func(request *http.Request) (string, error) { return c.Engine.Deactivate(request.Context()) })
@@ -52,16 +52,6 @@ func (c Controls) checkID(id string) error {
 		return api.Errorf(http.StatusNotFound, "there is no topology %q here; /api/v1/topology/summary has the ID", id)
 	}
 	return nil
-}
-
-func answerAsStorm(w http.ResponseWriter, success stormAnswer, err error) {
-	var answer any = success
-	w.Header().Set("Content-Type", "application/json")
-	if failure := new(api.Error); errors.As(err, &failure) {
-		w.WriteHeader(failure.Status)
-		answer = map[string]string{"error": http.StatusText(failure.Status), "errorMessage": failure.Message}
-	}
-	_ = json.NewEncoder(w).Encode(answer) // The client has gone.
 }
 
 func waitOf(request *http.Request) (seconds uint64, err error) {
