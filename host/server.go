@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/internal/drpc"
 	"github.com/topohost/topohost/host/internal/inspect"
 	"github.com/topohost/topohost/host/internal/journal"
 	"github.com/topohost/topohost/host/internal/reply"
@@ -80,7 +81,7 @@ func newServer(log *slog.Logger) *Server {
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		reply.Fail(w, api.Errorf(http.StatusServiceUnavailable, "the topology is starting"))
 	})
-	s.between = mux
+	s.between = drpc.Route(nil, mux)
 	s.current.Store(&s.between)
 	return s
 }
@@ -103,7 +104,7 @@ func (s *Server) answer(w http.ResponseWriter, request *http.Request) {
 }
 
 func (s *Server) answerDRPC(w http.ResponseWriter, request *http.Request) {
-	if path := request.URL.Path; strings.HasPrefix(path, "/drpc/") || server.IsProbe(path) {
+	if path := request.URL.Path; strings.HasPrefix(path, drpc.Prefix) || server.IsProbe(path) {
 		s.answer(w, request)
 	} else {
 		reply.Fail(w, api.Errorf(http.StatusNotFound, "this address serves only /drpc/FUNCTION, not %q", path))
@@ -127,7 +128,7 @@ func (s *Server) attach(r *Run, dir statedir.Dir) (detach func()) {
 		_, _ = r.engine.Deactivate(context.Background()) // Before the run begins, it waits for nothing.
 	}
 	var lease server.Lease
-	routes := lease.Lend(r.routes())
+	routes := drpc.Route(r.engine.Desk(), lease.Lend(r.routes()))
 	s.current.Store(&routes)
 	stopSocket := func() {}
 	if listener, err := dir.Listen(); err != nil {
@@ -136,6 +137,7 @@ func (s *Server) attach(r *Run, dir statedir.Dir) (detach func()) {
 		stopSocket = server.Serve(listener, s.onSocket(routes, lease.Lend(inspect.Queries(r.store))))
 	}
 	return func() {
+		r.engine.Desk().Close() // For a run that ended before it began.
 		lease.End()
 		s.deactivated = r.engine.Deactivated()
 		s.current.Store(&s.between)

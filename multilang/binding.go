@@ -166,8 +166,8 @@ func (f *function) matchFields(plan *component.Plan, input component.Input) map[
 		}
 	}
 	// A lone parameter takes a lone field, whatever their names.
-	if len(input.Fields) == 1 && len(fields) == 0 && (len(free) == 1 || len(required) == 1) {
-		fields[free[0]] = 0
+	if lone := input.Lone(); lone >= 0 && len(fields) == 0 && (len(free) == 1 || len(required) == 1) {
+		fields[free[0]] = lone
 	}
 	return fields
 }

@@ -161,6 +161,9 @@ func (f *function) Plan(plan *component.Plan) {
 		Command: "open", Role: role, Inputs: f.bindings, Streams: []wireStream{}, Attempts: plan.Settings.Attempts,
 		SetUp: f.bindSetUp(plan), HasKept: len(f.keptFields) > 0,
 	}
+	if plan.Requests { // Each emit must be traced to its tuple, as for kept fields, and a caller waits for no retry.
+		f.opening.HasKept, f.opening.Attempts = true, 0
+	}
 	f.planConcurrency(plan)
 	if plan.Keyed {
 		f.opening.Keyed, f.opening.Timer, f.opening.Expire = true, f.bindKeys(plan), f.expire.Milliseconds()

@@ -59,7 +59,7 @@ func (f *function) withFrameSpread(frame parameter) *function {
 // takeSharedStep applies a step whose emits come from several tuples together, so that they succeed or fail as one.
 func (b *bolt) takeSharedStep(m message, steps int) error {
 	head := &b.jobs[0]
-	if steps != 1 || head.isTick || m.shared > head.steps() || len(b.keptFields) > 0 {
+	if steps != 1 || head.isTick || m.shared > head.steps() || b.opening.HasKept {
 		return process.Violationf("it sent a shared step that does not fit its batch")
 	}
 	f := b.reader.step(&parent{origin: head.in.Origin(0)})

@@ -16,6 +16,7 @@ from main_job import MainJob
 from open_page import OpenPage
 from others import Others
 from reloading import Reloading
+from serving import Serving
 
 # Each part is the method of that name.
 PARTS: dict[str, type[Bench]] = {
@@ -24,6 +25,7 @@ PARTS: dict[str, type[Bench]] = {
     **dict.fromkeys(("scoring", "concurrent"), Calls),
     "reload": Reloading,
     "ui": OpenPage,
+    "drpc": Serving,
     **dict.fromkeys(("pystorm", "awk", "ruby", "acker", "hbase"), Others),
 }
 

@@ -57,6 +57,14 @@ func (t *Tree) roots(yield func(*Tree) bool) {
 	}
 }
 
+// Label returns that of the group that t was started in. It is nil for no tree, and for one that joins several.
+func (t *Tree) Label() any {
+	if t == nil {
+		return nil
+	}
+	return t.group.Label
+}
+
 // Waiting reports whether anyone still waits for the outcome of a tuple in t.
 func (t *Tree) Waiting() bool {
 	for root := range t.roots {

@@ -24,6 +24,8 @@ var ErrNotRunning = errors.New("no topology is running")
 type Error struct {
 	Status  int    `json:"-"`
 	Message string `json:"error"`
+	// Detail is given by /drpc/, where Message is only a code, as in Storm.
+	Detail string `json:"errorMessage,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }

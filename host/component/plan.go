@@ -70,6 +70,8 @@ type Plan struct {
 	Inputs      []Input
 	Declared    []Stream // The file's "outputs", or nil.
 	Start       Start    `msgpack:"-"`
+	// Requests says that its tuples are those of DRPC requests, which no checkpoint covers. Each emit needs the Origin of its input.
+	Requests bool
 
 	// The host fills these in after every Plan.
 
@@ -102,7 +104,8 @@ type Plan struct {
 	Timing *Timing
 	// Revises says that a later tuple may replace the value that an earlier one gave for its key.
 	Revises bool
-	// Gathered says that each tuple is a closed window: its key, its start, its end, and then this many lists of its tuples' values.
+	// Gathered says that each tuple is a closed window or a request's tuples, and ends with this many lists of their values.
+	// Before those a window has its key, its start and its end.
 	Gathered int
 	// StateShape describes the options that give stored state its meaning. State of another shape is refused.
 	StateShape string

@@ -24,6 +24,7 @@ type Settings struct {
 	MessageTimeouts bool // Whether trees time out at all.
 	MaxPending      int  // 0 means any number.
 	Tasks, MaxTasks int  // Over "parallelism", unless 0.
+	RequestTimeout  time.Duration
 
 	// Only the topology's own config sets these.
 	Ackers             int
@@ -40,6 +41,9 @@ const (
 
 // SetUpTimeoutKey is the key of Settings.SetUpTimeout.
 const SetUpTimeoutKey = "topohost.setup.timeout.secs"
+
+// RequestTimeoutKey is the key of Settings.RequestTimeout.
+const RequestTimeoutKey = "drpc.request.timeout.secs"
 
 // MaxParallelism is the most tasks that a component may have.
 const MaxParallelism = 256
@@ -66,6 +70,7 @@ func (s *Settings) Declare(spec *option.Spec, topLevel bool) {
 		More(`That is for a multilang spout; for others, it is how many the first "command" bolt may have.`)
 	spec.Int(&s.Tasks, 1, MaxParallelism, "topology.tasks", `The number of tasks, over "parallelism".`)
 	spec.Int(&s.MaxTasks, 1, math.MaxInt32, "topology.max.task.parallelism", "The most tasks that a component gets.")
+	spec.Seconds(&s.RequestTimeout, RequestTimeoutKey, "How long a [DRPC request](drpc.md#answers) may take before it gets a 504.")
 	if topLevel {
 		spec.Int(&s.Ackers, 0, math.MaxInt32, "topology.acker.executors", `0 turns tracking off, like "guarantee": "none".`)
 		spec.Seconds(&s.CheckpointInterval, "topohost.checkpoint.secs", "The longest that a change waits for a checkpoint to start.")
@@ -101,6 +106,7 @@ var DefaultSettings = Settings{
 	GiveUp:             time.Minute,
 	MessageTimeout:     30 * time.Second,
 	MessageTimeouts:    true,
+	RequestTimeout:     30 * time.Second,
 	Ackers:             1,
 	CheckpointInterval: time.Second,
 	CheckpointBytes:    32 << 20,

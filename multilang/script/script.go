@@ -95,10 +95,14 @@ func (d *definition) Plan(plan *component.Plan) {
 		plan.OutputsUnknown = true
 		return
 	}
+	if plan.Requests && (d.per == perBatch || d.per == perRun) {
+		plan.Problem(d.with.Get("per"), `Use "per": "line", or "per": "window" after a "collect" bolt.`,
+			`with "per": %q nothing says which request a line of output belongs to`, d.per)
+	}
 	formats.windows = d.per == perWindow
 	d.encoder, d.layout = formats.plan(plan)
 	plan.Outputs = []component.Stream{{Name: component.DefaultStream, Fields: slices.Concat(d.planKeep(), d.layout.fields)}}
-	plan.Accumulates = !plan.IsSpout && d.per == perRun
+	plan.Accumulates = !plan.IsSpout && !plan.Requests && d.per == perRun
 	plan.Revises = d.per == perWindow && slices.ContainsFunc(plan.Inputs, func(in component.Input) bool { return in.Revises })
 
 	switch {

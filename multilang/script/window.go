@@ -39,7 +39,7 @@ func (d *definition) planFront() (fields []string) {
 	fronts := *d.plan
 	fronts.Inputs = slices.Clone(fronts.Inputs)
 	for i, input := range fronts.Inputs {
-		if fronts.Inputs[i].Fields, _ = divide(input); d.keep == nil && !input.Unknown {
+		if fronts.Inputs[i].Fields, _ = divide(input); d.keep == nil && !input.Unknown && !d.plan.Requests {
 			fronts.Inputs[i].Fields = fronts.Inputs[i].Fields[:len(fronts.Inputs[i].Fields)-1] // Without the end.
 		}
 	}

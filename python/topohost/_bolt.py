@@ -33,14 +33,14 @@ ENCODE = "nothing if result is None else encode(result) if type(result) is tuple
 
 
 class Attempts:
-    """Decides whether a call that failed is made again."""
+    """Decides whether a call that failed is made again. With `most` at 0, not even after Retry."""
 
     def __init__(self, wire: Wire, most: int) -> None:
         self.wire, self.left, self.wait = wire, most, FIRST_WAIT_SECONDS
 
     def pause_after(self, error: Exception) -> float | None:
         """Return the seconds before the next attempt, or None if there is to be none."""
-        if not isinstance(error, Retry):
+        if not isinstance(error, Retry) or self.left == 0:
             self.left -= 1
             return 0 if self.left > 0 and not isinstance(error, Reject) else None
         cause, pause = printable(str(error) or "the function raised Retry"), self.wait

@@ -32,14 +32,11 @@ func (*definition) Manual() component.Manual {
 }
 
 func (d *definition) Declare(spec *option.Spec) {
-	spec.Object(&d.given, "results", `The fields to emit, each with "count" or an object that has one [function](windows.md#aggregate).`).
-		Hint(resultsDoc).Required().Tolerate(nil).Shaped(resultsShape())
+	declareResults(spec, &d.given).Required().Tolerate(nil)
 	d.windows.Declare(spec, window.Running, window.Final, window.Closed)
 	spec.String(&d.per, "per", "Whether a key's tuples all meet, or each task sums up the batches that it gets.").
 		OneOf("key", "task").Tolerate(nil).Default("key").More(`"task" makes it a [partial combiner](windows.md#per-task).`)
-	spec.String(&d.notation.point, "decimal", "What comes before a fraction, in numbers that are text.").OneOf(".", ",").Tolerate(nil).
-		More("See [numbers](windows.md#numbers).")
-	spec.String(&d.notation.unit, "unit", `What may stand before or after numbers that are text, such as "$".`).Tolerate(nil)
+	d.notation.declare(spec)
 }
 
 func (d *definition) Plan(plan *component.Plan) {

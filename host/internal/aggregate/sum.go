@@ -35,7 +35,9 @@ func (c *counter) merge(dst []byte, w, other window.Stored) []byte {
 	return tuple.AppendInt(dst, firstInt(w.Summary)+firstInt(other.Summary))
 }
 
-func (c *counter) result(dst, summary []byte, _ *result) []byte { return append(dst, summary...) }
+func (c *counter) result(dst, summary []byte, _ *result) []byte {
+	return tuple.AppendInt(dst, firstInt(summary))
+}
 
 // adder serves sums and means. Its summary is the number of terms, and their total.
 type adder struct {
@@ -73,6 +75,8 @@ func (a *adder) merge(dst []byte, w, other window.Stored) []byte {
 
 func (a *adder) result(dst, summary []byte, r *result) []byte {
 	switch terms, total := decodeSum(summary); {
+	case len(summary) == 0 && r.function == sum: // There were no tuples at all, which only a request can have.
+		return tuple.AppendInt(dst, 0)
 	case terms == 0:
 		return tuple.AppendNull(dst)
 	case r.function == mean:

@@ -8,6 +8,7 @@ import (
 	"github.com/topohost/topohost/host/internal/aggregate"
 	"github.com/topohost/topohost/host/internal/count"
 	"github.com/topohost/topohost/host/internal/dedupe"
+	"github.com/topohost/topohost/host/internal/drpc"
 	"github.com/topohost/topohost/host/internal/gather"
 	"github.com/topohost/topohost/host/internal/join"
 	"github.com/topohost/topohost/host/internal/split"
@@ -18,7 +19,11 @@ import (
 func AddTo(catalog component.Catalog) component.Catalog {
 	builtins := map[string]func() component.Definition{
 		"aggregate": aggregate.New,
+		"collect":   drpc.NewCollect,
 		"count":     count.New,
+		"drpc":      drpc.NewSpout,
+		"query":     drpc.NewQuery,
+		"return":    drpc.NewReturn,
 		"filter":    transform.NewFilter,
 		"dedupe":    dedupe.New,
 		"join":      join.New,

@@ -24,7 +24,7 @@ var spoutEquivalents = []equivalent{
 			`{"use": "files", "with": {"path": "words.txt"}, "outputs": ["word"]}.`},
 	{regexp.MustCompile(`Kafka.*Spout`), `No built-in reads Kafka. Write a "python" spout with a Kafka client, ` +
 		`or run a consumer that prints lines, such as kcat, as a "script" spout.`},
-	{regexp.MustCompile(`^DRPCSpout$`), `topohost has no DRPC. Take the requests in a "python" spout of your own.`},
+	{regexp.MustCompile(`^DRPCSpout$`), `The built-in "drpc" emits the same fields: {"use": "drpc", "with": {"function": "NAME"}}.`},
 	{regexp.MustCompile(`^(Jms|Mqtt|Kinesis|EventHub|RocketMq|Socket).*Spout$`),
 		`No built-in reads that source. Write a "python" spout with its client, or run a program that prints lines as a "script" spout.`},
 }
@@ -49,7 +49,11 @@ var boltEquivalents = []equivalent{
 		`No built-in reaches that system. Write ` + ownCode + ` with its client. The built-in "table" stores rows locally.`},
 	{regexp.MustCompile(`^JoinBolt$`), `The built-in "join" does this: {"use": "join", "with": {"by": ["id"], "window": "10s"}}.`},
 	{regexp.MustCompile(`Window`), `The built-in "aggregate" sums up windows, and "window" hands each one whole to ` + ownCode + `.`},
-	{regexp.MustCompile(`^ReturnResults$`), `topohost has no DRPC. Send the answers from ` + ownCode + `.`},
+	{regexp.MustCompile(`^ReturnResults$`), `The built-in "return" answers requests: {"use": "return"}.`},
+	{regexp.MustCompile(`^(PrepareRequest|JoinResult)$`), `Remove it. A "drpc" spout with "linear": true emits "request" and "args", ` +
+		`and the built-in "return" takes the request and its result.`},
+	{regexp.MustCompile(`^(CoordinatedBolt|BatchBoltExecutor|KeyedFairBolt)$`),
+		`The built-in "collect" waits for all the tuples of a request, and sums them up or hands them to ` + ownCode + `.`},
 	{regexp.MustCompile(`^(DevNull|Id|Identity)Bolt$`), `It changes nothing. Remove it, and let any readers read its input.`},
 }
 

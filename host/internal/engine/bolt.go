@@ -94,6 +94,11 @@ func (l *boltLoop) turn(ctx context.Context) (ended bool, err error) {
 }
 
 func (l *boltLoop) process(ctx context.Context, batch tuple.Batch) error {
+	if l.node.Requests {
+		if batch = withoutFailed(batch); batch.Len() == 0 {
+			return l.advance(ctx)
+		}
+	}
 	l.watch.began(&batch, l.receipts.given)
 	l.input = batch.Input
 	if batch.Tracked() && !l.node.Tracks {

@@ -191,6 +191,7 @@ func (e *Engine) commit(ctx context.Context, c *checkpoint) error {
 		return err
 	}
 	e.letters.Add(int64(letters))
+	e.showCommit()
 	if err := e.deliver(ctx, deliveries); err != nil {
 		return err
 	}

@@ -79,7 +79,11 @@ func (c *crew) plan(ctx context.Context, e *Engine, ids map[string][]int) (err e
 }
 
 func (c *crew) open(ctx context.Context, e *Engine) error {
-	running, cancel := context.WithCancel(e.running)
+	parent := e.running
+	if c.node.Requests {
+		parent = e.requests.serving
+	}
+	running, cancel := context.WithCancel(parent)
 	c.cancel, c.opened, c.installed = cancel, make(chan error, c.size), make(chan struct{})
 	for index := range c.size {
 		t, err := newTask(e, c.node, c.planned, index)
@@ -124,6 +128,7 @@ func (e *Engine) launch(ctx context.Context, t *task) {
 		defer close(t.exited)
 		switch err := t.run(ctx); {
 		case err == nil || t.crew != nil && !isClosed(t.crew.installed):
+		case t.node.Requests && ctx.Err() != nil: // That is how they are ended.
 		case t.retired:
 			t.log.Warn("a task that was replaced failed to close: " + err.Error())
 		default:
@@ -176,6 +181,11 @@ func (e *Engine) install(ctx context.Context, crews []*crew) error {
 	if err != nil {
 		return err
 	}
+	release, err := e.holdRequests(ctx, crews)
+	if err != nil {
+		return err
+	}
+	defer release()
 	e.layout.Lock()
 	defer e.layout.Unlock()
 	if e.stopping.Load() { // A task that was setting up may have given up.
@@ -184,7 +194,7 @@ func (e *Engine) install(ctx context.Context, crews []*crew) error {
 	e.swap(crews)
 	for _, c := range crews {
 		for _, left := range pending {
-			if left.Component == c.node.Name && !c.node.IsSpout {
+			if left.Component == c.node.Name && !c.node.IsSpout && !c.node.Requests {
 				c.node.inherit(left)
 			}
 		}
@@ -200,11 +210,11 @@ func (e *Engine) swap(crews []*crew) {
 	for _, c := range crews {
 		n := c.node
 		for _, old := range n.tasks {
-			if old.retired = true; n.IsSpout && !old.exhausted {
+			if old.retired = true; n.IsSpout && !n.Requests && !old.exhausted {
 				e.spoutsLeft.Add(-1)
 			}
 		}
-		if n.IsSpout {
+		if n.IsSpout && !n.Requests {
 			e.spoutsLeft.Add(int64(c.size))
 		}
 		n.tasks, c.tasks, n.current, replaced[n] = c.tasks, n.tasks, c.planned, true
@@ -214,8 +224,12 @@ func (e *Engine) swap(crews []*crew) {
 	}
 	e.listTasks()
 	for _, c := range crews {
+		others := e.tasks
+		if c.node.Requests {
+			others = e.requests.tasks()
+		}
 		for _, old := range c.tasks {
-			old.disconnect(e.tasks)
+			old.disconnect(others)
 		}
 	}
 	for _, n := range e.nodes {

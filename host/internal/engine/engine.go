@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/topohost/topohost/host/internal/request"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
 )
@@ -63,6 +64,7 @@ type Engine struct {
 
 	watchers watchers
 	accounts accounts
+	requests requests
 	controls
 
 	publishAt time.Time // When a Publisher wants its next turn. It is the coordinator's.
@@ -92,6 +94,9 @@ type node struct {
 	eventTime *eventTime // Nil unless it goes by that.
 	followed  bool       // Another's watermark depends on its progress.
 	letterLog letterLog
+
+	collected []string // Its streams that lead to a collector of requests.
+	stray     request.Stray
 }
 
 // A signal wakes one goroutine. Signals that are not yet received count as one.
@@ -118,6 +123,9 @@ func New(t *topology.Topology, st *store.Store, o Options) (*Engine, error) {
 	}
 	byPlan := map[*topology.Node]*node{}
 	for _, planned := range t.Nodes {
+		if planned.Requests && (o.Hand != nil || o.Replay != nil) {
+			continue
+		}
 		n := &node{Node: planned, current: planned, ids: slices.Clone(planned.TaskIDs[planned.Name])}
 		for index := range n.Parallelism {
 			task, err := newTask(e, n, planned, index)
@@ -136,7 +144,7 @@ func New(t *topology.Topology, st *store.Store, o Options) (*Engine, error) {
 			n.connect(input)
 		}
 	}
-	if o.Hand != nil {
+	if e.prepareRequests(); o.Hand != nil {
 		e.takeInHand()
 	}
 	for _, n := range e.nodes {
@@ -156,6 +164,9 @@ func New(t *topology.Topology, st *store.Store, o Options) (*Engine, error) {
 func (e *Engine) listTasks() {
 	e.tasks, e.spouts = nil, nil
 	for _, n := range e.nodes {
+		if n.Requests {
+			continue
+		}
 		if e.tasks = append(e.tasks, n.tasks...); n.IsSpout {
 			e.spouts = append(e.spouts, n.tasks...)
 		}
@@ -191,13 +202,15 @@ func (e *Engine) process(ctx context.Context) error {
 		return err
 	}
 	e.group, e.running = errgroup.WithContext(ctx)
-	e.opened.Add(len(e.tasks))
+	e.opened.Add(len(e.tasks) + len(e.requests.tasks()))
+	defer e.serveRequests()()
 	for _, t := range e.tasks {
 		e.launch(e.running, t)
 	}
 	e.group.Go(e.admitRequests)
 	e.group.Go(func() error {
 		defer e.endSteering(errStopping)
+		defer e.requests.finish.send()
 		return e.coordinate(e.running)
 	})
 	return e.group.Wait()
@@ -210,6 +223,7 @@ func (e *Engine) Stop() {
 	e.stopping.Store(true)
 	e.endSteering(errStopping)
 	e.attention.send()
+	e.requests.finish.send()
 	for _, t := range e.tasks {
 		t.Wake()
 	}

@@ -22,7 +22,10 @@ import (
 func (t *task) Reject(letter component.Letter) {
 	letter.Cause, letter.Detail = secret.Hide(letter.Cause), secret.Hide(letter.Detail)
 	t.watch.rejected(letter.Place(), letter.Cause)
-	t.countRejected(&letter.In)
+	if t.countRejected(&letter.In); t.node.Requests {
+		t.failRequest(&letter)
+		return
+	}
 	stored := store.Letter{Cause: letter.Cause, Detail: letter.Detail}
 	if letter.In.Len() > 0 {
 		stored.Tuple = t.node.stored(&letter.In, 0)
@@ -51,14 +54,20 @@ func (t *task) record(letter store.Letter, describe func() string) {
 	if t.meter.Add(meter.Rejected, 1); letter.Again {
 		t.engine.failedAgain.Add(1)
 	}
-	if show, skipped := t.node.letterLog.admit(letter.Time); show {
-		message := "dead letter: " + describe()
+	t.logFailure("dead letter: ", "; topohost dead lists them all", describe)
+}
+
+// logFailure logs a tuple's failure unless there have been many. rest says where to find those.
+func (t *task) logFailure(what, rest string, describe func() string) {
+	now := t.Now()
+	if show, skipped := t.node.letterLog.admit(now); show {
+		message := what + describe()
 		if skipped > 0 {
-			message += fmt.Sprintf("\n(%d more were not shown; topohost dead lists them all)", skipped)
+			message += fmt.Sprintf("\n(%d more were not shown%s)", skipped, rest)
 		}
 		t.log.Warn(message, component.Failure())
-	} else if t.node.letterLog.admitUnshown(letter.Time) {
-		t.log.Log(context.Background(), journal.LevelUnshown, "dead letter: "+describe(), component.Failure())
+	} else if t.node.letterLog.admitUnshown(now) {
+		t.log.Log(context.Background(), journal.LevelUnshown, what+describe(), component.Failure())
 	}
 }
 

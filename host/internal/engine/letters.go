@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -57,6 +58,9 @@ func newLetterScan(e *Engine, component string) *letterScan {
 }
 
 func (e *Engine) prepareReplay() (err error) {
+	if len(e.spouts) == 0 {
+		return errors.New(`there is nothing to replay: the topology has only "drpc" spouts, and requests make no dead letters`)
+	}
 	for _, n := range e.nodes {
 		n.Settings.Blameless = true // All of them may fail again.
 	}

@@ -95,6 +95,8 @@ func (w *way) find(nodes []*node) (blocked string) {
 	switch {
 	case at < 0:
 		return "the topology no longer has this component"
+	case nodes[at].Requests:
+		return "the component now takes requests"
 	case nodes[at].IsSpout:
 		return "a spout could not read the input; correct it and add it again"
 	case letter.From == "":

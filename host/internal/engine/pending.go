@@ -55,7 +55,7 @@ func (n *node) stored(in *tuple.Batch, row int) store.Tuple {
 func (e *Engine) restorePending() error {
 	all, err := e.store.Pending()
 	for _, left := range all {
-		at := slices.IndexFunc(e.nodes, func(n *node) bool { return n.Name == left.Component && !n.IsSpout })
+		at := slices.IndexFunc(e.nodes, func(n *node) bool { return n.Name == left.Component && !n.IsSpout && !n.Requests })
 		if at < 0 {
 			e.Log.Warn(fmt.Sprintf("an earlier run left %d tuple(s) unfinished at bolt %q; they are kept until that bolt is back",
 				len(left.Tuples), left.Component))

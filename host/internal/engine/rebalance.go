@@ -148,7 +148,9 @@ func (e *Engine) numberTasks(crews []*crew) map[string][]int {
 func (e *Engine) changeOver(ctx context.Context, crews []*crew) error {
 	var nodes []*node
 	for _, c := range crews {
-		nodes = append(nodes, c.node)
+		if !c.node.Requests { // No checkpoint tells of those; see holdRequests.
+			nodes = append(nodes, c.node)
+		}
 	}
 	defer e.setPaused(&e.draining, false)
 	for tries, inTime := newTries(nodes), true; ; inTime = tries.again() {

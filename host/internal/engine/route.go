@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/request"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/tuple"
 )
@@ -49,7 +50,7 @@ func (r *route) send(ctx context.Context, batch tuple.Batch) error {
 			}
 		}
 		return nil
-	case r.grouping == topology.Fields || r.grouping == topology.PartialKey:
+	case r.grouping == topology.Fields || r.grouping == topology.PartialKey || r.grouping == topology.ByRequest:
 		return r.sendByKey(ctx, &batch)
 	default:
 		return r.spread(ctx, batch, r.lanes)
@@ -95,6 +96,8 @@ func (r *route) sendByKey(ctx context.Context, batch *tuple.Batch) error {
 			}
 		case r.computed != nil:
 			r.copyTo(r.computed.choose(batch, row), batch, row)
+		case r.grouping == topology.ByRequest:
+			r.split[request.Of(batch.Origin(row)).Home(len(r.lanes))].Copy(batch, row, row+1)
 		default:
 			r.buffer = batch.Key(r.buffer, row, r.key)
 			r.split[r.choose(r.buffer.Group())].Copy(batch, row, row+1)

@@ -35,7 +35,9 @@ func (t *task) runSpout(ctx context.Context) (err error) {
 	if err := t.awaitStart(ctx); err != nil {
 		return err
 	}
-	t.meter.Enter(meter.Working)
+	if t.meter.Enter(meter.Working); t.node.Requests {
+		return t.takeRequests(ctx, spout)
+	}
 
 	for l := (&spoutLoop{task: t, spout: spout, flow: component.More}); err == nil; {
 		if b := t.asked.Swap(nil); b != nil {

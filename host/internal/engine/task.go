@@ -46,6 +46,7 @@ type task struct {
 	failure      error        // From a method that cannot return one.
 
 	membership
+	requestPart
 	timekeeper
 	handled
 	progress progress // At the last cut. It is the coordinator's.
@@ -63,10 +64,11 @@ func newTask(e *Engine, n *node, planned *topology.Node, index int) (*task, erro
 		name = fmt.Sprintf("%s[%d]", name, index)
 	}
 	t := &task{
-		outputs: newOutputs(n.Outputs, planned.TaskIDs[n.Name][index], e.topology.Tracking), engine: e, node: n, index: index,
+		outputs: newOutputs(n.Outputs, planned.TaskIDs[n.Name][index], e.topology.Tracking || n.Requests), engine: e, node: n, index: index,
 		log: e.Log.With("component", name), wake: newSignal(), writer: writer,
 		membership: membership{definition: planned.Definition, crewSize: planned.Parallelism},
 	}
+	t.mailbox.Wake = t.Wake
 	t.watch = watchpoint{&e.watchers, Place{n.Name, index, t.taskID}}
 	if t.inbox = newInbox(t.wake); n.StartsTrees {
 		t.replayer = newReplayer(t)
@@ -139,6 +141,9 @@ func (t *task) Table(name string, columns []string) (component.Table, error) {
 }
 
 func (t *task) Rows(table string, keys [][]byte) ([]string, [][]cell.Cell, error) {
+	if t.node.Requests {
+		return t.durableRows(table, keys)
+	}
 	return t.engine.store.Rows(table, keys)
 }
 
@@ -182,7 +187,9 @@ func (t *task) flush(ctx context.Context) error {
 		return t.failure
 	}
 	e := t.engine
-	if size := t.writer.Size() + len(t.posted); size != t.countedBytes {
+	if t.node.Requests {
+		t.checkRequestStep()
+	} else if size := t.writer.Size() + len(t.posted); size != t.countedBytes {
 		e.touch()
 		if e.dirtyBytes.Add(int64(size-t.countedBytes)) >= int64(e.topology.Settings.CheckpointBytes) {
 			e.attention.send()
@@ -206,7 +213,10 @@ func (t *task) flush(ctx context.Context) error {
 
 // pass hands the task's changes to the coordinator, and the barrier to every receiver.
 func (t *task) pass(b *barrier, against reservations, p progress) {
-	if t.engine.Hand != nil && !b.ending {
+	if t.node.Requests { // The barrier is that of a rebalance, and of no checkpoint.
+		t.passOn(item{barrier: b})
+		return
+	} else if t.engine.Hand != nil && !b.ending {
 		t.reportToHand(&p)
 	}
 	t.countCut()
@@ -216,9 +226,13 @@ func (t *task) pass(b *barrier, against reservations, p progress) {
 		posted: t.posted, afterCommit: t.afterCommit, reservations: against,
 	}
 	t.posted, t.afterCommit, t.countedBytes = nil, nil, 0
+	t.passOn(item{barrier: b, unfinished: against.unfinished})
+}
+
+func (t *task) passOn(barrier item) {
 	for _, l := range t.lanes {
 		if !l.feedback {
-			l.push(item{barrier: b, unfinished: against.unfinished})
+			l.push(barrier)
 		}
 	}
 }

@@ -84,6 +84,16 @@ func need(t *testing.T, program string) {
 	}
 }
 
+const calls, answer = `"calls": {"use": "drpc"}`, `"answer": {"use": "return", "inputs": ["it"]}`
+
+// around has the spouts and the bolts that an example needs besides the usual.
+var around = map[string][2]string{
+	"drpc":    {"", answer},
+	"return":  {calls, ""},
+	"collect": {calls, "," + answer},
+	"query":   {calls, "," + answer + `, "totals": {"use": "count", "inputs": ["lines"], "with": {"by": ["line"]}}`},
+}
+
 // The files that the examples name are in testdata.
 func TestExamplesLoad(t *testing.T) {
 	for _, kind := range outline.Kinds {
@@ -105,6 +115,7 @@ func TestExamplesLoad(t *testing.T) {
 			if !kind.IsBolt {
 				spout, bolt = bolt, ""
 			}
+			spout, bolt = spout+around[kind.Name][0], bolt+around[kind.Name][1]
 			file := host.File{Path: filepath.Join(dir, host.DefaultFile), Catalog: standard.Catalog()}
 			must(t, os.WriteFile(file.Path, fmt.Appendf(nil, `{"name": "example", "bolts": {%s}, "spouts": {
 				"orders": {"use": "files", "with": {"path": "exports/orders.csv"}},

@@ -114,8 +114,8 @@ func (d *definition) findField(plan *component.Plan) {
 		switch {
 		case d.field != nil:
 			at = input.Positions(plan.Reporter, "it splits", []*option.Value{d.field})[0]
-		case len(input.Fields) == 1:
-			at = 0
+		case input.Lone() >= 0:
+			at = input.Lone()
 		case at < 0 && !input.Unknown:
 			plan.Problem(plan.At, `Name one with "field". `+input.Suggest(""), "it does not say which field to split")
 		}

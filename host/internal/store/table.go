@@ -146,14 +146,19 @@ func (s *Store) Tables() ([]string, error) {
 
 // Rows returns a table's columns, and the cells of some of its rows as of one checkpoint.
 func (s *Store) Rows(table string, keys [][]byte) (columns []string, rows [][]cell.Cell, err error) {
-	snapshot := s.db.NewSnapshot()
-	defer s.release(snapshot)
-	if columns, err = columnsOf(snapshot, table); err != nil {
+	view := s.View()
+	defer view.Close()
+	return view.Rows(table, keys)
+}
+
+// Rows is Store.Rows as of the view.
+func (v View) Rows(table string, keys [][]byte) (columns []string, rows [][]cell.Cell, err error) {
+	if columns, err = columnsOf(v.snapshot, table); err != nil {
 		return nil, nil, err
 	}
 	rows, start := make([][]cell.Cell, len(keys)), named(spaceRows, table)
 	for i, key := range keys {
-		value, err := get(snapshot, slices.Concat(start, key))
+		value, err := get(v.snapshot, slices.Concat(start, key))
 		if err != nil {
 			return nil, nil, err
 		}

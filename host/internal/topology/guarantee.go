@@ -49,6 +49,10 @@ func (l *loader) findGuarantees() {
 		l.Problem(l.asked, "Remove one of them.", "%s is impossible, because topology.acker.executors is 0", asked)
 	}
 	for _, n := range l.Nodes {
+		if n.Requests { // Their trees are the requests' own.
+			n.Acking = true
+			continue
+		}
 		if n.InCycle && n.Replays == "" && !slices.ContainsFunc(n.Edges, func(e *Edge) bool { return e.InCycle && !e.Feedback }) {
 			n.Replays = "is in a cycle"
 		}
@@ -58,7 +62,9 @@ func (l *loader) findGuarantees() {
 		l.Tracking = l.Tracking || n.StartsTrees || n.Tracks
 	}
 	for _, spout := range l.Nodes {
-		if spout.IsSpout {
+		if spout.IsSpout && spout.Requests {
+			l.Guarantees = append(l.Guarantees, l.requestGuarantee(spout))
+		} else if spout.IsSpout {
 			l.Guarantees = append(l.Guarantees, l.guaranteeFrom(spout))
 			l.lendTreeSettings(spout)
 		}

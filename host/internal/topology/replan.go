@@ -20,7 +20,7 @@ func (t *Topology) Replan(ctx context.Context, n *Node, ids map[string][]int) (*
 	again := l.decodeNode(t.catalog, option.Member{Key: n.At, Value: n.body}, n.IsSpout)
 	again.Parallelism, again.TaskIDs, again.Config, again.Settings = len(ids[n.Name]), ids, n.Config, n.Settings
 	again.Start = component.Start{Folder: n.Start.Folder, Log: n.Start.Log, Running: true}
-	again.InCycle = n.InCycle
+	again.InCycle, again.Requests, again.queried = n.InCycle, n.Requests, n.queried
 	for i, e := range again.Edges {
 		e.From, e.InCycle, e.Feedback = n.Edges[i].From, n.Edges[i].InCycle, n.Edges[i].Feedback
 	}

@@ -51,6 +51,7 @@ type Node struct {
 	sound     bool               // Its options are, or are tolerated, so it can be planned.
 	sketched  []component.Stream // Its outputs, while it waits for its second plan.
 	planned   bool               // Its outputs are known.
+	queried   *Node              // The bolt whose state it reads.
 }
 
 // Options say how to load a file.
@@ -77,6 +78,7 @@ func Load(ctx context.Context, source *Source, o Options) (*Topology, error) {
 		l.decode(o.Catalog)
 		l.prepare(ctx, o)
 		l.wire()
+		l.checkRequests()
 		l.checkFiles()
 		l.checkClaims()
 		l.findGuarantees()

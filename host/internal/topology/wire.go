@@ -13,20 +13,29 @@ func (l *loader) wire() {
 	l.markFeedback()
 	l.sortNodes()
 	l.markCycles()
-	for _, n := range l.Nodes {
+	streams, requests := l.markRequests()
+	connectAll(streams)
+	for _, n := range requests {
+		l.findQueried(n)
+	}
+	connectAll(requests)
+	l.checkDirectStreams()
+	l.describeEdges()
+}
+
+func connectAll(nodes []*Node) {
+	for _, n := range nodes {
 		if n.hasFeedback() {
 			n.sketch()
 		} else {
 			n.connect()
 		}
 	}
-	for _, n := range l.Nodes {
+	for _, n := range nodes {
 		if n.hasFeedback() {
 			n.connect()
 		}
 	}
-	l.checkDirectStreams()
-	l.describeEdges()
 }
 
 func (l *loader) findProducers() {
@@ -76,8 +85,10 @@ func (l *loader) sortNodes() {
 
 func (n *Node) connect() {
 	n.resolveInputs()
+	n.aimQuery()
 	n.plan()
 	n.resolveGroupings()
+	n.groupByRequest()
 }
 
 // sketch finds what a bolt emits before all its inputs are known, because some come round from it.

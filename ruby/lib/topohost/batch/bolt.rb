@@ -68,7 +68,7 @@ module Topohost
       # here, and not at the host, keeps the order and repeats no other tuple.
       def recover(error, call, row)
         failures = retries = 0
-        until error.is_a?(Reject)
+        until error.is_a?(Reject) || @attempts.zero?
           if error.is_a?(Retry)
             wait(error, Failure.wait(retries += 1))
           elsif (failures += 1) >= @attempts

@@ -1,0 +1,5 @@
+def backwards(words)
+  raise Topohost::Retry, "later" if words == ["retry"]
+
+  "<#{words.reverse.join(" ")}>"
+end

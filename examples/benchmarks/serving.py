@@ -1,0 +1,71 @@
+"""DRPC through one Python bolt, against the same function as a bare Go handler."""
+
+import json
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from harness import HERE, Bench, spread
+from measure import cpu_seconds_of_tree
+
+EXCLAMATION = HERE.parent / "exclamation" / "topology.json"
+CONNECTIONS = 64
+
+Figures = dict[str, float]
+
+
+class Serving(Bench):
+    def drpc(self) -> None:
+        """The callers share the cores with the server, and check every answer."""
+        callers, seconds = self.work / "callers", max(0.2, 4 * self.records / 1_000_000)
+        subprocess.run(["go", "build", "-o", callers, "."], cwd=HERE / "callers", check=True)
+        loaded: dict[str, list[Figures]] = {}
+        lone: dict[str, list[Figures]] = {}
+        for _ in range(self.rounds):
+            servers: dict[str, Sequence[str | Path]] = {
+                "a bare Go handler": [callers, "serve"],
+                "DRPC through Python": self.command(EXCLAMATION, "--drpc", "0"),
+            }
+            for name, command in servers.items():
+                with self.serving(command) as (pid, url):
+                    call(callers, pid, url, CONNECTIONS, seconds / 8)  # To warm up.
+                    loaded.setdefault(name, []).append(
+                        call(callers, pid, url, CONNECTIONS, seconds)
+                    )
+                    lone.setdefault(name, []).append(call(callers, pid, url, 1, seconds / 2))
+        for name, rounds in loaded.items():
+            rate = spread([r["requests"] / r["seconds"] for r in rounds], 0)
+            cost = spread([1e6 * r["cpu"] / r["requests"] for r in rounds], 0)
+            print(f"{name}, {CONNECTIONS} connections: {rate} requests/s, {delays(rounds)}")
+            print(f"  the server's CPU time for each: {cost} µs")
+            print(f"  a lone request: {delays(lone[name])}")
+
+    @contextmanager
+    def serving(self, command: Sequence[str | Path]) -> Iterator[tuple[int, str]]:
+        """Run a server, and give its process and the function's URL once it can answer."""
+        log = self.output.with_suffix(".log")
+        ready = r"serving DRPC at (\S+)\n" + (".*running " if command[0] == self.topohost else "")
+        with open(log, "w") as stderr, subprocess.Popen(command, stderr=stderr) as server:
+            try:
+                while not (found := re.search(ready, log.read_text(), re.DOTALL)):
+                    if server.poll() is not None:
+                        sys.exit(f"{command} has ended:\n{log.read_text()}")
+                    time.sleep(0.02)
+                yield server.pid, found[1] + "/drpc/exclamation"
+            finally:
+                server.terminate()
+
+
+def call(callers: Path, server: int, url: str, connections: int, seconds: float) -> Figures:
+    before = cpu_seconds_of_tree(server)
+    output = subprocess.check_output([callers, url, str(connections), f"{seconds}s"])
+    return {**json.loads(output), "cpu": cpu_seconds_of_tree(server) - before}
+
+
+def delays(rounds: list[Figures]) -> str:
+    p50, p99 = (spread([1000 * r[key] for r in rounds]) for key in ("p50", "p99"))
+    return f"median {p50} ms, 99th percentile {p99} ms"
