@@ -52,7 +52,9 @@ func stateOfRunning(name string) (string, error) {
 		return "", err
 	}
 	named := slices.DeleteFunc(slices.Clone(running), func(e roster.Entry) bool { return e.Name != name })
-	if len(named) == 1 {
+	if len(named) == 1 && named[0].Loading {
+		return "", fmt.Errorf("%w yet: %q is still starting", api.ErrNotRunning, name)
+	} else if len(named) == 1 {
 		return named[0].StateDir, nil
 	} else if len(named) > 1 {
 		return "", usageError(fmt.Sprintf("%d running topologies are called %q; choose one with --state DIR:%s", len(named), name, describeRunning(named)))
@@ -69,6 +71,9 @@ func stateOfRunning(name string) (string, error) {
 func describeRunning(entries []roster.Entry) (text string) {
 	for _, e := range entries {
 		text += fmt.Sprintf("\n  %s, with the state in %s", e.Name, e.StateDir)
+		if e.Loading {
+			text += " (still starting, so it does not answer yet)"
+		}
 	}
 	return text
 }

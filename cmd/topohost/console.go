@@ -105,7 +105,7 @@ func (h logHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
 
 func (h logHandler) Handle(_ context.Context, record slog.Record) error {
 	level := map[slog.Level]string{slog.LevelWarn: "warning: ", slog.LevelError: "error: "}[record.Level]
-	h.console.print(record.Time.Format(time.TimeOnly) + " " + level + indent(printable(h.prefix+host.Redact(record.Message))) + "\n")
+	h.console.print(record.Time.Format(time.TimeOnly) + " " + level + indent(printable(host.Redact(h.prefix+record.Message))) + "\n")
 	return nil
 }
 

@@ -178,12 +178,17 @@ func TestWrongWaysToListenAreExplained(t *testing.T) {
 
 func TestProbesFollowTheRun(t *testing.T) {
 	p := newCopyProject(t)
-	p.write("slow.py", "import os, time\nwhile not os.path.exists('go'):\n    time.sleep(0.01)\ndef slow(line): pass\n")
+	p.write("slow.py", "import os, pathlib, time\npathlib.Path('importing').write_text('yes')\nwhile not os.path.exists('go'):\n    time.sleep(0.01)\ndef slow(line): pass\n")
 	p.write("topology.json", `{"name": "slow", "spouts": {"in": {"use": "files", "with": {"path": "in.txt"}}},
 		"bolts": {"slow": {"python": "slow.py:slow", "inputs": ["in"]}}}`)
 	s := p.listen()
+	if !eventually(func() bool { return p.read("importing") != "" }) {
+		t.Fatal("the bolt was never imported")
+	}
 	s.expect(http.MethodGet, "/healthz", http.StatusOK, "ok")
 	s.expect(http.MethodGet, "/readyz", http.StatusServiceUnavailable, "starting")
+	p.fails(exitDone, "slow  starting", "list")
+	p.fails(exitNotRunning, "still starting", "status")
 	p.write("go", "")
 	if !eventually(func() bool { status, _ := s.request(http.MethodGet, "/readyz", ""); return status == http.StatusOK }) {
 		t.Fatal("it never became ready")

@@ -1,9 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -54,7 +54,9 @@ func listRunning(ctx context.Context) ([]listing, error) {
 	for i, entry := range entries {
 		all.Go(func() {
 			listings[i] = listing{entry, "unreachable"}
-			if status, err := askStatus(ctx, api.Client{StateDir: entry.StateDir}, 0); err == nil {
+			if entry.Loading {
+				listings[i].State = api.Starting
+			} else if status, err := askStatus(ctx, api.Client{StateDir: entry.StateDir}, 0); err == nil {
 				listings[i].State = status.State
 			}
 		})
@@ -63,16 +65,32 @@ func listRunning(ctx context.Context) ([]listing, error) {
 	return listings, err
 }
 
-// enlist makes "list" show a run until leave is called.
-func enlist(run *host.Run, file, uiURL string, log *slog.Logger) (leave func()) {
-	entry := roster.Entry{Name: run.Name, PID: os.Getpid(), Started: time.Now(), UI: uiURL}
-	// These fail only if there is no working folder, and then nothing would have loaded.
-	entry.File, _ = filepath.Abs(file)
-	entry.StateDir, _ = filepath.Abs(run.StateDir)
-	leave, err := roster.Join(entry)
-	if err != nil {
-		log.Info("topohost list will not show this run: " + err.Error())
-		return func() {}
+// openListed is file.Open for a run that "list" shows, from now until unlist is called.
+func openListed(ctx context.Context, file *host.File, o host.RunOptions) (run *host.Run, unlist func(), err error) {
+	entry := roster.Entry{PID: os.Getpid(), Started: time.Now(), UI: o.Server.UIURL}
+	join := func(name, stateDir string, loading bool) (leave func(), err error) {
+		entry.Name, entry.Loading = name, loading
+		// These fail only if there is no working folder, and then nothing loads.
+		entry.File, _ = filepath.Abs(file.Path)
+		entry.StateDir, _ = filepath.Abs(stateDir)
+		if leave, err = roster.Join(entry); err != nil {
+			leave = func() {}
+		}
+		return leave, err
 	}
-	return leave
+	unlist = func() {}
+	// Loading can take minutes. A pipe can be read only once, though.
+	if info, err := os.Stat(file.Path); err == nil && (info.Mode().IsRegular() || info.IsDir()) {
+		if usual, err := file.StateDir(); err == nil {
+			unlist, _ = join(filepath.Base(usual), cmp.Or(o.StateDir, usual), true) // The next one reports it.
+		}
+	}
+	run, err = file.Open(ctx, o)
+	if unlist(); err != nil {
+		return nil, nil, err
+	}
+	if unlist, err = join(run.Name, run.StateDir, false); err != nil {
+		o.Log.Info("topohost list will not show this run: " + err.Error())
+	}
+	return run, unlist, nil
 }

@@ -113,13 +113,13 @@ func (f *runFlags) run(ctx context.Context, file *host.File) error {
 
 // open returns no run and no error if there turns out to be nothing to do.
 func (s *session) open(file *host.File) (*host.Run, error) {
-	run, err := file.Open(s.stopping, s.RunOptions)
+	run, unlist, err := openListed(s.stopping, file, s.RunOptions)
 	if err != nil && s.stopping.Err() != nil || errors.Is(err, host.ErrNoInput) {
 		return nil, nil //nolint:nilerr // Being stopped while starting is no failure.
 	} else if err != nil {
 		return nil, err
 	}
-	s.unlist = enlist(run, file.Path, s.Server.UIURL, s.Log)
+	s.unlist = unlist
 	logWarnings(s.Log, run.Summary)
 	if s.Replay == nil {
 		s.Log.Info(fmt.Sprintf("running %s: %s", run.Name, strings.Join(run.Guarantees, "; ")))

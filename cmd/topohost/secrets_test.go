@@ -41,7 +41,10 @@ def leak(line, *, api_key, db, headers):
 	s.expect(http.MethodGet, "/api/topology", http.StatusOK, `"config":{"broker.password":"***"}`)
 
 	shown := map[string]string{"the log": s.log()}
-	for _, path := range []string{"/api/logs", "/api/errors", "/api/dead", "/api/status", "/api/topology"} {
+	for _, path := range []string{
+		"/api/logs", "/api/errors", "/api/dead", "/api/status", "/api/topology", "/metrics",
+		"/api/v1/cluster/configuration", "/api/v1/topology/leaky", "/api/v1/topology/leaky/component/leak",
+	} {
 		shown[path] = s.get(path, nil)
 	}
 	for _, command := range []string{"dead", "status", "graph --set KEY=optionZq9"} {

@@ -27,6 +27,8 @@ type Entry struct {
 	File     string    `json:"file"`
 	StateDir string    `json:"state_dir"`
 	UI       string    `json:"ui,omitempty"`
+	// Loading says that it is not ready to answer yet.
+	Loading bool `json:"loading,omitempty"`
 }
 
 // folder is not $XDG_RUNTIME_DIR, which a login has and cron does not.

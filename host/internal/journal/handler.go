@@ -113,6 +113,10 @@ func JSONHandler(to io.Writer) slog.Handler {
 			}
 			return slog.Group("", attr.Key, componentName(name), "task", *task)
 		}
+		_, isName := attr.Value.Any().(componentName)
+		if text := attr.Value.String(); !isName && attr.Value.Kind() != slog.KindTime && secret.Hide(text) != text {
+			return slog.String(attr.Key, secret.Hide(text))
+		}
 		return attr
 	}})
 }

@@ -20,10 +20,11 @@ const (
 var (
 	wordPattern = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
 
-	// secretEndings end a word, as in PGPASSWORD and apikey; secretWords must be all of one.
-	secretEndings = strings.Fields("password passwords passwd passphrase secret secrets token credential credentials " +
+	// secretEndings end any word of a name, as in PGPASSWORD and apikey.
+	secretEndings = strings.Fields("password passwords passwd passphrase secret secrets credential credentials " +
 		"apikey apikeys accesskey accountkey encryptionkey licensekey masterkey privatekey secretkey signingkey")
-	secretWords = strings.Fields("pass pwd auth authorization cookie webhook")
+	// secretWords have other meanings, as in pass_mark and auth_log, so they are certain only at a name's end.
+	secretWords = strings.Fields("token pass pwd auth authorization cookie webhook")
 	// aboutSecrets, at the end of a name, say that its value only describes a secret.
 	aboutSecrets = strings.Fields("column count dir enabled endpoint env field fields file format host length limit mechanism method mode ms name " +
 		"path pattern port rate seconds secs separator size sock threshold timeout ttl type uri url user username")
@@ -45,11 +46,15 @@ func suspect(name string) suspicion {
 	if len(words) == 0 || describes(name) {
 		return innocent
 	}
-	if slices.ContainsFunc(append(words, strings.Join(words, "")), func(word string) bool {
-		return slices.Contains(secretWords, word) || slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(word, ending) })
-	}) {
+	last, joined := words[len(words)-1], strings.Join(words, "")
+	hasEnding := func(word string) bool {
+		return slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(word, ending) })
+	}
+	isSecretWord := func(word string) bool { return slices.Contains(secretWords, word) || strings.HasSuffix(word, "token") }
+	switch {
+	case isSecretWord(last) || hasEnding(joined) || slices.ContainsFunc(words, hasEnding) || strings.HasSuffix(joined, "webhookurl"):
 		return certain
-	} else if words[len(words)-1] == "key" {
+	case last == "key" || slices.ContainsFunc(words, isSecretWord):
 		return doubtful
 	}
 	return innocent
@@ -68,7 +73,8 @@ func describes(name string) bool {
 // confirmedBy reports whether value is a secret.
 func (s suspicion) confirmedBy(value string) bool {
 	const shortestKey = 12
-	looksRandom := len(value) >= shortestKey && strings.ContainsAny(value, "0123456789") && !strings.ContainsAny(value, " ({")
+	own := value[len(publicStartPattern.FindString(value)):]
+	looksRandom := len(own) >= shortestKey && strings.ContainsAny(own, "0123456789") && !strings.ContainsAny(own, " ([{*")
 	return (s == certain || s == doubtful && looksRandom) && value != "" && !ordinaryPattern.MatchString(value) && !isPath(value)
 }
 

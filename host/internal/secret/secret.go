@@ -46,7 +46,9 @@ func Add(value string) {
 			known.short = append(known.short, form)
 		}
 		for end := pieceBytes; end <= len(form); end++ {
-			known.pieces[form[end-pieceBytes:end]] = struct{}{}
+			if piece := form[end-pieceBytes : end]; strings.TrimSpace(piece) != "" { // Or all deep indentation would be masked.
+				known.pieces[piece] = struct{}{}
+			}
 		}
 	}
 }

@@ -23,6 +23,8 @@ func TestASettingIsMaskedByItsNameAndValue(t *testing.T) {
 		{"apiKey", "fig", "***"},
 		{"AWS_SECRET_ACCESS_KEY", "abc/def", "***"},
 		{"Authorization", "Bearer abcdef", "***"},
+		{"PASSWORD_PROD", "fig", "***"},
+		{"auth_header", "Bearer abcdef0123456789", "***"},
 		{"STRIPE_KEY", "sk_live_0123456789", "***"},
 		{"slack_webhook_url", "https://hooks.example/T0/B0", "***"},
 		{"store", "redis://:p@ss/word@host:1/0", "redis://:***@host:1/0"},
@@ -34,6 +36,8 @@ func TestASettingIsMaskedByItsNameAndValue(t *testing.T) {
 		{"script", "login --password=$PASSWORD"},
 		{"time_key", "timestamp"},
 		{"key", "user_id"},
+		{"token_col", "word"},
+		{"auth_log", "logs/auth.log"},
 		{"tokens", "4096"},
 		{"max_token", "4096"},
 		{"tokenizer", "whitespace"},
@@ -79,7 +83,7 @@ func TestHideSparesOrdinaryText(t *testing.T) {
 func TestASecretIsHiddenHoweverItIsQuotedOrCut(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		forget()
-		value := rapid.StringMatching(`Z[A-Y0-9"'\\ %/+&é<]{3,40}Z`).Draw(t, "secret")
+		value := rapid.StringMatching(`Z( ?[A-Y0-9"'\\%/+&é<]){3,30}Z`).Draw(t, "secret")
 		Add(value)
 		asJSON, _ := json.Marshal(value)
 		forms := []string{value, fmt.Sprintf("%q", value), string(asJSON), url.QueryEscape(value)}
@@ -87,7 +91,7 @@ func TestASecretIsHiddenHoweverItIsQuotedOrCut(t *testing.T) {
 			forms = append(forms, value[:pieceBytes])
 		}
 		for _, form := range forms {
-			if got := Hide("before " + form + " after"); strings.ReplaceAll(got, `"`, "") != "before *** after" {
+			if got := Hide("before~" + form + "~after"); strings.ReplaceAll(got, `"`, "") != "before~***~after" {
 				t.Fatalf("%s became %s", form, got)
 			}
 		}
