@@ -37,12 +37,15 @@ func keepCalling(call func()) (stop func()) {
 	}
 }
 
-func TestRequestsAndCheckpointsDoNotWaitForEachOther(t *testing.T) {
+func TestDRPCAndCheckpointsDoNotWaitForEachOther(t *testing.T) {
 	s := serveSteered(t)
 	stuck := s.callLater("gated", "await request")
 	s.awaitFile("request.reached", "yes")
 	s.write("in/1.txt", "fig\n")
 	s.awaitResult("count", "fig", "3")
+	for range 4 { // They go to the other task.
+		s.expectResult("gated", "quick", "quick")
+	}
 
 	s.write("in/2.txt", "await stream\nfig\n")
 	s.awaitFile("stream.reached", "yes")
@@ -55,7 +58,7 @@ func TestRequestsAndCheckpointsDoNotWaitForEachOther(t *testing.T) {
 	s.awaitResult("saved", "fig", "4")
 }
 
-func TestRequestsOutlastRebalancesAndReloads(t *testing.T) {
+func TestDRPCOutlastsRebalancesAndReloads(t *testing.T) {
 	s := serveSteered(t, "--watch")
 	stop := keepCalling(func() { s.expectResult("total", "fig plum fig pear", "5") })
 	s.run(0, "rebalance", "counts=3")
@@ -85,7 +88,7 @@ func TestRequestsOutlastRebalancesAndReloads(t *testing.T) {
 	s.awaitResult("row", "fig", "2")
 }
 
-func TestAStopAnswersEveryCaller(t *testing.T) {
+func TestDRPCAnswersEveryCallerAtAStop(t *testing.T) {
 	s := serveSteered(t)
 	stuck := s.callLater("gated", "await never")
 	s.awaitFile("never.reached", "yes")
@@ -99,7 +102,7 @@ func TestAStopAnswersEveryCaller(t *testing.T) {
 }
 
 // A count that a caller has seen is durable, so no later one is lower.
-func TestKillsLeaveAQueriedCountExact(t *testing.T) {
+func TestDRPCSeesAnExactCountThroughKills(t *testing.T) {
 	const kills, linesPerFile = 3, 3000
 	p, rng := projectFrom(t, "testdata/drpc/steered"), rand.New(rand.NewPCG(7, 7))
 	var highest atomic.Int64

@@ -80,7 +80,7 @@ func atOnce(callers int, call func(caller int)) {
 
 const requestFailed = "400 FAILED_REQUEST: "
 
-func TestRequestsGetStormsAnswers(t *testing.T) {
+func TestDRPCGivesStormsAnswers(t *testing.T) {
 	need(t, "pystorm", "python3", "-c", "import pystorm")
 	s := projectFrom(t, "testdata/drpc/answers").serve("--drpc", "0")
 	checkRoutes(s)
@@ -164,7 +164,7 @@ func checkTimeoutAndOverload(s *served) {
 	}
 }
 
-func TestCollectorsLearnWhenARequestIsComplete(t *testing.T) {
+func TestDRPCCollectorsLearnWhenARequestIsComplete(t *testing.T) {
 	needPrograms(t, "ruby")
 	need(t, "pystorm", "python3", "-c", "import pystorm")
 	s := projectFrom(t, "testdata/drpc/collect").serve()

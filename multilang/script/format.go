@@ -95,7 +95,9 @@ func (o *formatOptions) planFields(plan *component.Plan, f format) (names []stri
 	case f == lines:
 		for _, input := range plan.Inputs {
 			all := o.sentByDefault(input)
-			if positions = append(positions, []int{len(input.Fields) - len(all)}); len(all) > 1 {
+			if lone := input.Lone(); lone >= 0 && !o.windows {
+				positions = append(positions, []int{lone})
+			} else if positions = append(positions, []int{len(input.Fields) - len(all)}); len(all) > 1 {
 				plan.Problem(plan.At, hint, "a plain line holds one field, but %s emits %s", input, strings.Join(all, ", "))
 			}
 		}

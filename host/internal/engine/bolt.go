@@ -163,7 +163,9 @@ func (l *boltLoop) advance(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	l.countFinished()
+	if l.countFinished(); l.node.Requests {
+		l.inbox.noteUnanswered(l.backlog.Steps)
+	}
 	sent := l.watch.finishing(l.receipts.given - int64(l.backlog.Steps))
 	if err := l.flush(ctx); err != nil {
 		return err

@@ -35,6 +35,8 @@ type inbox struct {
 	unfinished bool // One of their senders is.
 	batchRows  int
 	queueRows  int
+	// unanswered is the backlog of a bolt of requests. It counts as queued, so that a shuffle goes round a slow call.
+	unanswered int
 
 	// Recent work, with older work counting for less and less.
 	rowsDone, timeSpent float64
@@ -123,7 +125,7 @@ func (l *lane) load() (queued, batchRows int, hasRoom bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	share := len(in.lanes)
-	return l.rows, in.batchRows, l.feedback || l.rows*share < in.queueRows && l.bytes*share < queueBytes
+	return l.rows + in.unanswered, in.batchRows, l.feedback || l.rows*share < in.queueRows && l.bytes*share < queueBytes
 }
 
 // awaitRoom waits until one of the sender's lanes may have room.

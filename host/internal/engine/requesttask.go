@@ -88,6 +88,12 @@ func withoutFailed(batch tuple.Batch) tuple.Batch {
 	return tuple.Join(pieces)
 }
 
+func (in *inbox) noteUnanswered(steps int) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.unanswered = steps
+}
+
 // failRequest takes the place of a dead letter.
 func (t *task) failRequest(letter *component.Letter) {
 	cause := fmt.Errorf("%s: %s", t.node, letter.Cause)
