@@ -47,7 +47,7 @@ interface Component extends Measures {
   role: "spout" | "bolt";
   kind: string;
   language: string;
-  streams: { name: string; fields: string[] }[];
+  streams: { name: string; fields: string[]; emitted: number; acked?: number; failed?: number }[];
   metrics?: { name: string; kind?: string; value: number }[];
   tasks: Task[];
 }
@@ -55,6 +55,7 @@ interface Component extends Measures {
 interface Task extends Measures {
   id: number;
   index: number;
+  uptime_seconds: number;
 }
 
 type Latency = Record<"mean" | "p50" | "p90" | "p99" | "max", number>;
@@ -73,6 +74,9 @@ interface Edge {
   fields?: string[];
   tuples: number;
   rate: number;
+  executed: number;
+  acked: number;
+  failed: number;
 }
 
 interface Point {

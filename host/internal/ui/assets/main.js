@@ -1,8 +1,8 @@
 // The page around the views: its bar, its tabs, and how the connection to the host stands.
 
 import { h } from "./lib/dom.js";
-import { clock, duration, sentence, short } from "./lib/format.js";
-import { mount, redraw } from "./lib/frame.js";
+import { clock, duration, sentence } from "./lib/format.js";
+import { kept, mount, redraw } from "./lib/frame.js";
 import { answer, reloadAll } from "./lib/live.js";
 import { chosenWindow, link, linkHere, param, viewName, WINDOWS } from "./lib/route.js";
 import { actions, overlays } from "./parts/actions.js";
@@ -54,7 +54,7 @@ function page() {
   const title = `${status.name} · ${view.text} · topohost`;
   if (document.title !== title) document.title = title;
   return [
-    h("header.top", topBar(status, shown, !error), tabs(status, view)),
+    h("header.top", topBar(status, shown, !error), tabs(view)),
     h("main", h("div.banner", { role: "status" }, banner(shown, known.at, error)), h("div.stack", { key: `${view.id} ${status.started}`, class: error && "stale" }, view.show(status))),
     overlays(),
   ];
@@ -88,10 +88,13 @@ function topBar(status, shown, connected) {
   );
 }
 
-/** @param {Status} status @param {(typeof VIEWS)[0]} view */
-function tabs({ dead_letters }, view) {
-  const badge = dead_letters > 0 && h("span.badge", { title: "Made in this run" }, short(dead_letters));
-  const views = VIEWS.map(({ id, text }) => ({ text: [text, id === "dead" && badge], href: link(id), current: id === view.id }));
+/** On a phone the tabs do not all fit. */
+const revealTab = () => document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+
+/** @param {(typeof VIEWS)[0]} view */
+function tabs(view) {
+  kept(["tab", view.id], () => queueMicrotask(revealTab));
+  const views = VIEWS.map(({ id, text }) => ({ text, href: link(id), current: id === view.id }));
   const windows = WINDOWS.map(({ id, label }) => ({ text: label, href: linkHere({ window: id }), current: id === chosenWindow().id }));
   return h("div.row", navigation("tabs", "Views", views), view.windowed && !param("tab") && navigation("segments", "Window of time", windows));
 }

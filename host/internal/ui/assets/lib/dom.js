@@ -94,8 +94,8 @@ function update(view, old) {
   }
 }
 
-/** Reports whether selected text begins or ends within a node. @param {Node} node */
+/** Reports whether selected text begins or ends at a node. @param {Node} node */
 export function isSelected(node) {
   const selection = getSelection();
-  return selection?.type === "Range" && (node.contains(selection.anchorNode) || node.contains(selection.focusNode));
+  return selection?.type === "Range" && [selection.anchorNode, selection.focusNode].some((end) => node.contains(end) || end === node.parentNode);
 }

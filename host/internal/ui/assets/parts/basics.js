@@ -70,8 +70,7 @@ export function picker(label, choices, value, choose) {
 /** @param {string} kind A class. @param {string} label @param {{text: Child, href: string, current: boolean}[]} links */
 export function navigation(kind, label, links) {
   const anchors = links.map(({ text, href, current }) => h("a", { href, "aria-current": current && "page" }, text));
-  const mounted = (/** @type {Element} */ nav) => nav.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
-  return h("nav", { class: kind, "aria-label": label, mounted }, anchors);
+  return h("nav", { class: kind, "aria-label": label }, anchors);
 }
 
 /** @param {(form: FormData) => void} take */

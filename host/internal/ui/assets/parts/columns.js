@@ -6,8 +6,8 @@ import { capacityMeter } from "./basics.js";
 
 /** @typedef {import("./table.js").Column<Measures>} Column */
 
-/** @param {number} n */
-const trouble = (n) => h("span", { class: n > 0 && "bad" }, count(n));
+/** @param {number | undefined} n */
+const trouble = (n) => h("span", { class: !!n && "bad" }, count(n));
 
 /** @param {string} title @param {string} help @param {(m: Measures) => Latency | undefined} of @returns {Column} */
 function latency(title, help, of) {
@@ -22,11 +22,11 @@ function latency(title, help, of) {
 export const COLUMNS = {
   inRate: { title: "In", help: "Tuples received a second, now", cell: (m) => rate(m.in_rate) },
   outRate: { title: "Out", help: "Tuples emitted a second, now", cell: (m) => rate(m.out_rate) },
-  emitted: { title: "Emitted", help: "Tuples emitted", cell: (m) => count(m.emitted) },
+  emitted: { title: "Emitted", help: "Tuples emitted", cell: (/** @type {{emitted: number}} */ m) => count(m.emitted) },
   transferred: { title: "Transferred", help: "Copies of them delivered to bolts", cell: (m) => count(m.transferred) },
-  executed: { title: "Executed", help: "Tuples given to the bolt", cell: (m) => count(m.executed) },
-  acked: { title: "Acked", cell: (m) => count(m.acked) },
-  failed: { title: "Failed", cell: (m) => trouble(m.failed) },
+  executed: { title: "Executed", help: "Tuples given to the bolt", cell: (/** @type {{executed: number}} */ m) => count(m.executed) },
+  acked: { title: "Acked", cell: (/** @type {{acked?: number}} */ m) => count(m.acked) },
+  failed: { title: "Failed", cell: (/** @type {{failed?: number}} */ m) => trouble(m.failed) },
   capacity: { title: "Capacity", help: "The share of the time at work. Near 100%, it cannot go faster", cell: (m) => capacityMeter(m.capacity) },
   complete: latency("Complete latency", "From a tuple's emit until it is fully processed", (m) => m.complete_latency),
   execute: latency("Execute latency", "The work on one tuple", (m) => m.execute_latency),

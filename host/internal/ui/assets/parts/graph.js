@@ -38,7 +38,10 @@ export function graph({ components, edges, bottleneck }, room) {
   // A drawing that does not fit opens at the bottleneck, or else at the first spout.
   const [left] = xy(/** @type {Place} */ (layout.nodes.get(bottleneck?.component ?? names[0])));
   const centre = (/** @type {Element} */ canvas) => canvas.scrollTo((MARGIN + left) * scale - canvas.clientWidth / 2, 0);
-  return h("div.canvas", { role: "group", "aria-label": "The topology's graph", mounted: centre }, drawing);
+  return [
+    h("div.canvas", { role: "group", "aria-label": "The topology's graph", mounted: centre }, drawing),
+    width * scale > room + MARGIN && h("p.note.wider", "Scroll sideways for the rest of the graph"),
+  ];
 }
 
 /** Prefers left to right, unless top to bottom fits better. @param {string[]} names @param {import("../lib/layers.js").Link[]} links @param {number} room */
@@ -103,7 +106,7 @@ function node(component, isBottleneck) {
           h("rect.filled", { x: padding, y: 54, width: Math.round((inner - 40) * Math.min(1, capacity)), height: 4, rx: 2, class: capacityTone(capacity) }),
           h("text.end", { x: width - padding, y: 60 }, percent(capacity)),
         ],
-    flag && h("g.flag", { class: tone }, h("rect", { x: width - 84, y: -9, width: 76, height: 17, rx: 8.5 }), h("text", { x: width - 46, y: 3.5 }, flag)),
+    flag && h("g.flag", { class: tone }, h("rect", { x: width - 84, y: -11, width: 76, height: 17, rx: 8.5 }), h("text", { x: width - 46, y: 1.5 }, flag)),
   );
 }
 

@@ -41,12 +41,12 @@ export function deadLetters(status) {
 
 /** @param {Letter} letter */
 function letter({ component, error, origin, tuple, from, stream, time, detail }) {
-  const place = origin && (origin.file ? `${origin.file}, line ${origin.line}` : `${origin.spout}, tuple ${origin.line}`);
-  const via = from && `from ${from}${stream && stream !== "default" ? ` on ${stream}` : ""}`;
+  const place = origin && (origin.file ? `${origin.file}, line ${origin.line}` : `tuple ${origin.line} of ${origin.spout}`);
+  const via = from && `sent by ${from}${stream && stream !== "default" ? ` on ${stream}` : ""}`;
   return h(
     "li",
     h("div.cause", componentLink(component), h("span.bad", error)),
-    h("p.note", [moment(time), via, place].filter(Boolean).join(" · ")),
+    h("p.note", [moment(time), place, via].filter(Boolean).join(" · ")),
     fields(tuple),
     detail && h("details", h("summary", "Traceback"), h("pre", detail)),
   );

@@ -20,11 +20,11 @@ export function figures(c, status) {
     headlines(c),
     history([...charts, c.watermark_lag_seconds !== undefined && CHARTS.lag, !!c.child && CHARTS.cpu, !!c.child && CHARTS.memory], c.name),
     card({ title: "Tasks", note: covered, id: "tasks" }, tasks(c)),
+    c.role === "bolt" && card({ title: "Inputs", note: covered, id: "inputs" }, inputs(status.edges.filter(({ to }) => to === c.name))),
+    c.streams.length > 0 && card({ title: "Outputs", note: covered, id: "outputs" }, outputs(c, status.edges)),
     h(
       "div.columns",
       card({ title: "Latency", note: covered, id: "latency" }, latencies(c)),
-      c.role === "bolt" && card({ title: "Inputs" }, inputs(status.edges.filter(({ to }) => to === c.name))),
-      c.streams.length > 0 && card({ title: "Outputs" }, outputs(c, status.edges)),
       c.metrics && card({ title: "Own metrics", id: "metrics" }, facts(c.metrics.map((metric) => [metric.name, [exact(metric.value), h("span.note", ` ${metric.kind ?? ""}`)]]))),
       componentOptions(c.name),
     ),
@@ -55,6 +55,7 @@ function tasks(c) {
   /** @type {(Column<Task> | false)[]} */
   const columns = [
     { title: "Task", kind: "text", cell: (task) => [h("b", task.index), h("small", about(task))] },
+    { title: "Uptime", cell: (task) => duration(Math.floor(task.uptime_seconds)) },
     isBolt ? COLUMNS.inRate : COLUMNS.outRate,
     ...STORM_COLUMNS[c.role],
     isBolt && COLUMNS.queued,
@@ -80,7 +81,9 @@ function inputs(edges) {
     { title: "Stream", kind: "text", cell: (edge) => sampleLink(edge.from, edge.stream) },
     { title: "Grouping", kind: "text", cell: groupingText },
     { title: "Rate", cell: (edge) => rate(edge.rate) },
-    { title: "Tuples", cell: (edge) => count(edge.tuples) },
+    COLUMNS.executed,
+    COLUMNS.acked,
+    COLUMNS.failed,
   ];
   return table("Inputs", columns, edges);
 }
@@ -92,9 +95,11 @@ function outputs(c, edges) {
   const columns = [
     { title: "Stream", kind: "text", cell: ({ name }) => sampleLink(c.name, name) },
     { title: "Fields", kind: "text", cell: ({ fields }) => h("code.wrapped", fields.join(", ")) },
+    COLUMNS.emitted,
+    ...(c.role === "spout" ? [COLUMNS.acked, COLUMNS.failed] : []),
     { title: "Read by", kind: "text", cell: ({ name }) => (readers(name).length ? readers(name) : NONE) },
   ];
-  return table("Outputs", columns, c.streams);
+  return table("Outputs", columns, c.streams.map((stream) => ({ acked: 0, failed: 0, ...stream })));
 }
 
 /** @param {string} name @param {string} stream */

@@ -3,6 +3,7 @@
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
+import { kept } from "../lib/frame.js";
 import { live } from "../lib/live.js";
 import { param, setParams } from "../lib/route.js";
 import { card, componentLink, empty, loaded, picker } from "../parts/basics.js";
@@ -51,7 +52,9 @@ export function logCard(route, status, only) {
     LEVELS.indexOf(entry.level) >= LEVELS.indexOf(level) && entry.message.toLowerCase().includes(text.toLowerCase());
   const show = (/** @type {LogEntry[]} */ entries) => {
     const shown = entries.filter(matches);
-    if (shown.length) return h("ol.log", { class: route }, shown.map(line));
+    // Later ones come folded, so that they move the list by only a line.
+    const unfolded = route === "errors" && kept(["unfolded", only], () => shown[0]);
+    if (shown.length) return h("ol.log", shown.map((entry) => line(entry, entry === unfolded)));
     if (entries.length) return empty("Nothing matches", "Try other words, or another level.");
     return route === "errors" ? empty("No errors", "Those of this run will appear here, with their tracebacks.") : empty("Nothing has been logged", "What components print or log will appear here.");
   };
@@ -59,8 +62,8 @@ export function logCard(route, status, only) {
   return card({ title: route === "logs" ? "Logs" : "Errors", note: "The newest first", tools, id: route }, loaded(entries, show));
 }
 
-/** @param {LogEntry} entry */
-function line(entry) {
+/** @param {LogEntry} entry @param {boolean} open */
+function line(entry, open) {
   const known = described.get(entry);
   if (known) return known;
   const [headline, ...traceback] = entry.message.trimEnd().split("\n");
@@ -71,7 +74,7 @@ function line(entry) {
     h("time.note", { datetime: entry.time }, moment(entry.time)),
     h("span.level", { class: entry.level }, entry.level),
     h("span.who", source),
-    traceback.length ? h("details.message", h("summary", headline), h("pre", traceback.join("\n"))) : h("span.message", headline),
+    traceback.length ? h("details.message", { open }, h("summary", headline), h("pre", traceback.join("\n"))) : h("span.message", headline),
   );
   described.set(entry, view);
   return view;

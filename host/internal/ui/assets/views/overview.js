@@ -11,6 +11,9 @@ import { topologyConfig } from "../parts/options.js";
 import { table } from "../parts/table.js";
 import { followLog } from "./logs.js";
 
+/** A narrow column has room for only the cause. */
+const LETTER_AND_ORIGIN = /^dead letter: (tuple \d+ of .*?: |.*?:\d+: )?/;
+
 /** @type {import("../parts/table.js").Column<Component>} */
 const NAME = { title: "Name", kind: "text", cell: (c) => [componentLink(c.name), h("small", languageBadge(c))] };
 
@@ -67,7 +70,7 @@ function components(role, rows, errors) {
     const error = errors.find(({ component }) => component === name);
     if (!error) return NONE;
     const [headline] = error.message.split("\n");
-    return [h("a.last-error", { href: link("errors", { component: name }), title: headline }, headline), h("small", moment(error.time))];
+    return [h("a.last-error", { href: link("errors", { component: name }), title: headline }, headline.replace(LETTER_AND_ORIGIN, "")), h("small", moment(error.time))];
   };
   /** @type {import("../parts/table.js").Column<Component>[]} */
   const columns = [
