@@ -4,6 +4,7 @@ VENV := $(BUILD)/venv
 GOLANGCI_LINT := v2.15.0
 STORM := 2.8.0
 SERVER_TESTS := HDFS|HBase|Gateway|Kerberos|Counter|Outages|Ticket|NameNode
+GO_TEST := go test -race -vet=off -timeout 22m
 DIST := .build/dist
 TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
@@ -35,22 +36,23 @@ run: build .build/venv/.msgpack
 	.build/topohost run examples/mobilelog/topology.json --once --fresh
 	.build/topohost scan t_mobilenet_threshold -f examples/mobilelog/topology.json --limit 5
 
-# The tests that start Java's servers mostly wait for them, so the tests run in two halves at once.
+# The tests that start Java's servers mostly wait for them, so the tests run in two halves at once. `make lint` does the vetting.
 test: build .build/venv/.tools wheelhouse storm-adapters
 	go build -race ./...
 	$(MAKE) --jobs 2 --output-sync test-servers-and-packages test-commands
 
 test-servers-and-packages:
-	go test -race -timeout 22m -run '$(SERVER_TESTS)' ./cmd/topohost
-	go test -race -timeout 22m $$(go list ./... | grep -v '/cmd/topohost$$')
+	$(GO_TEST) -run '$(SERVER_TESTS)' ./cmd/topohost
+	$(GO_TEST) $$(go list ./... | grep -v '/cmd/topohost$$')
 	cd python && TOPOHOST_BINARY="$(BUILD)/topohost" python3 -m pytest -q
 	ruby -w -I ruby/lib -e 'Dir["./ruby/test/*_test.rb"].each { |file| require file }'
 
 test-commands:
-	go test -race -timeout 22m -skip '$(SERVER_TESTS)' ./cmd/topohost
+	$(GO_TEST) -skip '$(SERVER_TESTS)' ./cmd/topohost
 
+# With the settings of `make build`, packages are compiled once for both.
 lint: .build/venv/.tools .build/golangci-lint-$(GOLANGCI_LINT)/golangci-lint
-	.build/golangci-lint-$(GOLANGCI_LINT)/golangci-lint run
+	CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath" .build/golangci-lint-$(GOLANGCI_LINT)/golangci-lint run
 	ruff check .
 	ruff format --check .
 	mypy
@@ -83,7 +85,7 @@ clean: services-stop
 	touch $@
 
 .build/venv/.tools: .build/venv/.msgpack python/requirements-dev.txt
-	.build/venv/bin/python3 -m pip install --quiet -r python/requirements-dev.txt
+	.build/venv/bin/python3 -m pip install --quiet --no-compile -r python/requirements-dev.txt
 	touch $@
 
 .build/wheelhouse/.filled: .build/venv/.msgpack python/pyproject.toml
@@ -96,4 +98,4 @@ clean: services-stop
 	touch $@
 
 .build/golangci-lint-%/golangci-lint:
-	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
+	GOBIN="$(CURDIR)/$(@D)" CGO_ENABLED=0 go install -trimpath -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*

@@ -45,7 +45,7 @@ type tab struct {
 }
 
 // openTab fails the test if anything appears in the console that none of the foreseen texts is in.
-func openTab(t *testing.T, browser context.Context, url string, foreseen ...string) *tab {
+func openTab(browser context.Context, t *testing.T, url string, foreseen ...string) *tab {
 	t.Helper()
 	b := &tab{T: t}
 	ctx, closeTab := chromedp.NewContext(browser, chromedp.WithListener(b.hear))

@@ -117,7 +117,8 @@ func TestDRPCSeesAnExactCountThroughKills(t *testing.T) {
 			if err != nil && !strings.HasPrefix(answer, "no answer") || err == nil && (count < seen || count%2 != 0) {
 				t.Errorf("the count was %d, and is now %s", seen, answer)
 			}
-			for ; count > seen && !highest.CompareAndSwap(seen, count); seen = highest.Load() {
+			for count > seen && !highest.CompareAndSwap(seen, count) {
+				seen = highest.Load()
 			}
 		})
 		progressed := eventually(func() bool { return highest.Load() > before })

@@ -116,14 +116,14 @@ func checkRoutes(s *served) {
 	s.expectResult("linear", likeInfo, likeInfo)
 	s.expectResult("echo", "\xff", requestFailed+"the argument is not UTF-8 text; send binary data in Base64")
 	for _, body := range []io.Reader{strings.NewReader(largest + "x"), io.MultiReader(strings.NewReader(largest + "x"))} { // The second has no length.
-		if response, answer := s.exchange(http.MethodPost, "/drpc/echo", body); response.StatusCode != http.StatusRequestEntityTooLarge {
-			s.Errorf("too large an argument got %s: %.200s", response.Status, answer)
+		if status, _, answer := s.exchange(http.MethodPost, "/drpc/echo", body); status != http.StatusRequestEntityTooLarge {
+			s.Errorf("too large an argument got %d: %.200s", status, answer)
 		}
 	}
 	s.expect(http.MethodGet, "/drpc/ehco", http.StatusNotFound, `Did you mean \"echo\"?`)
 	s.expect(http.MethodDelete, "/drpc/echo", http.StatusMethodNotAllowed, "GET or POST")
-	if response, _ := s.exchange(http.MethodGet, "/drpc/echo/<script>", nil); !strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
-		s.Errorf("a result was sent as %s", response.Header.Get("Content-Type"))
+	if _, header, _ := s.exchange(http.MethodGet, "/drpc/echo/<script>", nil); !strings.HasPrefix(header.Get("Content-Type"), "text/plain") {
+		s.Errorf("a result was sent as %s", header.Get("Content-Type"))
 	}
 }
 

@@ -74,8 +74,8 @@ func TestOtherOriginsCanNeitherReadNorSteer(t *testing.T) {
 	s.header.Set("Sec-Fetch-Dest", "document")
 	s.expect(http.MethodGet, "/", http.StatusOK, "<html")
 	for _, path := range []string{"/", "/api/logs"} {
-		response, _ := s.exchange(http.MethodGet, path, nil)
-		if h := response.Header; !strings.Contains(h.Get("Content-Security-Policy"), "frame-ancestors 'none'") ||
+		_, h, _ := s.exchange(http.MethodGet, path, nil)
+		if !strings.Contains(h.Get("Content-Security-Policy"), "frame-ancestors 'none'") ||
 			h.Get("X-Content-Type-Options") != "nosniff" || h.Get("Access-Control-Allow-Origin") != "" {
 			t.Errorf("%s: %v", path, h)
 		}
@@ -90,8 +90,8 @@ func TestLargeRequestsAreRefused(t *testing.T) {
 		padded(limit): http.StatusOK, padded(limit + 1): http.StatusRequestEntityTooLarge,
 		io.MultiReader(padded(limit + 1)): http.StatusRequestEntityTooLarge, // Its length is not told.
 	} {
-		if response, answer := s.exchange(http.MethodPost, "/api/dead/discard", body); response.StatusCode != want {
-			t.Errorf("%d %s, want %d", response.StatusCode, answer, want)
+		if status, _, answer := s.exchange(http.MethodPost, "/api/dead/discard", body); status != want {
+			t.Errorf("%d %s, want %d", status, answer, want)
 		}
 	}
 	s.header.Set("Padding", strings.Repeat("x", 80<<10))

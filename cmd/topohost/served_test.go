@@ -118,11 +118,11 @@ func (s *served) kill() {
 // request returns the status and body of an answer. target is a path and its query, or a whole URL.
 func (s *served) request(method, target, body string) (status int, answer string) {
 	s.Helper()
-	response, answer := s.exchange(method, target, strings.NewReader(body))
-	return response.StatusCode, answer
+	status, _, answer = s.exchange(method, target, strings.NewReader(body))
+	return status, answer
 }
 
-func (s *served) exchange(method, target string, body io.Reader) (*http.Response, string) {
+func (s *served) exchange(method, target string, body io.Reader) (status int, header http.Header, answer string) {
 	s.Helper()
 	if strings.HasPrefix(target, "/") {
 		target = s.url + target
@@ -135,7 +135,7 @@ func (s *served) exchange(method, target string, body io.Reader) (*http.Response
 	defer response.Body.Close()
 	content, err := io.ReadAll(response.Body)
 	must(s.T, err)
-	return response, string(content)
+	return response.StatusCode, response.Header, string(content)
 }
 
 // get returns the body of an answer that must be a success, and decodes it into answer unless that is nil.

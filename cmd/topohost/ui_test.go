@@ -31,7 +31,7 @@ const lostHost = "net::ERR_"
 func TestTheUIInABrowser(t *testing.T) {
 	t.Parallel()
 	chromium := startBrowser(t)
-	for name, test := range map[string]func(*testing.T, context.Context){
+	for name, test := range map[string]func(context.Context, *testing.T){
 		"shows a topology":         showsATopology,
 		"steers a topology":        steersATopology,
 		"logs in and reconnects":   logsInAndReconnects,
@@ -40,7 +40,7 @@ func TestTheUIInABrowser(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(t, chromium)
+			test(chromium, t)
 		})
 	}
 }
@@ -65,9 +65,9 @@ func idleProject(t *testing.T) project {
 }
 
 // openUI also checks that the page asks its host alone, and that no user's text became an element.
-func openUI(t *testing.T, chromium context.Context, base string, foreseen ...string) *tab {
+func openUI(chromium context.Context, t *testing.T, base string, foreseen ...string) *tab {
 	t.Helper()
-	b := openTab(t, chromium, base+"/", foreseen...)
+	b := openTab(chromium, t, base+"/", foreseen...)
 	t.Cleanup(func() {
 		for _, asked := range b.requested("") {
 			if !strings.HasPrefix(asked, base+"/") || strings.HasSuffix(asked, "/planted") {
@@ -82,8 +82,8 @@ func componentView(name, tab string) string {
 	return "component?" + url.Values{"name": {name}, "tab": {tab}}.Encode()
 }
 
-func showsATopology(t *testing.T, chromium context.Context) {
-	b := openUI(t, chromium, shopProject(t).serve("topology.json").url)
+func showsATopology(chromium context.Context, t *testing.T) {
+	b := openUI(chromium, t, shopProject(t).serve("topology.json").url)
 	for _, look := range []func(*tab){
 		showsLogsAndErrors, showsWhatIsStored, showsTheGraph, showsFigures, showsSamplesAndTraces, showsSkew, fitsAPhone, updatesInPlace,
 	} {
@@ -226,9 +226,9 @@ func setWindow(b *tab, state browser.WindowState) {
 	must(b.T, err)
 }
 
-func steersATopology(t *testing.T, chromium context.Context) {
+func steersATopology(chromium context.Context, t *testing.T) {
 	s := shopProject(t).serve("steered.json")
-	b := openUI(t, chromium, s.url, lostHost, "status of 503")
+	b := openUI(chromium, t, s.url, lostHost, "status of 503")
 	status := func() (status api.Status) {
 		s.get("/api/status", &status)
 		return status
@@ -282,13 +282,13 @@ func steersATopology(t *testing.T, chromium context.Context) {
 	}
 }
 
-func logsInAndReconnects(t *testing.T, chromium context.Context) {
+func logsInAndReconnects(chromium context.Context, t *testing.T) {
 	const token = "open+sesame/1="
 	p := idleProject(t)
 	p.env = append(p.env, tokenVariable+"="+token)
 	var behind atomic.Pointer[served]
 	behind.Store(p.serve("topology.json"))
-	b := openUI(t, chromium, proxyUnderAPath(t, &behind), "status of 401", lostHost)
+	b := openUI(chromium, t, proxyUnderAPath(t, &behind), "status of 401", lostHost)
 	b.fill("input[type=password]", "wrong\r")
 	b.sees(".gate .notice", "refused that token")
 	b.fill("input[type=password]", token+"\r")
@@ -331,13 +331,13 @@ func proxyUnderAPath(t *testing.T, behind *atomic.Pointer[served]) string {
 	return proxy.URL + "/ops"
 }
 
-func isShutToOtherOrigins(t *testing.T, chromium context.Context) {
+func isShutToOtherOrigins(chromium context.Context, t *testing.T) {
 	s := idleProject(t).serve("topology.json")
 	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, `<!doctype html><iframe name="sink"></iframe><form method="post" target="sink" enctype="text/plain" action="%s/api/deactivate"></form>`, s.url)
 	}))
 	t.Cleanup(other.Close)
-	b := openTab(t, chromium, other.URL, "CORS policy", "net::ERR_", "frame-ancestors", "status of 403")
+	b := openTab(chromium, t, other.URL, "CORS policy", "net::ERR_", "frame-ancestors", "status of 403")
 	outcomes := evaluate[[]string](b, script(`(async (host) => {
 		const asked = (path, init) => fetch(host + path, init).then(async (answer) => path + ": " + await answer.text(), () => path + ": refused");
 		const outcomes = [
@@ -367,10 +367,10 @@ func isShutToOtherOrigins(t *testing.T, chromium context.Context) {
 	}
 }
 
-func laysOutAnyGraph(t *testing.T, chromium context.Context) {
+func laysOutAnyGraph(chromium context.Context, t *testing.T) {
 	check, err := os.ReadFile("testdata/ui/layouts.js")
 	must(t, err)
-	for _, fault := range evaluate[[]string](openUI(t, chromium, idleProject(t).serve("topology.json").url), string(check)) {
+	for _, fault := range evaluate[[]string](openUI(chromium, t, idleProject(t).serve("topology.json").url), string(check)) {
 		t.Error(fault)
 	}
 }

@@ -83,7 +83,7 @@ type counters struct {
 func (t *task) openAccount() {
 	own, meters := t.engine.accounts.open(t.node, t.index+1)
 	t.account, t.created, t.meter = own, time.Now(), meters[t.index].NewShift()
-	t.inbox.flows, t.outputs.flows = own.inputs, own.streams
+	t.inbox.flows, t.flows = own.inputs, own.streams
 }
 
 // settling returns the flows in which tuples are acked and failed.

@@ -39,7 +39,7 @@ type controls struct {
 	failedAgain atomic.Int64 // Dead letters that descend from replayed ones.
 }
 
-func (c *controls) prepare() {
+func (c *controls) prepareControls() {
 	c.steerable, c.endSteering = context.WithCancelCause(context.Background())
 	c.ready, c.turn, c.errands = make(chan struct{}), make(chan struct{}, 1), make(chan *errand, 1)
 }

@@ -117,7 +117,7 @@ func New(t *topology.Topology, st *store.Store, o Options) (*Engine, error) {
 		o.Clock = systemClock{}
 	}
 	e := &Engine{Options: o, topology: t, store: st, attention: newSignal()}
-	e.controls.prepare()
+	e.prepareControls()
 	if err := e.checkShapes(); err != nil {
 		return nil, err
 	}

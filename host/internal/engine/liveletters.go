@@ -33,7 +33,7 @@ func (e *Engine) feedLetters(ctx context.Context, scan *letterScan) error {
 		found, err := e.send(ctx, &errand{before: func(pending *checkpoint) error {
 			// Until a cut is committed, the store still has the letters that were fed before it.
 			if pending.uncommitted || ctx.Err() != nil {
-				return nil
+				return nil //nolint:nilerr // An error here would end the run, and only the caller has gone.
 			} else if !begun {
 				begun, scan.end = true, e.store.NextLetter()
 			}

@@ -39,7 +39,8 @@ var (
 
 // valueOf returns the first group that matched, from a group's number on.
 func valueOf(match []int, group int) span {
-	for ; match[2*group] < 0; group++ {
+	for match[2*group] < 0 {
+		group++
 	}
 	return span{match[2*group], match[2*group+1]}
 }

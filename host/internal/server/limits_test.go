@@ -29,9 +29,10 @@ func (p pipes) send(request string) net.Conn {
 	return client
 }
 
-func servePipes(t *testing.T, connections int64, route http.HandlerFunc) pipes {
+// servePipes has room for one connection.
+func servePipes(t *testing.T, route http.HandlerFunc) pipes {
 	p := make(pipes)
-	t.Cleanup(Serve(limit(p, connections), route))
+	t.Cleanup(Serve(limit(p, 1), route))
 	return p
 }
 
@@ -44,7 +45,7 @@ func TestAClientThatStopsSendingIsDropped(t *testing.T) {
 		"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n":                          idleTimeout,
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			p := servePipes(t, 1, func(_ http.ResponseWriter, r *http.Request) { _, _ = io.ReadAll(r.Body) })
+			p := servePipes(t, func(_ http.ResponseWriter, r *http.Request) { _, _ = io.ReadAll(r.Body) })
 			began := time.Now()
 			_, _ = io.ReadAll(p.send(request))
 			if took := time.Since(began); took != allowed {
@@ -57,7 +58,7 @@ func TestAClientThatStopsSendingIsDropped(t *testing.T) {
 func TestAClientThatStopsReadingIsDropped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		failed := make(chan error)
-		p := servePipes(t, 1, func(w http.ResponseWriter, _ *http.Request) {
+		p := servePipes(t, func(w http.ResponseWriter, _ *http.Request) {
 			_, err := w.Write(make([]byte, 1<<20))
 			failed <- err
 		})
@@ -71,7 +72,7 @@ func TestAClientThatStopsReadingIsDropped(t *testing.T) {
 
 func TestAnAnswerMayTakeAnyTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := servePipes(t, 1, func(w http.ResponseWriter, r *http.Request) {
+		p := servePipes(t, func(w http.ResponseWriter, r *http.Request) {
 			select {
 			case <-time.After(time.Hour):
 				_, _ = io.WriteString(w, "at last")
@@ -86,7 +87,7 @@ func TestAnAnswerMayTakeAnyTime(t *testing.T) {
 
 func TestConnectionsBeyondTheLimitAreRefusedUntilThereIsRoom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := servePipes(t, 1, func(http.ResponseWriter, *http.Request) {})
+		p := servePipes(t, func(http.ResponseWriter, *http.Request) {})
 		first := p.send("GET")
 		if answer, _ := io.ReadAll(p.send(wholeRequest)); len(answer) > 0 {
 			t.Errorf("the second was answered: %s", answer)

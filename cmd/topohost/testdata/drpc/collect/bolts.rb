@@ -1,3 +1,5 @@
+# frozen_string_literal: true
+
 def backwards(words)
   raise Topohost::Retry, "later" if words == ["retry"]
 
