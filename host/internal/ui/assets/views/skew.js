@@ -29,7 +29,7 @@ export function skew({ name }) {
 
 /** @param {Skew} skew */
 function verdict({ by_task }) {
-  if (by_task.length === 1) return notice("info", "Its one task gets everything.");
+  if (by_task.length === 1) return notice("info", "The bolt has one task, so there is no skew between tasks.");
   const most = Math.max(...by_task);
   const times = most / (sum(by_task, (n) => n) / by_task.length);
   if (times < UNEVEN) return notice("info", "The input is spread evenly.");
