@@ -83,7 +83,13 @@ func TestEquivalentsAreValidComponents(t *testing.T) {
 			continue
 		}
 		text := fmt.Sprintf(`{"name": "n", "spouts": {"a": %s, "b": %[1]s}, "bolts": {"c": {%s, "inputs": ["a", "b"]}}}`, words, example[1])
-		if i < len(spoutEquivalents) {
+		const served = `{"name": "n", "spouts": {"s": {%s}}, "bolts": {"c": {%s, "inputs": ["s"]}}}`
+		switch {
+		case strings.HasPrefix(example[1], `"use": "drpc"`):
+			text = fmt.Sprintf(served, example[1], `"use": "return"`)
+		case strings.HasPrefix(example[1], `"use": "return"`):
+			text = fmt.Sprintf(served, `"use": "drpc"`, example[1])
+		case i < len(spoutEquivalents):
 			text = fmt.Sprintf(`{"name": "n", "spouts": {"s": {%s}}}`, example[1])
 		}
 		source, err := topology.Open(save(t, "topology.json", text), nil)

@@ -122,7 +122,8 @@ func TestExamplesLoad(t *testing.T) {
 				"payments": {"use": "files", "with": {"path": "payments.csv", "fields": ["order_id", "at"]}},
 				"lines": {"use": "files", "with": {"path": "app.log"}}, %s}}`, bolt, spout), 0o666))
 			if kind.Name == "plugin" {
-				if said, err := exec.Command("go", "build", "-o", dir, "../../../examples/polyglot/stamp").CombinedOutput(); err != nil {
+				t.Setenv("CGO_ENABLED", "0") // With -trimpath, this reuses what `make build` compiled.
+				if said, err := exec.Command("go", "build", "-trimpath", "-o", dir, "../../../examples/polyglot/stamp").CombinedOutput(); err != nil {
 					t.Fatalf("%v: %s", err, said)
 				}
 			}
