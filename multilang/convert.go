@@ -66,7 +66,7 @@ func appendNumber(buffer []byte, text tuple.Value, kind tuple.Kind) ([]byte, err
 	if err == nil {
 		return number, nil
 	} else if content := bytes.TrimSpace(text.Content()); withThousands.Match(content) {
-		return tuple.AppendParsed(buffer, tuple.AppendText(nil, bytes.ReplaceAll(content, []byte(","), nil)), kind)
+		return appendNumber(buffer, tuple.AppendText(nil, bytes.ReplaceAll(content, []byte(","), nil)), kind)
 	} else if whole := withZeroFraction.FindSubmatch(content); whole != nil {
 		return tuple.AppendParsed(buffer, tuple.AppendText(nil, whole[1]), kind)
 	}

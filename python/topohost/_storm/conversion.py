@@ -15,7 +15,7 @@ TRUTHS = {
     **dict.fromkeys(["false", "f", "no", "n", "off", "0"], False),
 }
 FLAGS = re.ASCII | re.IGNORECASE | re.VERBOSE
-INTEGER = re.compile(r"([-+]?) 0* (\d{1,20})", FLAGS)
+INTEGER = re.compile(r"([-+]?) 0* (\d{1,20}) (\.00?)?", FLAGS)
 DECIMAL = re.compile(r"[-+]? (\d+(\.\d*)? | \.\d+) (e[-+]?\d+)?", FLAGS)
 WITH_THOUSANDS = re.compile(r"[-+]? [1-9]\d{0,2} ((,\d{3})+ \.\d+ | (,\d{3}){2,})", FLAGS)
 NON_FINITE = re.compile(r"[-+]? (nan | inf | infinity)", FLAGS)

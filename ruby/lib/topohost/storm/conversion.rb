@@ -53,7 +53,7 @@ module Topohost
         def ungrouped(text) = WITH_THOUSANDS.match?(text) ? text.delete(",") : text
 
         def integer(text)
-          return text.to_i if text.match?(/\A[-+]?0*\d{1,20}\z/) && Values::INTEGERS.cover?(text.to_i)
+          return text.to_i if text.match?(/\A[-+]?0*\d{1,20}(\.00?)?\z/) && Values::INTEGERS.cover?(text.to_i)
 
           raise Reject, "#{text.inspect} is not a whole number of up to 64 bits"
         end
