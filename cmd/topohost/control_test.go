@@ -25,6 +25,11 @@ func TestControlRoutes(t *testing.T) {
 	p.write("topology.json", `{"name": "fruit", "spouts": {"in": {"use": "files", "with": {"path": "in.txt"}}},
 		"bolts": {"count": {"use": "count", "inputs": ["in"], "with": {"by": ["line"]}}}}`)
 	s := p.serve()
+	eventually(func() bool {
+		var now api.Status
+		s.get("/api/status", &now)
+		return now.State != api.Starting
+	})
 	const storm = "/api/v1/topology/fruit/"
 	for _, c := range []struct {
 		target, body string
@@ -62,7 +67,7 @@ func TestControlRoutes(t *testing.T) {
 			t.Errorf("%s %s: got %d %s, want %d %s", c.target, c.body, status, answer, c.status, c.answer)
 		}
 		var now api.Status
-		if eventually(func() bool { s.get("/api/status", &now); return now.State != api.Starting }); now.State != c.state || len(now.Components[1].Tasks) != c.tasks {
+		if s.get("/api/status", &now); now.State != c.state || len(now.Components[1].Tasks) != c.tasks {
 			t.Errorf("after %s %s it is %s with %d tasks, want %s with %d", c.target, c.body, now.State, len(now.Components[1].Tasks), c.state, c.tasks)
 		}
 	}
