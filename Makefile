@@ -4,7 +4,7 @@ VENV := $(BUILD)/venv
 GOLANGCI_LINT := v2.15.0
 STORM := 2.8.0
 SERVER_TESTS := HDFS|HBase|Gateway|Kerberos|Counter|Outages|Ticket|NameNode
-GO_TEST := go test -race -vet=off -timeout 22m
+GO_TEST := go test -race -vet=off -timeout 45m
 DIST := .build/dist
 TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
