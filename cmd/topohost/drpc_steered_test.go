@@ -1,8 +1,10 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"strconv"
 	"strings"
 	"sync"
@@ -86,6 +88,28 @@ func TestDRPCOutlastsRebalancesAndReloads(t *testing.T) {
 	defer stop()
 	s.write("topology.json", strings.Replace(s.read("topology.json"), `"saved": {"use": "drpc"`, `"saved": {"use": "drpc", "with": {"function": "row"}`, 1))
 	s.awaitResult("row", "fig", "2")
+}
+
+func TestDRPCGoesOnAfterARebalanceThatASlowCallPrevented(t *testing.T) {
+	s := serveSteered(t)
+	waiting, giveUp := context.WithCancel(t.Context())
+	abandoned, err := http.NewRequestWithContext(waiting, http.MethodPost, s.url+"/drpc/gated", strings.NewReader("await never"))
+	must(t, err)
+	go func() {
+		if response, err := s.client.Do(abandoned); err == nil {
+			response.Body.Close()
+		}
+	}()
+	s.awaitFile("never.reached", "yes")
+	giveUp()
+	if status, answer := s.request(http.MethodPost, "/api/rebalance", `{"parallelism": {"gate": 3}}`); status != http.StatusConflict {
+		t.Fatalf("got %d %s", status, answer)
+	}
+	s.expectResult("count", "fig", "2")
+	s.expectResult("gated", "quick", "quick")
+	s.write("never", "")
+	s.run(0, "rebalance", "gate=3")
+	s.expectResult("total", "fig plum", "3")
 }
 
 func TestDRPCAnswersEveryCallerAtAStop(t *testing.T) {

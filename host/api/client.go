@@ -71,7 +71,9 @@ func (c Client) Open(ctx context.Context, method, target string, body []byte) (i
 		return nil, err
 	}
 	response, err := (&http.Transport{DialContext: c.dial, DisableKeepAlives: true}).RoundTrip(request)
-	if err != nil {
+	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) {
+		return nil, fmt.Errorf("the host ended before it answered: %w", err)
+	} else if err != nil {
 		return nil, err
 	} else if response.StatusCode == http.StatusOK {
 		return response.Body, nil

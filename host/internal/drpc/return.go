@@ -11,7 +11,7 @@ import (
 	"github.com/topohost/topohost/host/tuple"
 )
 
-var errNoRequest = errors.New("the tuple belongs to no single request; anchor it to one tuple of the request")
+var errNoRequest = errors.New("the tuple belongs to no single request; emit it for one tuple of the request, anchored, and not on a tick")
 
 // NewReturn returns the definition of a bolt that answers requests.
 func NewReturn() component.Definition { return new(exit) }

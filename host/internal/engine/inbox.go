@@ -26,6 +26,8 @@ const (
 type inbox struct {
 	arrived signal
 	flows   flows // The component's, by input.
+	// unaligned lanes stay open behind a barrier. Requests follow one only if its rebalance was given up, and must not wait for it.
+	unaligned bool
 
 	mu         sync.Mutex
 	lanes      []*lane
@@ -193,7 +195,9 @@ func (in *inbox) take(pieces []tuple.Batch, cycleOnly, crowded bool) ([]tuple.Ba
 			return l.take(pieces, in.batchRows), nil
 		}
 		in.unfinished = in.unfinished || l.items[0].unfinished
-		l.items, l.closed = l.items[1:], true
+		if l.items, l.closed = l.items[1:], !in.unaligned; in.unaligned {
+			in.arrived.send() // For what is behind it.
+		}
 		if in.atBarrier++; in.atBarrier == in.forward {
 			for _, l := range in.lanes {
 				l.closed = false

@@ -24,7 +24,9 @@ var (
 	secretEndings = strings.Fields("password passwords passwd passphrase secret secrets credential credentials " +
 		"apikey apikeys accesskey accountkey encryptionkey licensekey masterkey privatekey secretkey signingkey")
 	// secretWords have other meanings, as in pass_mark and auth_log, so they are certain only at a name's end.
-	secretWords = strings.Fields("token pass pwd auth authorization cookie webhook")
+	secretWords = strings.Fields("token pass pw pwd auth authorization cookie webhook")
+	// doubtfulWords, at the end of a name, more often mean a field, a count or a significance.
+	doubtfulWords = strings.Fields("key keys tokens sig signature")
 	// aboutSecrets, at the end of a name, say that its value only describes a secret.
 	aboutSecrets = strings.Fields("column count dir enabled endpoint env field fields file format host length limit mechanism method mode ms name " +
 		"path pattern port rate seconds secs separator size sock threshold timeout ttl type uri url user username")
@@ -54,7 +56,7 @@ func suspect(name string) suspicion {
 	switch {
 	case isSecretWord(last) || hasEnding(joined) || slices.ContainsFunc(words, hasEnding) || strings.HasSuffix(joined, "webhookurl"):
 		return certain
-	case last == "key" || slices.ContainsFunc(words, isSecretWord):
+	case slices.Contains(doubtfulWords, last) || slices.ContainsFunc(words, isSecretWord):
 		return doubtful
 	}
 	return innocent

@@ -25,6 +25,8 @@ var (
 		regexp.MustCompile(`(?:^|[\s"'])--?` + namePart + ` +(?:` + quotedPart + `|([^\s"'-][^\s"']*))`),             // --password x
 		regexp.MustCompile(`(?:^|["'])` + namePart + `["']?: *(?:` + quotedPart + `|([^\s"'{\[][^"'\n]*[^\s"'])) *`), // Authorization: x
 	}
+	// dsnPattern is MySQL's user:password@tcp(host).
+	dsnPattern = regexp.MustCompile(`^[^\s:@]*:(\S+)@(?:tcp[46]?|unix)\(`)
 	// loginPattern is curl's.
 	loginPattern = regexp.MustCompile(`(?:^|\s)(?:-u|--user|--proxy-user)[ =]["']?[^\s:]*:([^\s"']+)`)
 
@@ -82,8 +84,10 @@ func named(text string, patterns []*regexp.Regexp) (spans []span) {
 // within returns the secrets in a value such as a URL, a connection string or a command line.
 func within(text string) []span {
 	spans := append(urlPasswords(text), named(text, settingPatterns)...)
-	for _, match := range loginPattern.FindAllStringSubmatchIndex(text, -1) {
-		spans = append(spans, valueOf(match, 1))
+	for _, pattern := range []*regexp.Regexp{loginPattern, dsnPattern} {
+		for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
+			spans = append(spans, valueOf(match, 1))
+		}
 	}
 	return spans
 }

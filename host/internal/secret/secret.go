@@ -6,6 +6,7 @@
 package secret
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"net/url"
 	"slices"
@@ -53,7 +54,7 @@ func Add(value string) {
 	}
 }
 
-// spellings returns value as it is, and as messages quote it in Go, JSON, Python and URLs.
+// spellings returns value as it is, and as messages quote it in Go, JSON, Python and URLs, or show it as bytes.
 func spellings(value string) []string {
 	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
 	asJSON, _ := json.Marshal(value) // Any text can be encoded.
@@ -62,7 +63,7 @@ func spellings(value string) []string {
 	unescaped, _ := url.PathUnescape(value) // It is empty if value is not escaped properly.
 	return []string{
 		value, asGo, inner(strconv.QuoteToASCII(value)), inner(string(asJSON)), asPython, strings.ReplaceAll(asPython, `'`, `\'`),
-		url.QueryEscape(value), url.PathEscape(value), unescaped,
+		url.QueryEscape(value), url.PathEscape(value), unescaped, base64.RawStdEncoding.EncodeToString([]byte(value)),
 	}
 }
 

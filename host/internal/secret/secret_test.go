@@ -32,6 +32,11 @@ func TestASettingIsMaskedByItsNameAndValue(t *testing.T) {
 		{"dsn", "host=db password='a b' user=u", "host=db password='***' user=u"},
 		{"script", "curl -u me:pw -H 'X-Api-Key: abc' x", "curl -u me:*** -H 'X-Api-Key: ***' x"},
 		{"script", "login --password pw --user me", "login --password *** --user me"},
+		{"dsn", "app:p@ss@tcp(db:3306)/x", "app:***@tcp(db:3306)/x"},
+		{"url", "https://host/x?sv=1&sig=abcdef0123456789", "https://host/x?sv=1&sig=***"},
+		{"db_pw", "fig", "***"},
+		{"tokens", "abcdef0123456789", "***"},
+		{"sig", "0.05"},
 		{"url", "http://host:80/a@b"},
 		{"script", "login --password=$PASSWORD"},
 		{"time_key", "timestamp"},
@@ -57,6 +62,29 @@ func TestASettingIsMaskedByItsNameAndValue(t *testing.T) {
 		if err := json.Unmarshal(JSON(settings), &shown); err != nil || shown[name] != want {
 			t.Errorf("%s: %s is shown as %q, want %q (%v)", name, value, shown[name], want, err)
 		}
+	}
+}
+
+func TestAPairMayBeAHeader(t *testing.T) {
+	forget()
+	for pair, want := range map[[2]string]string{
+		{"Authorization", "Bearer abcdef0123456789"}: `["Authorization","***"]`,
+		{"token", "day"}: `["token","day"]`,
+	} {
+		if got := JSON(&option.Value{Kind: option.List, Items: []*option.Value{text(pair[0]), text(pair[1])}}); string(got) != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestDataHidesASecretInKeysAndBytes(t *testing.T) {
+	forget()
+	Add("state")
+	Add("hunter2")
+	const given = `{"key":{"a":"{"},"state":{"calls":{"hunter2":1},"b":{"base64":"aHVudGVyMg=="}}}`
+	const want = `{"key":{"a":"{"},"state":{"calls":{"***":1},"b":{"base64":"***=="}}}`
+	if got := HideJSON([]byte(given)); string(got) != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

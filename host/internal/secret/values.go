@@ -75,10 +75,13 @@ func inherit(parent suspicion, key string) suspicion {
 	return suspect(key)
 }
 
-// list also reads the items as a command's arguments.
+// list also reads the items as a command's arguments, and two of them as a header's name and value.
 func (w walk) list(v *option.Value, s suspicion) *option.Value {
 	copied, flag := &option.Value{Kind: option.List}, ""
-	for _, item := range v.Items {
+	for i, item := range v.Items {
+		if i == 1 && len(v.Items) == 2 {
+			s = max(s, min(suspect(v.Items[0].Text), doubtful)) // They may as well be two fields.
+		}
 		ofItem := s
 		if _, password, _ := strings.Cut(item.Text, ":"); flag != "" && loginPattern.MatchString(flag+" "+item.Text) {
 			w.found(password)
@@ -147,14 +150,15 @@ func ComponentJSON(body *option.Value) json.RawMessage {
 	return walk{found: func(string) {}}.component(body).AppendJSON(nil)
 }
 
-// HideJSON is Hide for each string of a well-formed document, but for the names of members.
+// HideJSON is Hide for each string of a well-formed document, but for the names of its outermost members.
 func HideJSON(document []byte) []byte {
 	var hidden []byte
-	for {
+	for depth := 0; ; {
 		start := bytes.IndexByte(document, '"')
 		if start < 0 {
 			return append(hidden, document...)
 		}
+		depth += bytes.Count(document[:start], []byte("{")) - bytes.Count(document[:start], []byte("}"))
 		end := start + 1
 		for ; end < len(document) && document[end] != '"'; end++ {
 			if document[end] == '\\' {
@@ -162,7 +166,7 @@ func HideJSON(document []byte) []byte {
 			}
 		}
 		end = min(end+1, len(document))
-		if bytes.HasPrefix(document[end:], []byte(":")) {
+		if depth <= 1 && bytes.HasPrefix(document[end:], []byte(":")) {
 			hidden = append(hidden, document[:end]...)
 		} else {
 			text, _ := jsontext.AppendUnquote(nil, document[start:end]) // What is not UTF-8 is replaced.
