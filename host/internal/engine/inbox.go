@@ -195,7 +195,8 @@ func (in *inbox) take(pieces []tuple.Batch, cycleOnly, crowded bool) ([]tuple.Ba
 			return l.take(pieces, in.batchRows), nil
 		}
 		in.unfinished = in.unfinished || l.items[0].unfinished
-		if l.items, l.closed = l.items[1:], !in.unaligned; in.unaligned {
+		l.items, l.closed = l.items[1:], !in.unaligned
+		if in.unaligned {
 			in.arrived.send() // For what is behind it.
 		}
 		if in.atBarrier++; in.atBarrier == in.forward {

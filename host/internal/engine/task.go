@@ -71,7 +71,8 @@ func newTask(e *Engine, n *node, planned *topology.Node, index int) (*task, erro
 	t.mailbox.Wake = t.Wake
 	t.watch = watchpoint{&e.watchers, Place{n.Name, index, t.taskID}}
 	t.inbox = newInbox(t.wake)
-	if t.inbox.unaligned = n.Requests; n.StartsTrees {
+	t.inbox.unaligned = n.Requests
+	if n.StartsTrees {
 		t.replayer = newReplayer(t)
 	}
 	if t.openAccount(); n.Timing != nil && err == nil {
