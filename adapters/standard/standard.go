@@ -2,7 +2,11 @@
 package standard
 
 import (
+	"github.com/topohost/topohost/adapters/collect"
 	"github.com/topohost/topohost/adapters/files"
+	"github.com/topohost/topohost/adapters/kafka"
+	"github.com/topohost/topohost/adapters/redis"
+	"github.com/topohost/topohost/adapters/sql"
 	"github.com/topohost/topohost/adapters/table"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/multilang"
@@ -12,10 +16,11 @@ import (
 
 // Catalog returns every built-in and runtime. Its maps are new and not nil, so the caller can add to them.
 func Catalog() component.Catalog {
-	return component.Catalog{
+	catalog := component.Catalog{
 		Builtins: map[string]func() component.Definition{
 			"files": files.NewSpout, "write": files.NewWriter, "table": table.New, "lookup": table.NewLookup,
 		},
+		Sinks: map[string]func() component.Definition{},
 		Runtimes: map[string]func() component.Definition{
 			"python":  multilang.Python(),
 			"script":  script.New,
@@ -25,4 +30,9 @@ func Catalog() component.Catalog {
 		},
 		Groupings: map[string]func(tasks int) component.Chooser{},
 	}
+	kafka.Register(catalog)
+	redis.Register(catalog)
+	sql.Register(catalog)
+	collect.Register(catalog)
+	return catalog
 }

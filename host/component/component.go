@@ -19,6 +19,8 @@ import (
 type Catalog struct {
 	// Builtins are named by "use". They declare the options inside "with".
 	Builtins map[string]func() Definition
+	// Sinks are built-in bolts that have the name of a spout in Builtins, but options of their own.
+	Sinks map[string]func() Definition
 	// Runtimes are named by a key of their own, such as "python". They declare
 	// that key, "with", and any others that they add to a component.
 	Runtimes map[string]func() Definition

@@ -11,6 +11,8 @@ import (
 type Source struct {
 	Spout string
 	File  string // Empty unless the spout reads files.
+	// Place is for other sources with parts. It goes in front of an Origin's Line, as in "topic orders, partition 3, offset".
+	Place string
 	// Replayed says that the tuples were dead letters, so it says nothing of a bolt if they fail.
 	Replayed bool
 }
@@ -33,6 +35,8 @@ func (o Origin) String() string {
 		return ""
 	case o.Source.File != "":
 		return o.Source.File + ":" + line
+	case o.Source.Place != "":
+		return o.Source.Place + " " + line
 	default:
 		return "tuple " + line + " of " + o.Source.Spout
 	}

@@ -44,8 +44,9 @@ func (f *feeder) connect(r receiver) {
 // findWay sets s.way for a letter, or returns why it cannot be replayed.
 func (s *letterScan) findWay(letter *store.Letter) (reason string) {
 	if like := s.way.like; like == nil || like.Component != letter.Component || like.From != letter.From ||
-		like.Stream != letter.Stream || like.Spout != letter.Spout || like.File != letter.File || !slices.Equal(like.Fields, letter.Fields) {
-		s.way = way{like: letter, source: &tuple.Source{Spout: letter.Spout, File: letter.File, Replayed: true}}
+		like.Stream != letter.Stream || like.Spout != letter.Spout || like.File != letter.File || like.Place != letter.Place ||
+		!slices.Equal(like.Fields, letter.Fields) {
+		s.way = way{like: letter, source: &tuple.Source{Spout: letter.Spout, File: letter.File, Place: letter.Place, Replayed: true}}
 		s.way.blocked = s.way.find(s.engine.nodes)
 	}
 	return s.way.obstacle(letter)

@@ -85,7 +85,9 @@ func appendLetter(dst []byte, letter store.Letter) []byte {
 	member("error", letter.Cause)
 	if letter.Spout != "" {
 		dst = appendText(append(dst, `,"origin":{"spout":`...), letter.Spout)
-		member("file", letter.File)
+		if member("file", letter.File); letter.Place != "" {
+			member("place", letter.Origin().String())
+		}
 		dst = append(strconv.AppendInt(append(dst, `,"line":`...), letter.Line, 10), '}')
 	}
 	dst = append(dst, `,"tuple":{`...)

@@ -17,6 +17,7 @@ type Tuple struct {
 
 	Spout string `msgpack:"spout,omitempty"`
 	File  string `msgpack:"file,omitempty"`
+	Place string `msgpack:"place,omitempty"`
 	Line  int64  `msgpack:"line,omitempty"`
 	// Again is tuple.Source.Replayed.
 	Again bool `msgpack:"again,omitempty"`
@@ -25,7 +26,8 @@ type Tuple struct {
 // SetOrigin records where the tuple came from.
 func (t *Tuple) SetOrigin(origin tuple.Origin) {
 	if origin.Source != nil {
-		t.Spout, t.File, t.Line, t.Again = origin.Source.Spout, origin.Source.File, origin.Line, origin.Source.Replayed
+		source := origin.Source
+		t.Spout, t.File, t.Place, t.Line, t.Again = source.Spout, source.File, source.Place, origin.Line, source.Replayed
 	}
 }
 
@@ -34,7 +36,7 @@ func (t *Tuple) Origin() tuple.Origin {
 	if t.Spout == "" && !t.Again {
 		return tuple.Origin{}
 	}
-	return tuple.Origin{Source: &tuple.Source{Spout: t.Spout, File: t.File, Replayed: t.Again}, Line: t.Line}
+	return tuple.Origin{Source: &tuple.Source{Spout: t.Spout, File: t.File, Place: t.Place, Replayed: t.Again}, Line: t.Line}
 }
 
 // Pending is the tuples whose trees a task had not finished.

@@ -104,6 +104,9 @@ func (n *Node) chooseDefinition(catalog component.Catalog) {
 	at, create := given[0].Key, catalog.Runtimes[given[0].Key.Text]
 	if at.Text == "use" {
 		at, create = given[0].Value, catalog.Builtins[given[0].Value.Text]
+		if sink := catalog.Sinks[at.Text]; sink != nil && !n.IsSpout {
+			create = sink
+		}
 	}
 	if create == nil {
 		n.Problem(at, option.Suggest(at.Text, "The built-ins are", sortedKeys(catalog.Builtins)), "there is no built-in %s", at)

@@ -41,7 +41,7 @@ export function deadLetters(status) {
 
 /** @param {Letter} letter */
 function letter({ component, error, origin, tuple, from, stream, time, detail }) {
-  const place = origin && (origin.file ? `${origin.file}, line ${origin.line}` : `tuple ${origin.line} of ${origin.spout}`);
+  const place = origin?.place ?? (origin && (origin.file ? `${origin.file}, line ${origin.line}` : `tuple ${origin.line} of ${origin.spout}`));
   const via = from && `sent by ${from}${stream && stream !== "default" ? ` on ${stream}` : ""}`;
   return h(
     "li",
