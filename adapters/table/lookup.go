@@ -22,7 +22,7 @@ const (
 
 type lookup struct {
 	target
-	row                 template
+	row                 rowKey
 	columnsGiven, types *option.Value
 	missing             string
 	cacheRows           int

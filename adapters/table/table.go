@@ -28,7 +28,7 @@ var durabilities = []string{"default", "skip", "async", "sync", "fsync"}
 
 type definition struct {
 	target
-	row                                template
+	row                                rowKey
 	columnsGiven, countersGiven, types *option.Value
 	time, timeFormat, zone             *option.Value
 	durability                         *option.Value
@@ -75,7 +75,7 @@ func (d *definition) Declare(spec *option.Spec) {
 func (d *definition) Plan(plan *component.Plan) {
 	d.planTarget(plan)
 	d.row.plan(plan)
-	plan.Keyed, plan.Key = d.row.text != nil, d.row.fields
+	plan.Keyed, plan.Key = d.row.text != nil, d.row.Fields
 	d.planColumns(plan)
 	d.planCounters(plan)
 	d.planTime(plan)
