@@ -2,6 +2,7 @@ package host
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/topohost/topohost/host/component"
@@ -32,7 +33,7 @@ func DescribeComponent(catalog component.Catalog, name string, width int) (strin
 		}
 	}
 	if found == nil {
-		return "", fmt.Errorf("there is no built-in or runtime %q\n%s", name, option.Suggest(name, "There are", names))
+		return "", fmt.Errorf("there is no built-in or runtime %q\n%s", name, option.Suggest(name, "There are", slices.Compact(names)))
 	}
 	return strings.Join(found, "\n"), nil
 }

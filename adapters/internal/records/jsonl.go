@@ -12,6 +12,9 @@ import (
 
 // Objects reads the lines of one JSON Lines file.
 type Objects struct {
+	// Unit is what errors call a line.
+	Unit string
+
 	wanted  *Wanted
 	warn    func(note string)
 	fields  map[string]int // By key. One that is known to be no field has -1.
@@ -21,7 +24,7 @@ type Objects struct {
 
 // NewObjects returns a reader that warns of keys that it leaves out unasked.
 func (w *Wanted) NewObjects(warn func(note string)) *Objects {
-	o := &Objects{wanted: w, warn: warn, fields: map[string]int{}, values: make([]tuple.Value, len(w.Fields))}
+	o := &Objects{Unit: "line", wanted: w, warn: warn, fields: map[string]int{}, values: make([]tuple.Value, len(w.Fields))}
 	for i, field := range w.Fields {
 		o.fields[field] = i
 	}
@@ -57,10 +60,10 @@ func (o *Objects) WarnOfAbsent(lines [][]byte) {
 // parse returns a line's keys and values, in turn.
 func (o *Objects) parse(line []byte) (items tuple.Reader, pairs int, err error) {
 	if o.encoded, err = tuple.AppendFromJSON(o.encoded[:0], line); err != nil {
-		return items, 0, fmt.Errorf("the line is not one JSON object: %w", err)
+		return items, 0, fmt.Errorf("the %s is not one JSON object: %w", o.Unit, err)
 	}
 	if kind := tuple.Value(o.encoded).Kind(); kind != tuple.Map {
-		return items, 0, fmt.Errorf("the line holds %s, not a JSON object", kind)
+		return items, 0, fmt.Errorf("the %s holds %s, not a JSON object", o.Unit, kind)
 	}
 	items, pairs = tuple.Value(o.encoded).Items()
 	return items, pairs, nil

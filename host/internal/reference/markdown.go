@@ -19,16 +19,23 @@ const (
 // Pages returns the manual's reference pages by file name. They link to the other pages in the folder above theirs.
 func Pages(outline topology.Outline) map[string]string {
 	pages := map[string]string{"README.md": generated + indexPage(outline), "topology.md": generated + topologyPage(outline)}
-	for _, kind := range outline.Kinds {
-		pages[kind.Name+".md"] = generated + kindPage(kind)
+	for i, kind := range outline.Kinds {
+		pages[pageName(outline.Kinds, i)] = generated + kindPage(kind)
 	}
 	return pages
 }
 
+func pageName(kinds []topology.Kind, i int) string {
+	if i > 0 && kinds[i-1].Name == kinds[i].Name {
+		return kinds[i].Name + "-sink.md"
+	}
+	return kinds[i].Name + ".md"
+}
+
 func indexPage(outline topology.Outline) string {
 	var builtins, runtimes string
-	for _, kind := range outline.Kinds {
-		if line := row(fmt.Sprintf("[`%s`](%s.md)", kind.Name, kind.Name), role(kind), markdown(kind.Summary)); kind.IsRuntime {
+	for i, kind := range outline.Kinds {
+		if line := row(fmt.Sprintf("[`%s`](%s)", kind.Name, pageName(outline.Kinds, i)), role(kind), markdown(kind.Summary)); kind.IsRuntime {
 			runtimes += line
 		} else {
 			builtins += line

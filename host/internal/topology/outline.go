@@ -2,6 +2,8 @@ package topology
 
 import (
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
@@ -12,7 +14,7 @@ type Outline struct {
 	File        *option.Spec
 	Spout, Bolt *option.Spec // The keys that components of every kind have.
 	Use         *option.Spec // Those that a built-in adds.
-	Kinds       []Kind       // The built-ins and then the runtimes, each by name.
+	Kinds       []Kind       // The built-ins and then the runtimes, each by name. A sink follows the spout of its name.
 }
 
 // A Kind is a built-in or a runtime.
@@ -35,7 +37,9 @@ func Describe(catalog component.Catalog) Outline {
 		n.declare(spec, catalog, unused, unused)
 	}
 	new(Node).declareUse(o.Use, unused)
-	o.Kinds = append(describeKinds(catalog.Builtins, false), describeKinds(catalog.Runtimes, true)...)
+	o.Kinds = append(describeKinds(catalog.Builtins, false), describeKinds(catalog.Sinks, false)...)
+	slices.SortStableFunc(o.Kinds, func(a, b Kind) int { return strings.Compare(a.Name, b.Name) })
+	o.Kinds = append(o.Kinds, describeKinds(catalog.Runtimes, true)...)
 	return o
 }
 
