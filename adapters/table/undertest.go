@@ -8,7 +8,9 @@ func (d *definition) CellTypes() (string, map[string]cell.Type) {
 }
 
 // CellTypes is as for a table bolt.
-func (l *lookup) CellTypes() (string, map[string]cell.Type) { return l.table(), typesOf(l.columns) }
+func (l *lookupDefinition) CellTypes() (string, map[string]cell.Type) {
+	return l.table(), typesOf(l.columns)
+}
 
 func typesOf(lists ...[]column) map[string]cell.Type {
 	types := map[string]cell.Type{}
