@@ -12,11 +12,11 @@ import (
 	"github.com/topohost/topohost/host/internal/convert"
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/inspect"
-	"github.com/topohost/topohost/host/internal/server"
 	"github.com/topohost/topohost/host/internal/shell"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
+	"github.com/topohost/topohost/host/listen"
 )
 
 // DefaultFile is the topology file that commands look for.
@@ -29,7 +29,7 @@ var ErrStateInUse = statedir.ErrInUse
 func IsMistake(err error) bool {
 	return errors.As(err, new(*topology.Error)) || errors.As(err, new(*engine.ShapeError)) || errors.As(err, new(*inspect.Mistake)) ||
 		errors.As(err, new(*store.NoTableError)) || errors.As(err, new(*store.NoComponentError)) ||
-		errors.As(err, new(*store.FormatError)) || errors.As(err, new(*server.Mistake)) || errors.Is(err, statedir.ErrNoState)
+		errors.As(err, new(*store.FormatError)) || errors.As(err, new(*listen.Mistake)) || errors.Is(err, statedir.ErrNoState)
 }
 
 // A File is a topology file and the values of its variables. Path may also be a Flux file or a streamparse project.

@@ -18,6 +18,7 @@ import (
 	"github.com/topohost/topohost/host/internal/server"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/steering"
+	"github.com/topohost/topohost/host/listen"
 )
 
 // ServeOptions say where a Server listens. With the zero value it does not.
@@ -50,8 +51,8 @@ type Server struct {
 func Serve(o ServeOptions) (*Server, error) {
 	s := newServer(o.Log)
 	secret.Add(o.Token)
-	certificate, err := server.LoadTLS(o.CertFile, o.KeyFile)
-	access := server.Access{Token: o.Token, TLS: certificate}
+	certificate, err := listen.LoadTLS(o.CertFile, o.KeyFile)
+	access := listen.Access{Token: o.Token, TLS: certificate, ToSetToken: "start the host with TOPOHOST_TOKEN set"}
 	if certificate != nil {
 		if leaf := certificate.Certificates[0].Leaf; leaf != nil && time.Now().After(leaf.NotAfter) {
 			s.log.Warn(fmt.Sprintf("the certificate %s expired on %s, so clients will refuse it", o.CertFile, leaf.NotAfter.Format(time.DateOnly)))
@@ -86,12 +87,12 @@ func newServer(log *slog.Logger) *Server {
 	return s
 }
 
-func (s *Server) listen(access server.Access, flag, address, what string, routes http.HandlerFunc) (url string, err error) {
+func (s *Server) listen(access listen.Access, flag, address, what string, routes http.HandlerFunc) (url string, err error) {
 	listener, err := access.Listen(flag, address)
 	if err != nil {
 		return "", err
 	}
-	s.stops = append(s.stops, server.Serve(listener, access.Guard(routes)))
+	s.stops = append(s.stops, listen.Serve(listener, access.Guard(routes, reply.MaxBodyBytes)))
 	s.log.Info(fmt.Sprintf("serving %s at %s", what, listener.URL))
 	if !listener.Loopback && access.TLS == nil {
 		s.log.Warn(fmt.Sprintf("%s %s has no TLS, so the token and the data cross the network in the clear; see --tls-cert", flag, address))
@@ -104,7 +105,7 @@ func (s *Server) answer(w http.ResponseWriter, request *http.Request) {
 }
 
 func (s *Server) answerDRPC(w http.ResponseWriter, request *http.Request) {
-	if path := request.URL.Path; strings.HasPrefix(path, drpc.Prefix) || server.IsProbe(path) {
+	if path := request.URL.Path; strings.HasPrefix(path, drpc.Prefix) || listen.IsProbe(path) {
 		s.answer(w, request)
 	} else {
 		reply.Fail(w, api.Errorf(http.StatusNotFound, "this address serves only /drpc/FUNCTION, not %q", path))
@@ -134,7 +135,7 @@ func (s *Server) attach(r *Run, dir statedir.Dir) (detach func()) {
 	if listener, err := dir.Listen(); err != nil {
 		s.log.Warn("other commands cannot reach this run: " + err.Error())
 	} else {
-		stopSocket = server.Serve(listener, s.onSocket(routes, lease.Lend(inspect.Queries(r.store))))
+		stopSocket = listen.Serve(listener, s.onSocket(routes, lease.Lend(inspect.Queries(r.store))))
 	}
 	return func() {
 		r.engine.Desk().Close() // For a run that ended before it began.

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/topohost/topohost/host"
+	"github.com/topohost/topohost/host/listen"
 )
 
 // tokenVariable holds the token. It has no flag, since every user can read a process's arguments.
@@ -60,10 +61,8 @@ func (f *serveFlags) token() (string, error) {
 		return "", nil
 	}
 	token = strings.TrimSpace(token)
-	const shortest, longest = 8, 4096
-	if len(token) < shortest || len(token) > longest || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return "", usageError(fmt.Sprintf("the token in %s must be one word of %d to %d ASCII characters. To make one: openssl rand -hex 16",
-			source, shortest, longest))
+	if err := listen.CheckToken(token); err != nil {
+		return "", usageError(fmt.Sprintf("the token in %s %v", source, err))
 	}
 	return token, nil
 }

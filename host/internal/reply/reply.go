@@ -15,7 +15,12 @@ import (
 const MaxBodyBytes = 1 << 20
 
 // ErrTooLarge is the answer to one that sends more.
-var ErrTooLarge = api.Errorf(http.StatusRequestEntityTooLarge, "a body may have at most %d bytes", MaxBodyBytes)
+var ErrTooLarge = TooLarge(MaxBodyBytes)
+
+// TooLarge is the answer to a body of more than the given size.
+func TooLarge(most int64) *api.Error {
+	return api.Errorf(http.StatusRequestEntityTooLarge, "a body may have at most %d bytes", most)
+}
 
 // JSON makes a route of a function. An error that is no *api.Error is a 500.
 func JSON[Answer any](route func(*http.Request) (Answer, error)) http.HandlerFunc {

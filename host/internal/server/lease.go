@@ -1,15 +1,19 @@
+// Package server lends the routes of a run to the host's listeners.
 package server
 
 import (
 	"context"
-	"net"
 	"net/http"
 	"sync"
 	"time"
 
 	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/reply"
+	"github.com/topohost/topohost/host/listen"
 )
+
+// grace is how long answers under way may take at the end. A slow reader, such as a pager, must not keep the host alive.
+const grace = 5 * time.Second
 
 // A Lease lends the routes of one run to listeners, which may outlast it.
 type Lease struct {
@@ -69,8 +73,6 @@ func (l *Lease) hangUp() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for request := range l.underWay {
-		if conn, ok := request.Context().Value(connKey{}).(net.Conn); ok {
-			_ = conn.Close() // The client may have been first.
-		}
+		listen.HangUp(request)
 	}
 }

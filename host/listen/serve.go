@@ -1,6 +1,4 @@
-// Package server carries the API: on a state folder's socket, which only its owner can
-// reach, and on network addresses, where a guard decides who is answered.
-package server
+package listen
 
 import (
 	"context"
@@ -12,21 +10,30 @@ import (
 	"time"
 )
 
+// How long a client may take.
 const (
-	headerTimeout  = 10 * time.Second
-	requestTimeout = 30 * time.Second // For the headers and the body. An answer may take any time.
+	OpeningTimeout = 10 * time.Second // For a TLS handshake, or the headers of a request.
+	RequestTimeout = 30 * time.Second // For the headers and the body. An answer may take any time.
+)
+
+const (
 	idleTimeout    = 2 * time.Minute
 	maxHeaderBytes = 64 << 10
-	// grace is how long answers under way may take at the end. A slow reader, such as a pager, must not keep the host alive.
-	grace = 5 * time.Second
 )
 
 type connKey struct{}
 
+// HangUp closes the connection of a request that Serve is answering.
+func HangUp(request *http.Request) {
+	if conn, ok := request.Context().Value(connKey{}).(net.Conn); ok {
+		_ = conn.Close() // The client may have been first.
+	}
+}
+
 // Serve answers until stop is called.
 func Serve(listener net.Listener, routes http.Handler) (stop func()) {
 	server := &http.Server{
-		Handler: routes, ReadHeaderTimeout: headerTimeout, ReadTimeout: requestTimeout, IdleTimeout: idleTimeout,
+		Handler: routes, ReadHeaderTimeout: OpeningTimeout, ReadTimeout: RequestTimeout, IdleTimeout: idleTimeout,
 		MaxHeaderBytes: maxHeaderBytes, ErrorLog: log.New(panicLog{}, "", 0),
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			return context.WithValue(ctx, connKey{}, conn)

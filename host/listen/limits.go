@@ -1,4 +1,4 @@
-package server
+package listen
 
 import (
 	"errors"
@@ -12,7 +12,7 @@ import (
 // stallTimeout is how long a client on the network may take nothing of its answer.
 const stallTimeout = time.Minute
 
-// mostConnections leaves the store and the subprocesses their files, whatever comes to the two addresses.
+// mostConnections leaves the store and the subprocesses their files, whatever comes to an address or two.
 func mostConnections() int64 {
 	const most = 10_000
 	var files syscall.Rlimit
@@ -64,6 +64,14 @@ func (c *limitedConn) Write(data []byte) (int, error) {
 func (c *limitedConn) Close() error {
 	c.release()
 	return c.Conn.Close()
+}
+
+// SetLinger is that of net.TCPConn.
+func (c *limitedConn) SetLinger(seconds int) error {
+	if tcp, ok := c.Conn.(*net.TCPConn); ok {
+		return tcp.SetLinger(seconds)
+	}
+	return errors.ErrUnsupported
 }
 
 // CloseWrite lets net/http get a refusal through to a client that is still sending.

@@ -1,4 +1,4 @@
-package server
+package listen
 
 import (
 	"io"
@@ -40,8 +40,8 @@ const wholeRequest = "GET / HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n
 
 func TestAClientThatStopsSendingIsDropped(t *testing.T) {
 	for request, allowed := range map[string]time.Duration{
-		"GET / HTTP/1.1\r\nHost: loc":                                        headerTimeout,
-		"POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\nfig": requestTimeout,
+		"GET / HTTP/1.1\r\nHost: loc":                                        OpeningTimeout,
+		"POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\nfig": RequestTimeout,
 		"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n":                          idleTimeout,
 	} {
 		synctest.Test(t, func(t *testing.T) {

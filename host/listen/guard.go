@@ -1,4 +1,4 @@
-package server
+package listen
 
 import (
 	"crypto/sha256"
@@ -23,15 +23,20 @@ var protections = http.Header{
 }
 
 type guard struct {
-	routes http.Handler
+	Access
+	routes    http.Handler
+	tooLarge  *api.Error
+	bodyBytes int64
 	// Digests are compared, so that the time taken does not tell the token's length either.
-	digest   [sha256.Size]byte
-	hasToken bool
+	digest [sha256.Size]byte
 }
 
-// Guard keeps other web origins away from routes, and all who lack the token if there is one.
-func (a Access) Guard(routes http.Handler) http.Handler {
-	return &guard{routes: routes, digest: sha256.Sum256([]byte(a.Token)), hasToken: a.Token != ""}
+// Guard keeps other web origins away from routes, and all who lack the token if there is one. A body may have up to bodyBytes.
+func (a Access) Guard(routes http.Handler, bodyBytes int64) http.Handler {
+	return &guard{
+		Access: a, routes: routes, bodyBytes: bodyBytes, tooLarge: reply.TooLarge(bodyBytes),
+		digest: sha256.Sum256([]byte(a.Token)),
+	}
 }
 
 func (g *guard) ServeHTTP(w http.ResponseWriter, request *http.Request) {
@@ -47,29 +52,29 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		return
 	}
 	if request.ContentLength < 0 {
-		request.Body = http.MaxBytesReader(w, request.Body, reply.MaxBodyBytes)
+		request.Body = http.MaxBytesReader(w, request.Body, g.bodyBytes)
 	}
 	g.routes.ServeHTTP(w, request)
 }
 
 func (g *guard) check(request *http.Request) *api.Error {
 	// A page can point its own name at 127.0.0.1, and is then of the same origin. It still has no token.
-	if !g.hasToken && request.Host != "" && !namesThisMachine((&url.URL{Host: request.Host}).Hostname()) {
+	if g.Token == "" && request.Host != "" && !namesThisMachine((&url.URL{Host: request.Host}).Hostname()) {
 		return api.Errorf(http.StatusForbidden, "without a token, only requests for localhost or a loopback address are answered, "+
-			"and this one is for %q; to use that name, start the host with TOPOHOST_TOKEN set", request.Host)
+			"and this one is for %q; to use that name, %s", request.Host, g.ToSetToken)
 	}
 	if isFromOtherOrigin(request) && !isLinkToPage(request) {
 		return api.Errorf(http.StatusForbidden, "requests from other web origins are refused")
 	}
-	if g.hasToken && !holdsNoData(request) {
+	if g.Token != "" && !holdsNoData(request) {
 		if token := tokenOf(request); token == "" {
 			return api.Errorf(http.StatusUnauthorized, `this needs the token: send "Authorization: Bearer TOKEN"`)
 		} else if digest := sha256.Sum256([]byte(token)); subtle.ConstantTimeCompare(digest[:], g.digest[:]) != 1 {
 			return api.Errorf(http.StatusUnauthorized, "the token is wrong")
 		}
 	}
-	if request.ContentLength > reply.MaxBodyBytes {
-		return reply.ErrTooLarge
+	if request.ContentLength > g.bodyBytes {
+		return g.tooLarge
 	}
 	return nil
 }

@@ -1,12 +1,17 @@
-package server
+// Package listen has the rules for all that listens on the network, be it the API or a spout:
+// who may connect, how many at once, and how slowly they may send. docs/api.md states them.
+package listen
 
 import (
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"os"
+	"slices"
 	"strconv"
+	"strings"
 )
 
 // A Mistake is a wrong address, token or certificate.
@@ -16,8 +21,32 @@ func (m *Mistake) Error() string { return m.Message }
 
 // Access says who may use a network address, and how.
 type Access struct {
-	Token string // Empty means none, which only loopback allows.
-	TLS   *tls.Config
+	// Any address but loopback needs a Token or, for a protocol that cannot send one, the Networks that may connect.
+	Token    string
+	Networks []netip.Prefix
+	TLS      *tls.Config
+	// ToSetToken completes the advice to a client that would be answered if there were a token.
+	ToSetToken string
+}
+
+// CheckToken says what a token must be, if it is not.
+func CheckToken(token string) error {
+	const shortest, longest = 8, 4096
+	if len(token) < shortest || len(token) > longest || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return fmt.Errorf("must be one word of %d to %d ASCII characters. To make one: openssl rand -hex 16", shortest, longest)
+	}
+	return nil
+}
+
+// Exposes reports whether other machines could use an address with nothing to keep them out.
+func (a Access) Exposes(address net.IP) bool {
+	return !address.IsLoopback() && a.Token == "" && len(a.Networks) == 0
+}
+
+// Admits reports whether a client is in one of the Networks, if there are any.
+func (a Access) Admits(client netip.Addr) bool {
+	client = client.Unmap().WithZone("")
+	return len(a.Networks) == 0 || slices.ContainsFunc(a.Networks, func(network netip.Prefix) bool { return network.Contains(client) })
 }
 
 // LoadTLS reads a certificate and its key. Without either it returns nil.
@@ -41,13 +70,13 @@ type Listener struct {
 	Loopback bool
 }
 
-// Listen takes address, which is HOST:PORT or a port of 127.0.0.1. flag names it in errors.
+// Listen takes address, which is HOST:PORT or a port of 127.0.0.1. flag names it in errors. It is for the caller to ask Admits.
 func (a Access) Listen(flag, address string) (*Listener, error) {
-	wanted, err := resolve(address)
+	wanted, err := Resolve(address)
 	if err != nil {
 		return nil, &Mistake{fmt.Sprintf("%s %s: %v\nWrite HOST:PORT, such as 127.0.0.1:8080. Port 0 takes any that is free.", flag, address, err)}
 	}
-	if !wanted.IP.IsLoopback() && a.Token == "" {
+	if a.Exposes(wanted.IP) {
 		return nil, &Mistake{fmt.Sprintf("%s %s can be reached from other machines, so it needs a token.\n"+
 			"Put one in TOPOHOST_TOKEN or give --token-file FILE, or listen on 127.0.0.1:%d.", flag, address, wanted.Port)}
 	}
@@ -65,7 +94,8 @@ func (a Access) Listen(flag, address string) (*Listener, error) {
 	return l, nil
 }
 
-func resolve(address string) (*net.TCPAddr, error) {
+// Resolve reads an address as Listen does.
+func Resolve(address string) (*net.TCPAddr, error) {
 	if _, err := strconv.Atoi(address); err == nil {
 		address = "127.0.0.1:" + address
 	}
