@@ -12,8 +12,8 @@ import (
 
 // An Encoding is a sink's options "value" and "format".
 type Encoding struct {
-	value  *option.Value
-	format string
+	value, formatGiven *option.Value
+	format             string
 
 	inputs []layout
 }
@@ -29,9 +29,12 @@ type layout struct {
 func (e *Encoding) Declare(spec *option.Spec) {
 	spec.Any(&e.value, "value", "The field to send, or a list of fields to send as a JSON object.").Shaped(option.SomeNames()).
 		Otherwise("a lone field, or else an object of all")
-	spec.String(&e.format, "format", "How a single field is written.").OneOf(Text, Bytes, JSON).Default(Text).
+	spec.String(&e.format, "format", "How a single field is written.").OneOf(Text, Bytes, JSON).Default(Text).Note(&e.formatGiven).
 		More(`"text" and "bytes" both send text and bytes as they are, and other values as JSON. "json" puts text in quotes too.`)
 }
+
+// Given returns the options as the file has them, or nil.
+func (e *Encoding) Given() (value, format *option.Value) { return e.value, e.formatGiven }
 
 // Plan finds the fields in each input.
 func (e *Encoding) Plan(plan *component.Plan) {
