@@ -142,7 +142,7 @@ type Outbox interface {
 	// Mark describes the outside world before data is delivered. It is stored with the data.
 	Mark(ctx context.Context, data []byte) ([]byte, error)
 	// Deliver makes data durable outside. After a crash it is called again with the
-	// same arguments, and must use mark to tell how much was already done.
+	// same arguments, and must use mark to tell how much was already done. It may return Refused.
 	Deliver(ctx context.Context, mark, data []byte) error
 	// Reset undoes all deliveries, for a run that starts over.
 	Reset(ctx context.Context) error

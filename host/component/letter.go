@@ -45,6 +45,21 @@ func (l *Letter) Describe(inputs []Input) string {
 	return text
 }
 
+// Refused is the error of an Outbox's Deliver that has delivered all but these tuples. They become dead
+// letters as the delivery is forgotten, so a Deliver that is repeated after a crash must return them again.
+type Refused []Refusal
+
+func (r Refused) Error() string { return fmt.Sprintf("%d tuples were refused", len(r)) }
+
+// A Refusal is a tuple that the outside world will not take. It names its input, since it may be from an earlier run.
+type Refusal struct {
+	From   string
+	Stream Stream
+	Values []tuple.Value
+	Origin tuple.Origin
+	Cause  string
+}
+
 // Steps calls step for each tuple of in. When step returns an error, what it did
 // is undone, the tuple becomes a dead letter, and the rest go on.
 func Steps(task Task, in *tuple.Batch, step func(row int) error) {

@@ -40,10 +40,10 @@ func (t *task) Reject(letter component.Letter) {
 }
 
 // keep makes a dead letter of a tuple that is already in its stored form.
-func (t *task) keep(letter store.Letter) {
-	t.record(letter, func() string {
-		return (&component.Letter{Origin: letter.Origin(), Cause: letter.Cause}).Describe(nil)
-	})
+func (t *task) keep(letter store.Letter) { t.record(letter, describeStored(&letter)) }
+
+func describeStored(letter *store.Letter) func() string {
+	return func() string { return (&component.Letter{Origin: letter.Origin(), Cause: letter.Cause}).Describe(nil) }
 }
 
 func (t *task) record(letter store.Letter, describe func() string) {
@@ -51,6 +51,11 @@ func (t *task) record(letter store.Letter, describe func() string) {
 	if err := t.writer.AddLetter(letter); err != nil {
 		t.failure = err
 	}
+	t.announce(&letter, describe)
+}
+
+// announce counts and logs a dead letter. Any goroutine may call it.
+func (t *task) announce(letter *store.Letter, describe func() string) {
 	if t.meter.Add(meter.Rejected, 1); letter.Again {
 		t.engine.failedAgain.Add(1)
 	}

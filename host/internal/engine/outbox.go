@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/secret"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
 )
@@ -74,13 +75,43 @@ func (e *Engine) deliver(ctx context.Context, deliveries map[string]store.Delive
 		}
 		n := e.nodes[slices.IndexFunc(e.nodes, func(n *node) bool { return n.Name == name })]
 		all.Go(func() error {
-			if err := e.persist(ctx, n, func(ctx context.Context) error { return outbox.Deliver(ctx, delivery.Mark, delivery.Data) }); err != nil {
+			var refused component.Refused
+			if err := e.persist(ctx, n, func(ctx context.Context) error {
+				if err := outbox.Deliver(ctx, delivery.Mark, delivery.Data); !errors.As(err, &refused) {
+					return err
+				}
+				return nil
+			}); err != nil {
 				return fmt.Errorf("%s: %w; the next run writes this output first", n, err)
 			}
-			return e.store.Delivered(name)
+			return e.forgetDelivery(n, refused)
 		})
 	}
 	return all.Wait()
+}
+
+// forgetDelivery leaves the refused tuples as dead letters of the node's first task, which is running meanwhile.
+func (e *Engine) forgetDelivery(n *node, refused component.Refused) error {
+	t, letters := n.tasks[0], make([]store.Letter, len(refused))
+	for i, r := range refused {
+		letter := &letters[i]
+		letter.Component, letter.Time, letter.Cause = n.Name, t.Now(), secret.Hide(r.Cause)
+		letter.From, letter.Stream, letter.Fields = r.From, r.Stream.Name, r.Stream.Fields
+		for _, v := range r.Values {
+			letter.Values = append(letter.Values, v)
+		}
+		if letter.SetOrigin(r.Origin); letter.File != "" {
+			abridge(letter)
+		}
+	}
+	if err := e.store.Delivered(n.Name, letters); err != nil {
+		return err
+	}
+	e.letters.Add(int64(len(letters)))
+	for i := range letters {
+		t.announce(&letters[i], describeStored(&letters[i]))
+	}
+	return nil
 }
 
 // persist makes a call to a node's outbox until it is no longer Unavailable, or the run gives up.

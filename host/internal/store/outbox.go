@@ -2,8 +2,10 @@ package store
 
 import (
 	"bytes"
+	"errors"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/vmihailenco/msgpack/v5"
 )
 
 // A Delivery is an outside effect that a checkpoint has promised. A component has
@@ -23,8 +25,19 @@ func (s *Store) Undelivered() (map[string]Delivery, error) {
 	})
 }
 
-// Delivered forgets a component's delivery. It is synced so that output which a
-// user moves away after a crash does not come back.
-func (s *Store) Delivered(component string) error {
-	return s.update(func(batch *pebble.Batch) error { return batch.Delete(named(spaceOutbox, component), nil) })
+// Delivered forgets a component's delivery, and at once stores the dead letters that it led to. It must not overlap
+// a commit. It is synced so that output which a user moves away after a crash does not come back.
+func (s *Store) Delivered(component string, letters []Letter) error {
+	return s.update(func(batch *pebble.Batch) error {
+		s.deliveredMu.Lock()
+		defer s.deliveredMu.Unlock()
+		for i := range letters {
+			encoded, err := msgpack.Marshal(&letters[i])
+			if err = errors.Join(err, batch.Set(letterKey(s.nextLetter), encoded, nil)); err != nil {
+				return err
+			}
+			s.nextLetter++
+		}
+		return batch.Delete(named(spaceOutbox, component), nil)
+	})
 }

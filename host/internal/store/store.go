@@ -46,8 +46,9 @@ type Store struct {
 	health context.Context
 	sicken context.CancelCauseFunc
 
-	nextLetter uint64
-	columnsMu  sync.Mutex
+	nextLetter  uint64
+	deliveredMu sync.Mutex // Deliveries end at the same time, and each may add letters.
+	columnsMu   sync.Mutex
 }
 
 // Options say how to open a Store.
