@@ -81,6 +81,9 @@ type Plan struct {
 
 	Readers []Reader
 	Acking  bool // Trees are tracked, for a component that Tracks.
+	// MayWrite is for a component whose Writes is only an example of its files. It says why one of them is not
+	// to be written: it is the topology file, another bolt's output or a spout's input. Any goroutine may call it.
+	MayWrite func(path string) error `msgpack:"-"`
 
 	// The definition's Plan fills these in.
 

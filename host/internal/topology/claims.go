@@ -1,6 +1,8 @@
 package topology
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"strings"
 )
@@ -23,6 +25,7 @@ func (l *loader) checkFiles() {
 			n.Problem(n.Writes, "Give one bolt both inputs, or give each a file of its own.", "bolt %q writes this file too", other)
 		}
 		writers[path] = n.Name
+		n.MayWrite = func(path string) error { return l.mayWrite(n, path, writers) }
 		for _, reader := range l.Nodes {
 			if reader.Reads != nil && reader.Reads(path) {
 				n.Problem(n.Writes, "Write to a file that the spout's path does not match.",
@@ -30,6 +33,21 @@ func (l *loader) checkFiles() {
 			}
 		}
 	}
+}
+
+// mayWrite is checkFiles for a path that comes up during the run. A plugin is busy by then, and is not asked.
+func (l *loader) mayWrite(n *Node, path string, writers map[string]string) error {
+	if sameFile(path, l.source.Files[0].Path) {
+		return errors.New("it is the topology file")
+	} else if other, taken := writers[path]; taken && other != n.Name {
+		return fmt.Errorf("bolt %q writes it", other)
+	}
+	for _, reader := range l.Nodes {
+		if reader.Reads != nil && reader.IsBuiltin() && reader.Reads(path) {
+			return fmt.Errorf("spout %q would read it back as input", reader.Name)
+		}
+	}
+	return nil
 }
 
 func (l *loader) checkClaims() {
