@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/adapters/internal/encode"
+	"github.com/topohost/topohost/adapters/internal/filesystem"
 	"github.com/topohost/topohost/adapters/internal/sink"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
@@ -27,8 +29,9 @@ type writeDefinition struct {
 	writeOptions
 
 	appender
-	sink     sink.Sink // For all but appending to one file.
-	isStream bool      // Standard output, a pipe or a device: what is written cannot be looked at again.
+	sink     sink.Sink     // For all but appending to one file.
+	paths    *pathTemplate // Nil unless the path has times or fields.
+	isStream bool          // Standard output, a pipe or a device: what is written cannot be looked at again.
 	inputs   []component.Input
 	keyAt    [][]int                // By input.
 	first    atomic.Pointer[writer] // Its task says whether the run is stopping.
@@ -58,11 +61,18 @@ func (d *writeDefinition) Plan(plan *component.Plan) {
 	} else if workbookPattern.MatchString(d.path.Text) {
 		plan.Problem(d.path, `Write a .csv file, with "bom": true for Excel.`, "it does not write workbooks")
 	}
-	file, ok := planPlace(plan, d.path)
+	fixed, paths, ok := d.planTemplate(plan)
 	if !ok {
 		return
 	}
-	d.disk = file.connect(d.stopping)
+	file, ok := planPlace(plan, fixed)
+	if !ok {
+		return
+	}
+	if d.disk = file.connect(d.stopping); paths != nil {
+		d.planPaths(plan, file, paths)
+		return
+	}
 	var info fs.FileInfo
 	if file.isLocal() {
 		info, _ = os.Stat(file.path) // What is wrong with it is reported at the start.
@@ -93,6 +103,33 @@ func (d *writeDefinition) planFile(plan *component.Plan, file place) {
 	}
 }
 
+// planPaths is planFile for a template, whose files are in the given folder.
+func (d *writeDefinition) planPaths(plan *component.Plan, folder place, paths *pathTemplate) {
+	switch {
+	case d.sink.Keyed:
+		plan.Problem(d.keyGiven, "Write the keyed rows to one file.", `"key" needs a path without times or fields, since a key's row could move between files`)
+	case d.format.Kind == encode.Parquet && d.rotate == nil:
+		plan.Problem(d.path, `Add "rotate", such as {"size": "500MB", "every": "10m"}.`, `Parquet in a path with times or fields needs "rotate", to say when each file is finished`)
+	case folder.isLocal() && folder.path == plan.Dir && paths.isBare() && len(paths.Fields) > 0:
+		plan.Problem(d.path, "Put a folder in front, or an extension at the end.", "a field's value could name any file beside the topology")
+	}
+	d.sink.Rotation.Bare = paths.isBare()
+	d.paths, paths.folder, paths.plan, paths.rotation = paths, folder, plan, d.sink.Rotation
+	// Files are mostly waited for, so several are written at once.
+	const lanes = 8
+	for range lanes {
+		if folder.isLocal() {
+			d.sink.Lanes = append(d.sink.Lanes, filesystem.Below(folder.path))
+		} else {
+			d.sink.Lanes = append(d.sink.Lanes, folder.connect(d.stopping))
+		}
+	}
+	// Its own path only names the hidden file with which it tries the folder.
+	d.sink.Disk, d.sink.Prefix, d.sink.Path = d.disk, folder.prefix(), filepath.Join(folder.path, string(appendEscaped(nil, []byte(plan.Name))))
+	written := *d.path
+	written.Text, plan.Writes, plan.Accumulates = folder.prefix()+paths.example(), &written, true
+}
+
 func (d *writeDefinition) stopping() bool {
 	w := d.first.Load()
 	return w != nil && w.task.Stopping()
@@ -101,6 +138,9 @@ func (d *writeDefinition) stopping() bool {
 func (d *writeDefinition) Close() error {
 	if d.disk != nil {
 		d.disk.Close()
+	}
+	for _, lane := range d.sink.Lanes {
+		lane.Close()
 	}
 	return d.sink.Close()
 }
@@ -149,7 +189,9 @@ func (d *writeDefinition) OpenBolt(_ context.Context, task component.Task) (comp
 	} else if !d.first.CompareAndSwap(nil, w) {
 		return w, nil
 	}
-	d.sink.Once = task.Once()
+	if d.sink.Once = task.Once(); !d.sink.Once && d.paths != nil && d.format.Kind == encode.Parquet && d.sink.Rotation.Every == 0 {
+		task.Log().Warn(`a file that is never filled appears only when the run ends; give "rotate" an "every" to have it sooner`)
+	}
 	err := d.sink.Check()
 	if err == nil && !d.sink.HasLedger() {
 		_, err = d.claim()

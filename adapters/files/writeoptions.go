@@ -15,19 +15,21 @@ import (
 	"github.com/topohost/topohost/adapters/internal/sink"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/timestamp"
 )
 
 // writeOptions are those of a write bolt, as the file gives them.
 type writeOptions struct {
 	path, formatName, rotate, types *option.Value
+	time, timeFormat, zone          *option.Value
 	unsoundFormat, unsoundKey       bool
 
-	key        []*option.Value
-	refresh    time.Duration
-	separator  byte
-	guard, bom bool
+	key, fields []*option.Value
+	refresh     time.Duration
+	separator   byte
+	guard, bom  bool
 
-	keyGiven, refreshGiven, separatorGiven, guardGiven, bomGiven *option.Value
+	keyGiven, fieldsGiven, refreshGiven, separatorGiven, guardGiven, bomGiven *option.Value
 }
 
 func (*writeOptions) Manual() component.Manual {
@@ -40,9 +42,15 @@ func (*writeOptions) Manual() component.Manual {
 func (o *writeOptions) Declare(spec *option.Spec) {
 	o.guard = true
 	spec.Name(&o.path, "path", `The file to write, or "-" for standard output.`).Required().Tolerate(nil).
-		More("It may be an [hdfs:// URL](hdfs.md).")
+		More(`It may be an [hdfs:// URL](hdfs.md), and may have [times and fields](write.md#paths-by-time-and-field), as in "logs/%Y/%m/%d/{host}.log".`)
 	spec.Name(&o.formatName, "format", "How records are written; by default as the extension says.").
 		OneOf("jsonl", "lines", "csv", "tsv", "parquet").Tolerate(&o.unsoundFormat)
+	spec.Names(&o.fields, "fields", "The fields to write, in this order.").Note(&o.fieldsGiven).Tolerate(&o.unsoundFormat).Otherwise("all")
+	spec.Name(&o.time, "time", `The field with the time that goes into "path".`).Tolerate(nil).
+		Otherwise("the clock's time").More("See [how times are read](builtins.md#times).")
+	spec.Name(&o.timeFormat, "time_format", "How that time is written, if not as ISO 8601 or epoch time.").Tolerate(nil).
+		Offer("%d/%m/%Y %H:%M", timestamp.Seconds, timestamp.Milliseconds, timestamp.Spreadsheet).More("It is a strftime pattern, or a kind of number.")
+	spec.Name(&o.zone, "zone", `The zone of the times in "path", and of times that name none.`).Tolerate(nil).Otherwise("UTC").Offer("Asia/Shanghai")
 	spec.Names(&o.key, "key", "The fields for each of whose values the file keeps one current row.").Note(&o.keyGiven).Tolerate(&o.unsoundKey).
 		More("See [key](write.md#key).")
 	spec.Object(&o.rotate, "rotate", `When to begin a new file, such as {"size": "100MB"} or {"every": "1h"}.`).Tolerate(nil).
@@ -75,6 +83,12 @@ func (o *writeOptions) planFormat(plan *component.Plan) (f encode.Format) {
 			}
 		}
 	}
+	if o.fieldsGiven != nil && len(o.fields) == 0 && !o.unsoundFormat {
+		plan.Problem(o.fieldsGiven, "Name some, or leave it out to write all.", `"fields" is empty`)
+	} else if len(o.fields) > 0 {
+		plan.Positions("it writes", o.fields...)
+		f.Columns = option.Texts(o.fields)
+	}
 	name := o.chooseFormat(plan)
 	switch f.Kind = encode.Kind(name); name {
 	case "csv":
@@ -101,6 +115,14 @@ func (o *writeOptions) planFormat(plan *component.Plan) (f encode.Format) {
 	return f
 }
 
+// written returns the fields that are written of an input's tuples.
+func (o *writeOptions) written(in component.Input) []string {
+	if len(o.fields) > 0 {
+		return option.Texts(o.fields)
+	}
+	return in.Fields
+}
+
 func allKnown(inputs []component.Input) bool {
 	return len(inputs) > 0 && !slices.ContainsFunc(inputs, func(in component.Input) bool { return in.Unknown })
 }
@@ -110,11 +132,13 @@ func (o *writeOptions) chooseFormat(plan *component.Plan) string {
 	if o.path != nil && !o.unsoundFormat {
 		extension = strings.ToLower(filepath.Ext(o.path.Text))
 	}
-	several := slices.IndexFunc(plan.Inputs, func(in component.Input) bool { return len(in.Fields) > 1 })
+	several := slices.IndexFunc(plan.Inputs, func(in component.Input) bool { return len(o.written(in)) > 1 })
 	switch {
 	case o.formatName != nil:
-		if o.formatName.Text == "lines" && several >= 0 {
-			plan.Problem(o.formatName, `Use "jsonl", or emit one field.`, `"lines" writes a lone field, but %s emits %d`,
+		if o.formatName.Text == "lines" && len(o.fields) > 1 {
+			plan.Problem(o.formatName, `Use "jsonl", or name one field.`, `"lines" writes a lone field, but "fields" has %d`, len(o.fields))
+		} else if o.formatName.Text == "lines" && several >= 0 {
+			plan.Problem(o.formatName, `Use "jsonl", or choose one with "fields".`, `"lines" writes a lone field, but %s emits %d`,
 				plan.Inputs[several], len(plan.Inputs[several].Fields))
 		}
 		return o.formatName.Text
@@ -124,7 +148,7 @@ func (o *writeOptions) chooseFormat(plan *component.Plan) string {
 		if several < 0 {
 			return "lines"
 		}
-		plan.Warn(o.path, `Add "format": "jsonl" to say so.`, "it writes JSON Lines, because its input has several fields")
+		plan.Warn(o.path, `Add "format": "jsonl" to say so, or choose one with "fields".`, "it writes JSON Lines, because its input has several fields")
 	}
 	return "jsonl"
 }

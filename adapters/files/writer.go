@@ -18,27 +18,36 @@ type writer struct {
 	layouts []rowLayout // By input.
 	stream  *os.File
 	marked  bool
+	namer   *namer // For a path with times or fields.
 
-	buffer, sortKey []byte
+	buffer, sortKey, row []byte
 }
 
 // A rowLayout makes rows of the tuples of one input.
 type rowLayout struct {
 	*encode.Encoder
-	row     []tuple.Value // A column that the input lacks stays null.
-	columns []int         // By field.
+	row    []tuple.Value // A column that the input lacks stays null.
+	places []fieldPlace
 }
+
+// A fieldPlace says which column a field goes to.
+type fieldPlace struct{ field, column int }
 
 func newWriter(d *writeDefinition, task component.Task) *writer {
 	w := &writer{writeDefinition: d, task: task}
+	if d.paths != nil {
+		w.namer = newNamer(d.paths)
+	}
 	for _, input := range d.inputs {
 		format := d.format
 		if d.sink.IsText() && format.Kind != encode.CSV { // Each line can have fields of its own.
-			format.Columns = input.Fields
+			format.Columns = d.written(input)
 		}
 		layout := rowLayout{Encoder: encode.NewEncoder(format), row: slices.Repeat([]tuple.Value{tuple.AppendNull(nil)}, len(format.Columns))}
-		for _, field := range input.Fields {
-			layout.columns = append(layout.columns, slices.Index(format.Columns, field))
+		for field, name := range input.Fields {
+			if column := slices.Index(format.Columns, name); column >= 0 {
+				layout.places = append(layout.places, fieldPlace{field, column})
+			}
 		}
 		w.layouts = append(w.layouts, layout)
 	}
@@ -61,7 +70,10 @@ func (w *writer) openStream() (err error) {
 }
 
 func (w *writer) Process(_ context.Context, in tuple.Batch) error {
-	w.buffer = w.buffer[:0]
+	if w.buffer = w.buffer[:0]; w.namer != nil {
+		w.postNamed(&in)
+		return nil
+	}
 	component.Steps(w.task, &in, func(row int) error {
 		extended, err := w.appendRow(w.buffer, &in, row)
 		if err == nil {
@@ -84,10 +96,27 @@ func (w *writer) Process(_ context.Context, in tuple.Batch) error {
 	return nil
 }
 
+// postNamed posts each row with the name of its file.
+func (w *writer) postNamed(in *tuple.Batch) {
+	now := w.task.Now()
+	component.Steps(w.task, in, func(row int) error {
+		name, err := w.namer.name(in, row, now)
+		if err == nil {
+			w.row, err = w.appendRow(w.row[:0], in, row)
+		}
+		if err == nil {
+			w.buffer = sink.AppendNamed(w.buffer, name, w.row)
+			w.suggestBOM(w.task.Log(), w.row)
+		}
+		return err
+	})
+	w.task.Post(w.buffer)
+}
+
 func (w *writer) appendRow(dst []byte, in *tuple.Batch, row int) ([]byte, error) {
 	layout := &w.layouts[in.Input]
-	for field, column := range layout.columns {
-		layout.row[column] = in.Value(row, field)
+	for _, at := range layout.places {
+		layout.row[at.column] = in.Value(row, at.field)
 	}
 	if w.sink.IsText() {
 		return layout.AppendRow(dst, layout.row)

@@ -122,7 +122,7 @@ func (s *Sink) settleRename() (err error) {
 func (s *Sink) renamed(r *rename) error {
 	next := s.ledger.progress
 	next.Renaming, next.Spooled = nil, next.Spooled-r.SpoolBytes
-	if s.ledger.dropped += r.SpoolBytes; r.SpoolBytes > 0 {
+	if s.ledger.dropped.Add(r.SpoolBytes); r.SpoolBytes > 0 {
 		next.SpoolStart = r.SpoolEnd
 	}
 	if r.Part != nil {
@@ -132,10 +132,10 @@ func (s *Sink) renamed(r *rename) error {
 	}
 	return s.ledger.commit(next, func(batch *pebble.Batch) (err error) {
 		if r.Part != nil {
-			err = r.Part.record(batch)
+			err = s.ledger.record(batch, r.Part)
 		}
 		if r.SpoolBytes > 0 && err == nil {
-			err = batch.DeleteRange(s.ledger.SpoolStart, r.SpoolEnd, nil)
+			err = s.ledger.unspool(batch, r.SpoolEnd)
 		}
 		return err
 	})

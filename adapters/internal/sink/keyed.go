@@ -82,10 +82,10 @@ func (s *Sink) storeKeyed(number uint64, data []byte) error {
 		}
 	}
 	return s.ledger.commit(next, func(batch *pebble.Batch) error {
-		key, value := []byte{spaceKeyed}, binary.AppendUvarint(nil, uint64(layout))
-		start := len(value)
+		key, value := s.ledger.key(spaceKeyed), binary.AppendUvarint(nil, uint64(layout))
+		keyStart, valueStart := len(key), len(value)
 		for _, e := range entries {
-			key, value = append(key[:1], e.key...), append(value[:start], e.row...)
+			key, value = append(key[:keyStart], e.key...), append(value[:valueStart], e.row...)
 			if err := batch.Set(key, value, nil); err != nil {
 				return err
 			}

@@ -18,15 +18,21 @@ import (
 type Rotation struct {
 	Size  int64
 	Every time.Duration
+	// Bare says that names have no extension, whatever dots a field's value has put in them.
+	Bare bool
 }
 
-func (r Rotation) isOn() bool { return r != Rotation{} }
+// IsOn reports whether files are rotated at all.
+func (r Rotation) IsOn() bool { return r.Size > 0 || r.Every > 0 }
 
 func (r Rotation) most() int64 { return cmp.Or(r.Size, math.MaxInt64) }
 
 // Name returns the path of a rotated file. period is the start of its time, in epoch seconds.
 func (r Rotation) Name(path string, period int64, number int) string {
-	extension := filepath.Ext(path)
+	var extension string
+	if !r.Bare {
+		extension = filepath.Ext(path)
+	}
 	stem := strings.TrimSuffix(path, extension)
 	if r.Every > 0 {
 		stem += time.Unix(period, 0).UTC().Format("-20060102T150405Z")
@@ -34,13 +40,15 @@ func (r Rotation) Name(path string, period int64, number int) string {
 	return fmt.Sprintf("%s-%06d%s", stem, number, extension)
 }
 
-// A part is one of a series of rotated files.
+// A part is one of a series of rotated files, or the only file of a series that does not rotate.
 type part struct {
 	Name   string // Without the folder, which may be moved.
 	Period int64
 	Number int
 	Form   string
 	fingerprint
+	// Shared says that it holds something that is not ours, and Unended that this lacks its last newline.
+	Shared, Unended bool
 }
 
 // A fingerprint tells a file that we wrote from one that has taken its name or been changed.
@@ -87,8 +95,8 @@ func (s *Sink) tailPrint(path string) (fingerprint, error) {
 	return fingerprint{size, xxh3.Hash(tail)}, err
 }
 
-// appendRotating deals a delivery out to files. The ledger names each piece before it is written.
-func (s *Sink) appendRotating(number uint64, data []byte) error {
+// appendText deals a delivery out to files. The ledger names each piece before it is written.
+func (s *Sink) appendText(number uint64, data []byte) error {
 	for s.ledger.Delivered < number {
 		resumed := s.ledger.Adding > 0
 		if !resumed {
@@ -100,6 +108,8 @@ func (s *Sink) appendRotating(number uint64, data []byte) error {
 		piece := data[next.Taken : next.Taken+next.Adding]
 		if next.Newest.Size == 0 {
 			piece = slices.Concat(s.Format.Header(), piece)
+		} else if next.Newest.Unended {
+			piece, next.Newest.Unended = slices.Concat([]byte{'\n'}, piece), false
 		}
 		path := s.beside(next.Newest.Name)
 		written, err := s.appendPiece(path, next.Newest.Size, piece, resumed)
@@ -114,19 +124,27 @@ func (s *Sink) appendRotating(number uint64, data []byte) error {
 		if next.Taken, next.Adding = next.Taken+next.Adding, 0; next.Taken == len(data) {
 			next.Delivered, next.Taken = number, 0
 		}
-		if err := s.ledger.commit(next, next.Newest.record); err != nil {
+		if err := s.ledger.commit(next, func(batch *pebble.Batch) error { return s.ledger.record(batch, &next.Newest) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p part) record(batch *pebble.Batch) error {
-	return setEncoded(batch, append([]byte{spaceParts}, p.Name...), p.fingerprint)
+// record notes what a file must be like for it to be removed. A shared one never is.
+func (l *ledger) record(batch *pebble.Batch, p *part) error {
+	ours := p.fingerprint
+	if p.Shared {
+		ours = fingerprint{Size: -1}
+	}
+	return setEncoded(batch, append(l.key(spaceParts), p.Name...), ours)
 }
 
 // choosePiece notes in the ledger how much of rows goes to which file.
 func (s *Sink) choosePiece(rows []byte) (err error) {
+	if !s.Rotation.IsOn() {
+		return s.chooseEnd(rows)
+	}
 	next, period := s.ledger.progress, s.period()
 	if newest := next.Newest; newest.Form == s.form() && s.Rotation.Name(s.Path, period, newest.Number) == s.beside(newest.Name) {
 		now, err := s.tailPrint(s.beside(newest.Name))
@@ -169,7 +187,7 @@ func (s *Sink) removeParts() error {
 	if err := s.settleRename(); err != nil {
 		return err
 	}
-	if s.ledger.Adding > 0 { // A crash came while it was being written.
+	if s.ledger.Adding > 0 && !s.ledger.Newest.Shared { // A crash came while it was being written.
 		if err := s.remove(s.beside(s.ledger.Newest.Name)); err != nil {
 			return err
 		}
@@ -179,10 +197,13 @@ func (s *Sink) removeParts() error {
 		if err := msgpack.Unmarshal(value, &ours); err != nil {
 			return err
 		}
-		path := s.beside(string(key[1:]))
+		path := s.beside(string(key[len(s.ledger.key(spaceParts)):]))
 		switch now, err := s.tailPrint(path); {
 		case err != nil || now.Size < 0:
 			return err
+		case ours.Size < 0:
+			s.Log.Warn(s.Prefix + path + " is kept, because it also holds what this bolt did not write")
+			return nil
 		case now != ours:
 			s.Log.Warn(s.Prefix + path + " is kept, because it is no longer as it was written")
 			return nil

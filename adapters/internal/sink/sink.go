@@ -3,7 +3,8 @@
 // Text is appended, and after a crash the file shows how much of it arrived. A Parquet
 // file, or one with a row for each key, is written under a hidden name and then renamed,
 // and the hidden name shows whether that happened. What is not yet in a file, and which
-// files are ours, is kept in a ledger in the component's own folder.
+// files are ours, is kept in a ledger in the component's own folder. Each path that a
+// template gives is a series with records of its own, and is written in the same ways.
 package sink
 
 import (
@@ -30,13 +31,16 @@ type Options struct {
 	Rotation     Rotation
 	Refresh      time.Duration // The least time between rewrites of one file.
 
+	// Lanes are set if rows name their files, which are then beside Path or below that. One file is written through each at a time.
+	Lanes []filesystem.FS
+
 	Folder string
 	Log    *slog.Logger
 	Now    func() time.Time
 }
 
 // A Sink is a component.Outbox for all that is more than appending to one file. Its deliveries are
-// text if that rotates, and otherwise what AppendRow or AppendKeyed made. It is for one goroutine.
+// text, or what AppendRow or AppendKeyed made; with Lanes, each within AppendNamed. It is for one goroutine.
 type Sink struct {
 	Options
 	// Once puts off rewriting a file until the run ends.
@@ -50,23 +54,33 @@ type Sink struct {
 
 // HasLedger reports whether the output needs a Sink.
 func (o *Options) HasLedger() bool {
-	return o.Keyed || o.Rotation.isOn() || o.Format.Kind == encode.Parquet
+	return o.Keyed || o.Lanes != nil || o.Rotation.IsOn() || o.Format.Kind == encode.Parquet
 }
 
 // IsText reports whether tasks post rows as they will be in the file.
 func (o *Options) IsText() bool { return !o.Keyed && o.Format.Kind != encode.Parquet }
 
+const namedForm = " in files that a template names"
+
 // form describes the options that give posted data its meaning.
 func (o *Options) form() string {
+	series := "rotating"
+	if !o.Rotation.IsOn() {
+		series = "growing"
+	}
 	switch f := o.Format; {
+	case o.Lanes != nil:
+		each := *o
+		each.Lanes = nil
+		return each.form() + namedForm
 	case o.Keyed:
 		return fmt.Sprintf("rows of %q by the key %q", f.Columns, o.Key)
 	case f.Kind == encode.CSV:
-		return fmt.Sprintf("rotating CSV of %q, separated by %q", f.Columns, f.Separator)
+		return fmt.Sprintf("%s CSV of %q, separated by %q", series, f.Columns, f.Separator)
 	case f.Kind == encode.Parquet:
 		return fmt.Sprintf("Parquet of %q", f.Columns)
 	default:
-		return "rotating " + string(f.Kind)
+		return series + " " + string(f.Kind)
 	}
 }
 
@@ -98,12 +112,22 @@ func (s *Sink) Deliver(encodedMark, data []byte) error {
 	switch {
 	case !s.HasLedger() || m.Form != s.form():
 		return unwritten(m.Form)
-	case s.Keyed:
-		return s.storeKeyed(m.Number, data)
-	case s.IsText():
-		return s.appendRotating(m.Number, data)
+	case s.Lanes != nil:
+		return s.deliverNamed(m.Number, data)
 	}
-	return s.spool(m.Number, data)
+	return s.take(m.Number, data)
+}
+
+func (s *Sink) take(number uint64, data []byte) error {
+	switch {
+	case number <= s.ledger.Delivered:
+		return nil
+	case s.Keyed:
+		return s.storeKeyed(number, data)
+	case s.IsText():
+		return s.appendText(number, data)
+	}
+	return s.spool(number, data)
 }
 
 func unwritten(form string) error {
@@ -124,8 +148,8 @@ func (s *Sink) Check() error {
 	if s.ledger.Spooled > 0 && s.ledger.SpoolForm != s.form() {
 		return unwritten(s.ledger.SpoolForm)
 	}
-	var err error
-	if s.HasLedger() {
+	err := s.checkWaiting()
+	if err == nil && s.HasLedger() {
 		err = s.checkPlace()
 	}
 	s.checked = err == nil
@@ -133,7 +157,7 @@ func (s *Sink) Check() error {
 }
 
 func (s *Sink) checkPlace() error {
-	if info, err := s.Disk.Stat(s.Path); err == nil && info.IsDir() {
+	if info, err := s.Disk.Stat(s.Path); err == nil && info.IsDir() && s.Lanes == nil {
 		return fmt.Errorf("%s is a folder. Name a file inside it", s.Prefix+s.Path)
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -141,7 +165,7 @@ func (s *Sink) checkPlace() error {
 	if err := s.beginDraft(); err != nil {
 		return err
 	}
-	if err := s.Disk.Remove(s.draftPath()); err != nil || s.Rotation.isOn() || s.Keyed && s.wroteHere() {
+	if err := s.Disk.Remove(s.draftPath()); err != nil || s.Rotation.IsOn() || s.Lanes != nil || s.Keyed && s.wroteHere() {
 		return err
 	}
 	if s.Format.Kind == encode.Parquet {
@@ -159,7 +183,9 @@ func (s *Sink) Publish(ctx context.Context, ending bool) (again time.Time, err e
 	if err := s.settleRename(); err != nil {
 		return again, err
 	}
-	if s.Rotation.isOn() {
+	if s.Lanes != nil {
+		return s.publishNamed(ctx, ending)
+	} else if s.Rotation.IsOn() {
 		return s.publishParts(ctx, ending)
 	}
 	return s.publishWhole(ctx, ending)
@@ -171,14 +197,14 @@ func (s *Sink) Reset() error {
 		if err := s.open(); err != nil {
 			return err
 		}
-		if err := errors.Join(s.removeParts(), s.Close()); err != nil {
+		if err := errors.Join(s.removeParts(), s.removeNamed(), s.Close()); err != nil {
 			return err
 		}
 		if err := discardLedger(s.Folder); err != nil {
 			return err
 		}
 	}
-	if !s.HasLedger() || s.Rotation.isOn() {
+	if !s.HasLedger() || s.Rotation.IsOn() || s.Lanes != nil {
 		return nil
 	}
 	return s.remove(s.Path)

@@ -31,7 +31,7 @@ func (s *Sink) spool(number uint64, data []byte) error {
 	}
 	next.Delivered, next.Spooled, next.SpoolForm = number, next.Spooled+int64(len(data)), s.form()
 	chunkBytes := int(min(256<<10, s.Rotation.most()/16))
-	prefix := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64([]byte{spaceSpool}, number), uint64(s.period()))
+	prefix := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(s.ledger.key(spaceSpool), number), uint64(s.period()))
 	return s.ledger.commit(next, func(batch *pebble.Batch) error {
 		r := tuple.NewReader(data)
 		for start := 0; r.Len() > 0; {
@@ -49,10 +49,20 @@ func (s *Sink) spool(number uint64, data []byte) error {
 
 // spoolEnd returns a key between the rows that have been delivered and any that will be.
 func (s *Sink) spoolEnd() []byte {
-	return binary.BigEndian.AppendUint64([]byte{spaceSpool}, s.ledger.Delivered+1)
+	return binary.BigEndian.AppendUint64(s.ledger.key(spaceSpool), s.ledger.Delivered+1)
 }
 
-func periodOf(spoolKey []byte) int64 { return int64(binary.BigEndian.Uint64(spoolKey[9:])) }
+// unspool deletes the rows before the key end. Each deleted range slows all later reads, so the many named series go key by key.
+func (l *ledger) unspool(batch *pebble.Batch, end []byte) error {
+	if l.series == "" {
+		return batch.DeleteRange(l.SpoolStart, end, nil)
+	}
+	return l.between(l.SpoolStart, end, func(key, _ []byte) error { return batch.Delete(key, nil) })
+}
+
+func periodOf(spoolKey []byte) int64 {
+	return int64(binary.BigEndian.Uint64(spoolKey[len(spoolKey)-16:]))
+}
 
 // spooledRows gives the rows before the key end.
 func (s *Sink) spooledRows(ctx context.Context, end []byte) encode.Rows {
