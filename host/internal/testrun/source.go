@@ -120,6 +120,8 @@ func (s *session) redirect(bolt string, path *option.Value, folders map[string]s
 		target, name = bolt, "stdout"
 	} else if strings.HasSuffix(path.Text, "/") || name == ".." {
 		name = "."
+	} else if at := strings.IndexAny(path.Text, "%{"); at >= 0 { // The folders that times and fields name are part of the result.
+		name = strings.TrimPrefix(filepath.Clean("/"+path.Text[strings.LastIndex(path.Text[:at], "/")+1:]), "/")
 	}
 	if folders[target] == "" {
 		folders[target] = filepath.Join(s.work, "written", strconv.Itoa(len(folders)))

@@ -72,6 +72,13 @@ def test_nothing_in_the_project_is_touched(tmp_path, monkeypatch):
     assert listing(tmp_path) == before
 
 
+def test_files_have_the_folders_that_times_and_fields_name():
+    writing = {"path": "hdfs:///logs/%Y/{host}.log", "time": "at", "fields": "host"}
+    topology = {"bolts": {"save": {"use": "write", "inputs": ["in"], "with": writing}}}
+    result = testing.run(topology, {"in": [{"at": "2024-03-01", "host": "web"}]})
+    assert result.files("save") == {"2024/web.log": b"web\n"}
+
+
 def test_hdfs_is_not_read(examples):
     variables = {"LOG": "hdfs://127.0.0.1:1/log"}
     with pytest.raises(testing.TopologyError, match="a test reads no outside store"):

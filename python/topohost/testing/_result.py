@@ -153,7 +153,8 @@ class Result:
     def _read_files(self) -> None:
         for name, component in self._components.items():
             if folder := component.get("folder"):
-                self._files[name] = {p.name: p.read_bytes() for p in sorted(Path(folder).iterdir())}
+                paths = sorted(p for p in Path(folder).rglob("*") if p.is_file())
+                self._files[name] = {str(p.relative_to(folder)): p.read_bytes() for p in paths}
 
 
 def hashable(value: Any) -> Any:
