@@ -27,9 +27,10 @@ type layout struct {
 
 // Declare lists the options.
 func (e *Encoding) Declare(spec *option.Spec) {
+	e.format = Text // A Default would be noted as given.
 	spec.Any(&e.value, "value", "The field to send, or a list of fields to send as a JSON object.").Shaped(option.SomeNames()).
 		Otherwise("a lone field, or else an object of all")
-	spec.String(&e.format, "format", "How a single field is written.").OneOf(Text, Bytes, JSON).Default(Text).Note(&e.formatGiven).
+	spec.String(&e.format, "format", "How a single field is written.").OneOf(Text, Bytes, JSON).Note(&e.formatGiven).
 		More(`"text" and "bytes" both send text and bytes as they are, and other values as JSON. "json" puts text in quotes too.`)
 }
 
