@@ -1,0 +1,162 @@
+package redis
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	goredis "github.com/redis/go-redis/v9"
+)
+
+const (
+	// A page grows to about pageBytes once its entries are seen to be small.
+	firstPageEntries, maxPageEntries = 4, 2000
+	pageBytes                        = 1 << 20
+	// longestBlock is how long a read waits for an entry. A server that is silent for much longer counts as down.
+	longestBlock = time.Second
+)
+
+// A page is the next entries of a stream, and its summary at that same moment.
+type page struct {
+	summary
+	entries []entry
+	err     error // In place of those.
+}
+
+type entry struct {
+	id     entryID
+	text   string // The ID as Redis spells it.
+	fields []any  // Names and values, all strings.
+}
+
+// A follower reads one stream ahead of its spout, on a goroutine of its own.
+type follower struct {
+	client     *client
+	key        string
+	after, end entryID
+	pages      chan page
+	wake       func()
+}
+
+func (f *follower) run(ctx context.Context) {
+	count, pause := firstPageEntries, time.Duration(0)
+	var earlier *summary
+	for ctx.Err() == nil {
+		p := f.read(ctx, count)
+		if p.err != nil || len(p.entries) > 0 || earlier == nil || *earlier != p.summary { // An idle topology stays asleep.
+			select {
+			case f.pages <- p:
+				f.wake()
+			case <-ctx.Done():
+			}
+		}
+		if earlier = &p.summary; p.err != nil {
+			// The page may have been too large to arrive in time.
+			earlier, count, pause = nil, 1, min(max(2*pause, 50*time.Millisecond), time.Second)
+			sleep(ctx, pause)
+			continue
+		}
+		if pause = 0; len(p.entries) > 0 {
+			f.after, count = p.entries[len(p.entries)-1].id, p.nextCount(count)
+		}
+		if f.reachesEnd(&p) {
+			return
+		} else if len(p.entries) == 0 || f.after == p.last {
+			f.awaitEntry(ctx)
+		}
+	}
+}
+
+// reachesEnd reports whether a page is the last of a run under --once.
+func (f *follower) reachesEnd(p *page) bool {
+	return f.end != lastID && (len(p.entries) == 0 || p.entries[len(p.entries)-1].id == f.end)
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}
+
+func (p *page) nextCount(count int) int {
+	size := 1
+	for _, e := range p.entries {
+		for _, text := range e.fields {
+			size += 32 + len(text.(string))
+		}
+	}
+	return min(max(count, 4*len(p.entries)), maxPageEntries, 1+pageBytes*len(p.entries)/size)
+}
+
+// awaitEntry leaves the entry for read, which also sees whether any before it was trimmed.
+func (f *follower) awaitEntry(ctx context.Context) {
+	err := f.client.XRead(ctx, &goredis.XReadArgs{Streams: []string{f.key, f.after.String()}, Count: 1, Block: longestBlock}).Err()
+	if err != nil && !errors.Is(err, goredis.Nil) {
+		sleep(ctx, 50*time.Millisecond) // If it lasts, read says why.
+	}
+}
+
+func (f *follower) read(ctx context.Context, count int) (p page) {
+	both := f.client.TxPipeline()
+	info := both.Do(ctx, "XINFO", "STREAM", f.key)
+	entries := both.Do(ctx, "XRANGE", f.key, "("+f.after.String(), f.end.String(), "COUNT", count)
+	_, err := both.Exec(ctx)
+	if isReply(err, "no such key") {
+		return page{}
+	} else if err == nil {
+		if p.summary, err = parseSummary(info); err == nil {
+			p.entries, err = parseEntries(entries.Val())
+		}
+	}
+	if isReply(err, "EXECABORT") {
+		err = cmp.Or(info.Err(), entries.Err(), err)
+	}
+	if err != nil {
+		return page{err: f.client.unavailable(ctx, aboutStream(f.key, err))}
+	}
+	return p
+}
+
+func aboutStream(key string, err error) error {
+	if isReply(err, "WRONGTYPE") {
+		return wrongType(key, streamType)
+	}
+	return err
+}
+
+func parseSummary(reply *goredis.Cmd) (s summary, err error) {
+	info, err := reply.Slice()
+	if isReply(err, "no such key") {
+		return s, nil
+	} else if err != nil {
+		return s, err
+	}
+	var counted bool
+	if s.added, counted = member(info, "entries-added").(int64); !counted {
+		return s, errors.New("reading streams needs Redis 7 or later")
+	}
+	s.length, _ = member(info, "length").(int64)
+	s.first, _ = parseID(fmt.Sprint(member(info, "recorded-first-entry-id")))
+	s.last, _ = parseID(fmt.Sprint(member(info, "last-generated-id")))
+	return s, nil
+}
+
+func parseEntries(reply any) ([]entry, error) {
+	items, _ := reply.([]any)
+	entries := make([]entry, len(items))
+	for i, item := range items {
+		e, ok := &entries[i], false
+		if pair, _ := item.([]any); len(pair) == 2 {
+			e.text, _ = pair[0].(string)
+			e.fields, _ = pair[1].([]any)
+			e.id, ok = parseID(e.text)
+		}
+		if !ok {
+			return nil, fmt.Errorf("it sent %.100v for an entry", item)
+		}
+	}
+	return entries, nil
+}
