@@ -3,13 +3,11 @@ package files
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 
 	"github.com/topohost/topohost/adapters/internal/encode"
 	"github.com/topohost/topohost/adapters/internal/sink"
@@ -170,14 +168,7 @@ func (o *writeOptions) planTypes(plan *component.Plan, columns []string) []encod
 }
 
 func declareRotation(spec *option.Spec, r *sink.Rotation) {
-	spec.Func("size", "The most that one file holds.", func(v *option.Value) error {
-		size, err := humanize.ParseBytes(v.Text)
-		if err != nil || size == 0 || size > math.MaxInt64 {
-			return fmt.Errorf(`must be a size such as "500KB", "100MB" or "1GiB", not %s`, v)
-		}
-		r.Size = int64(size)
-		return nil
-	}).Shaped(option.Either(option.Shape{Kind: option.String, Offers: []string{"500KB", "100MB", "1GiB"}}, option.Shape{Kind: option.Number}).Called("size")).
+	spec.Size(&r.Size, "size", "The most that one file holds.").
 		More(`It is in bytes, or has a unit such as "KB", "MB" or "GiB".`)
 	spec.Duration(&r.Every, time.Second, "every", "How long one file is written to.")
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 // A Spec is the set of options that one object may have.
@@ -161,6 +163,18 @@ func (s *Spec) Seconds(to *time.Duration, name, doc string) *Option {
 		return nil
 	}).Shaped(Shape{Kind: Number, Noun: "seconds", Least: 0.001, Most: math.MaxInt32}).
 		presetTo(strconv.FormatFloat(to.Seconds(), 'f', -1, 64), *to > 0)
+}
+
+// Size declares a number of bytes, which may have a unit.
+func (s *Spec) Size(to *int64, name, doc string) *Option {
+	return s.Func(name, doc, func(v *Value) error {
+		size, err := humanize.ParseBytes(v.Text)
+		if err != nil || size == 0 || size > math.MaxInt64 {
+			return wrong(`a size such as "500KB", "100MB" or "1GiB"`, v)
+		}
+		*to = int64(size)
+		return nil
+	}).Shaped(Either(Shape{Kind: String, Offers: []string{"500KB", "100MB", "1GiB"}}, Shape{Kind: Number}).Called("size"))
 }
 
 // Duration declares a length of time, with its unit, that is at least least.
