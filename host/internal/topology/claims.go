@@ -54,7 +54,9 @@ func (l *loader) checkClaims() {
 	owners := map[string]string{}
 	for _, n := range l.Nodes {
 		for _, claim := range n.Claims {
-			if other, taken := owners[claim]; taken {
+			if other, taken := owners[claim]; taken && n.IsSpout {
+				n.Problem(n.At, "Several bolts can read one spout.", "spout %q reads %s too", other, claim)
+			} else if taken {
 				n.Problem(n.At, "Give one bolt both inputs.", "bolt %q writes %s too", other, claim)
 			}
 			owners[claim] = n.Name
