@@ -136,6 +136,9 @@ type Plan struct {
 	Language string
 	// Concurrency is how many tuples a task can work on at once, if more than one.
 	Concurrency int
+	// Listens says that a spout stores what it is sent while Next is not called. It is then
+	// opened before the output of an earlier run is delivered, which may have to wait for a server.
+	Listens bool
 	// Prints says that the component writes to standard output.
 	Prints bool
 }

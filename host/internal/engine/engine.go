@@ -198,13 +198,22 @@ func (e *Engine) Run(ctx context.Context) error {
 }
 
 func (e *Engine) process(ctx context.Context) error {
-	if err := e.redeliver(ctx); err != nil {
-		return err
-	}
 	e.group, e.running = errgroup.WithContext(ctx)
+	later := slices.DeleteFunc(slices.Clone(e.tasks), func(t *task) bool { return t.node.Listens })
 	e.opened.Add(len(e.tasks) + len(e.requests.tasks()))
+	for _, t := range e.spouts {
+		if t.node.Listens {
+			e.launch(e.running, t)
+		}
+	}
+	if err := e.redeliver(e.running); err != nil {
+		e.group.Go(func() error { return err }) // Unless a spout has failed first.
+		<-e.running.Done()
+		e.opened.Add(-len(later) - len(e.requests.tasks()))
+		return e.group.Wait()
+	}
 	defer e.serveRequests()()
-	for _, t := range e.tasks {
+	for _, t := range later {
 		e.launch(e.running, t)
 	}
 	e.group.Go(e.admitRequests)
