@@ -25,6 +25,9 @@ func (s *session) adapt() error {
 		case !s.Parallel && !slices.ContainsFunc(n.Edges, countsTasks):
 			n.Parallelism = 1
 		}
+		if !n.IsSpout && s.Catalog.Sinks[n.Use()] != nil {
+			silence(n)
+		}
 		if n.Revises && n.IsBuiltin() {
 			if _, isOutbox := n.Definition.(component.Outbox); !isOutbox {
 				n.Definition = oneByOne{n.Definition.(component.BoltDefinition)}
@@ -46,6 +49,19 @@ func (s *session) takeOver(n *topology.Node) {
 	g := &givenSpout{plan: &n.Plan, source: tuple.Source{Spout: n.Name}, progressed: s.watchdog.reset}
 	s.spouts[n.Name], n.Definition, n.Parallelism = g, g, 1
 }
+
+// A silentSink takes the place of one that would send to a server. The test has what it received.
+type silentSink struct{ component.Definition }
+
+func silence(n *topology.Node) {
+	if closer, ok := n.Definition.(io.Closer); ok {
+		_ = closer.Close() // It was only planned.
+	}
+	n.Definition = silentSink{n.Definition}
+}
+
+func (s silentSink) OpenBolt(context.Context, component.Task) (component.Bolt, error) { return s, nil }
+func (silentSink) Process(context.Context, tuple.Batch) error                         { return nil }
 
 // mostOneByOne is how many tuples a task takes singly. Beyond that, speed matters more.
 const mostOneByOne = 10_000

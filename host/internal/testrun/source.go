@@ -76,6 +76,9 @@ func rebase(v *option.Value, from, to string) {
 func (s *session) confineSpout(r option.Reporter, spout option.Member) {
 	body := spout.Value
 	columns, given := s.Given[spout.Key.Text]
+	if kindOf(body) == "stdin" && !given {
+		r.Problem(spout.Key, "Give the spout an input.", "a test has no standard input")
+	}
 	if kindOf(body) == "files" {
 		if path := body.Get("with").Get("path"); path != nil && strings.Contains(path.Text, "://") && !strings.HasPrefix(path.Text, "file:") {
 			if !given {
