@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/drpc"
@@ -53,10 +52,8 @@ func Serve(o ServeOptions) (*Server, error) {
 	secret.Add(o.Token)
 	certificate, err := listen.LoadTLS(o.CertFile, o.KeyFile)
 	access := listen.Access{Token: o.Token, TLS: certificate, ToSetToken: "start the host with TOPOHOST_TOKEN set"}
-	if certificate != nil {
-		if leaf := certificate.Certificates[0].Leaf; leaf != nil && time.Now().After(leaf.NotAfter) {
-			s.log.Warn(fmt.Sprintf("the certificate %s expired on %s, so clients will refuse it", o.CertFile, leaf.NotAfter.Format(time.DateOnly)))
-		}
+	if warning := listen.Expired(certificate, o.CertFile); warning != "" {
+		s.log.Warn(warning)
 	}
 	if err == nil && o.UI != "" {
 		s.UIURL, err = s.listen(access, "--ui", o.UI, "the UI and the API", s.answer)

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // A Mistake is a wrong address, token or certificate.
@@ -63,6 +64,16 @@ func LoadTLS(certFile, keyFile string) (*tls.Config, error) {
 	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
 }
 
+// Expired returns a warning if the certificate, which may be nil, is out of date.
+func Expired(config *tls.Config, certFile string) (warning string) {
+	if config == nil {
+		return ""
+	} else if leaf := config.Certificates[0].Leaf; leaf != nil && time.Now().After(leaf.NotAfter) {
+		return fmt.Sprintf("the certificate %s expired on %s, so clients will refuse it", certFile, leaf.NotAfter.Format(time.DateOnly))
+	}
+	return ""
+}
+
 // A Listener is a network address that is taken.
 type Listener struct {
 	net.Listener
@@ -72,6 +83,36 @@ type Listener struct {
 
 // Listen takes address, which is HOST:PORT or a port of 127.0.0.1. flag names it in errors. It is for the caller to ask Admits.
 func (a Access) Listen(flag, address string) (*Listener, error) {
+	wanted, err := a.check(flag, address)
+	if err != nil {
+		return nil, err
+	}
+	tcp, err := net.ListenTCP("tcp", wanted)
+	if err != nil {
+		return nil, explain(flag, address, err)
+	}
+	l := &Listener{Listener: limit(tcp, mostConnections()), Loopback: wanted.IP.IsLoopback()}
+	l.URL = "http://" + a.authority(address, tcp.Addr().(*net.TCPAddr))
+	if a.TLS != nil {
+		l.Listener, l.URL = tls.NewListener(l.Listener, a.TLS), "https"+l.URL[len("http"):]
+	}
+	return l, nil
+}
+
+// ListenUDP is Listen for datagrams, which have no TLS.
+func (a Access) ListenUDP(flag, address string) (*net.UDPConn, error) {
+	wanted, err := a.check(flag, address)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := net.ListenUDP("udp", (*net.UDPAddr)(wanted))
+	if err != nil {
+		return nil, explain(flag, address, err)
+	}
+	return conn, nil
+}
+
+func (a Access) check(flag, address string) (*net.TCPAddr, error) {
 	wanted, err := Resolve(address)
 	if err != nil {
 		return nil, &Mistake{fmt.Sprintf("%s %s: %v\nWrite HOST:PORT, such as 127.0.0.1:8080. Port 0 takes any that is free.", flag, address, err)}
@@ -80,18 +121,14 @@ func (a Access) Listen(flag, address string) (*Listener, error) {
 		return nil, &Mistake{fmt.Sprintf("%s %s can be reached from other machines, so it needs a token.\n"+
 			"Put one in TOPOHOST_TOKEN or give --token-file FILE, or listen on 127.0.0.1:%d.", flag, address, wanted.Port)}
 	}
-	tcp, err := net.ListenTCP("tcp", wanted)
+	return wanted, nil
+}
+
+func explain(flag, address string, err error) error {
 	if cause := new(os.SyscallError); errors.As(err, &cause) {
-		return nil, fmt.Errorf("%s %s: %w; choose another address, or port 0 for any that is free", flag, address, cause.Err)
-	} else if err != nil {
-		return nil, fmt.Errorf("%s %s: %w", flag, address, err)
+		return fmt.Errorf("%s %s: %w; choose another address, or port 0 for any that is free", flag, address, cause.Err)
 	}
-	l := &Listener{Listener: limit(tcp, mostConnections()), Loopback: wanted.IP.IsLoopback()}
-	l.URL = "http://" + a.authority(address, tcp.Addr().(*net.TCPAddr))
-	if a.TLS != nil {
-		l.Listener, l.URL = tls.NewListener(l.Listener, a.TLS), "https"+l.URL[len("http"):]
-	}
-	return l, nil
+	return fmt.Errorf("%s %s: %w", flag, address, err)
 }
 
 // Resolve reads an address as Listen does.

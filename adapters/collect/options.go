@@ -1,0 +1,56 @@
+package collect
+
+import (
+	"slices"
+	"time"
+
+	"github.com/topohost/topohost/adapters/internal/message"
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// The fields that "include" can add.
+const (
+	senderField   = "sender"
+	receivedField = "received"
+)
+
+// spoutOptions are those that every spout here has.
+type spoutOptions struct {
+	include     []*option.Value
+	channelSize int64
+	name        string
+}
+
+func (o *spoutOptions) declare(spec *option.Spec) {
+	extra := option.Words(senderField, receivedField)
+	spec.Names(&o.include, "include", `Fields to add at the end: "sender", its IP address, and "received", the time.`).
+		Shaped(option.Either(option.Shape{Kind: option.List, Items: &extra, Distinct: true}, extra).Called("names"))
+	spec.Size(&o.channelSize, "channel_size", "How much may wait on disk before senders are held back.").Default("1GiB").
+		More("See [the channel](collect.md#the-channel).")
+}
+
+// plan takes the fields of an event.
+func (o *spoutOptions) plan(plan *component.Plan, fields []string) {
+	o.name, plan.StateLayout = plan.Name, component.StateLayout{Kind: "msgpack", Key: []string{"of"}}
+	if plan.Parallelism > 1 || plan.Start.Running {
+		plan.Problem(plan.At, `Remove "parallelism"; the bolts can have it.`, "it has one channel, so it runs as one task that cannot be replaced")
+	}
+	for _, name := range o.include {
+		if extras := []string{senderField, receivedField}; !slices.Contains(extras, name.Text) {
+			plan.Problem(name, option.Suggest(name.Text, "It can include", extras), "it cannot include %s", name)
+		} else if slices.Contains(fields, name.Text) {
+			plan.Problem(name, "", "it has a field %s already", name)
+		}
+	}
+	plan.Emit(slices.Concat(fields, option.Texts(o.include))...)
+}
+
+// A decoder appends the fields of an event to out, or nothing if it fails.
+type decoder func(out *tuple.Builder, event []byte, sender string, received time.Time) error
+
+func decoderOf(decoding *message.Decoding) decoder {
+	d := decoding.NewDecoder()
+	return func(out *tuple.Builder, event []byte, _ string, _ time.Time) error { return d.Append(out, event) }
+}
