@@ -2,11 +2,14 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+import time
 import venv
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -46,6 +49,20 @@ class Bench:
         command: list[str | Path] = [self.topohost, "scan", table, "--state", self.state]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
             yield from map(json.loads, process.stdout or ())
+
+    @contextmanager
+    def serving(self, command: Sequence[str | Path], ready: str) -> Iterator[tuple[int, str]]:
+        """Run a server, and give its process and the group of `ready` once its log has that."""
+        log = self.output.with_suffix(".log")
+        with open(log, "w") as stderr, subprocess.Popen(command, stderr=stderr) as server:
+            try:
+                while not (found := re.search(ready, log.read_text(), re.DOTALL)):
+                    if server.poll() is not None:
+                        sys.exit(f"{command} has ended:\n{log.read_text()}")
+                    time.sleep(0.02)
+                yield server.pid, found[1]
+            finally:
+                server.terminate()
 
     def race(
         self, name: str, count: int, alone: Callable[[], float], hosted: Callable[[], float]

@@ -1,12 +1,8 @@
 """DRPC through one Python bolt, against the same function as a bare Go handler."""
 
 import json
-import re
 import subprocess
-import sys
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 from harness import HERE, Bench, spread
@@ -31,7 +27,9 @@ class Serving(Bench):
                 "DRPC through Python": self.command(EXCLAMATION, "--drpc", "0"),
             }
             for name, command in servers.items():
-                with self.serving(command) as (pid, url):
+                ready = r"serving DRPC at (\S+)\n" + ("" if command[0] == callers else ".*running ")
+                with self.serving(command, ready) as (pid, address):
+                    url = address + "/drpc/exclamation"
                     call(callers, pid, url, CONNECTIONS, seconds / 8)  # To warm up.
                     loaded.setdefault(name, []).append(
                         call(callers, pid, url, CONNECTIONS, seconds)
@@ -43,21 +41,6 @@ class Serving(Bench):
             print(f"{name}, {CONNECTIONS} connections: {rate} requests/s, {delays(rounds)}")
             print(f"  the server's CPU time for each: {cost} µs")
             print(f"  a lone request: {delays(lone[name])}")
-
-    @contextmanager
-    def serving(self, command: Sequence[str | Path]) -> Iterator[tuple[int, str]]:
-        """Run a server, and give its process and the function's URL once it can answer."""
-        log = self.output.with_suffix(".log")
-        ready = r"serving DRPC at (\S+)\n" + (".*running " if command[0] == self.topohost else "")
-        with open(log, "w") as stderr, subprocess.Popen(command, stderr=stderr) as server:
-            try:
-                while not (found := re.search(ready, log.read_text(), re.DOTALL)):
-                    if server.poll() is not None:
-                        sys.exit(f"{command} has ended:\n{log.read_text()}")
-                    time.sleep(0.02)
-                yield server.pid, found[1] + "/drpc/exclamation"
-            finally:
-                server.terminate()
 
 
 def call(callers: Path, server: int, url: str, connections: int, seconds: float) -> Figures:
