@@ -118,7 +118,7 @@ func (d *definition) planPath(plan *component.Plan) {
 		plan.Problem(d.path, "", "%v", err)
 	}
 	if info, err := os.Stat(d.source.path); d.path.Text == "-" || d.source.isLocal() && err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-		plan.Problem(d.path, "Redirect it to a file, which can be followed while it grows.",
+		plan.Problem(d.path, `Redirect it to a file, which can be followed while it grows, or pipe it to a "stdin" spout.`,
 			"%s is a pipe or a device, which could not be read again after a crash", d.path)
 	}
 	d.archiveFolder, d.badFolder = d.planFolder(d.archive, "the archive"), d.planFolder(d.badFiles, "the folder of bad files")
