@@ -67,6 +67,7 @@ type Plan struct {
 	Dir         string           // The folder of the topology file.
 	Config      *option.Value    // The topology's, overlaid with the component's.
 	Settings    Settings
+	Guarantee   string // The one that the topology asks for, as its file spells it, or "".
 	Inputs      []Input
 	Declared    []Stream // The file's "outputs", or nil.
 	Start       Start    `msgpack:"-"`
@@ -143,8 +144,8 @@ type Plan struct {
 	Prints bool
 }
 
-// A Start is for a spout that learns its fields from its input, in Prepare. If there is none
-// yet, it gives a warning and sets OutputsUnknown, and the topology is valid but is not run.
+// A Start describes the run that is starting. A spout may learn its fields from its input, in Prepare. If there is
+// none yet, it gives a warning and sets OutputsUnknown, and the topology is valid but is not run.
 type Start struct {
 	// Folder is what Task.Folder will return. It may not exist, and if Fresh it will be emptied.
 	Folder string

@@ -17,7 +17,7 @@ import (
 //go:embed *.pom.xml
 var poms embed.FS
 
-// Jars returns the folder with the jars of "hdfs" or "hbase", which Maven gets the first time. Their libraries clash, so each has its own.
+// Jars returns the folder with the jars of "hdfs", "hbase" or "kafka", which Maven gets the first time. Their libraries clash, so each has its own.
 func (c *Cluster) Jars(set string) (string, error) {
 	pom, err := poms.ReadFile(set + ".pom.xml")
 	if err != nil {

@@ -204,13 +204,13 @@ func (l *loader) numberTasks() {
 func (l *loader) prepare(ctx context.Context, o Options) {
 	var all sync.WaitGroup
 	for _, n := range l.Nodes {
+		if n.Guarantee = l.askedLevel(); o.Start != nil {
+			n.Start = o.Start(&n.Plan)
+		}
 		if preparer, ok := n.Definition.(component.Preparer); ok && n.sound {
 			tasks := 0
 			if o.ToRun {
 				tasks = n.Parallelism
-			}
-			if o.Start != nil {
-				n.Start = o.Start(&n.Plan)
 			}
 			all.Go(func() { n.sound = preparer.Prepare(ctx, &n.Plan, tasks) })
 		}

@@ -1,0 +1,87 @@
+package kafka
+
+import (
+	"context"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// These bound a task's memory. A larger batch of messages still comes, alone.
+const (
+	fetchBytes, partitionFetchBytes = 4 << 20, 1 << 20
+	maxUnpackedBytes                = 256 << 20
+)
+
+// A fetcher reads a fixed set of partitions. When the set or a position changes another takes its place, so no stale message can arrive.
+type fetcher struct {
+	client  *kgo.Client
+	fetched chan kgo.Fetches
+	cancel  func()
+}
+
+func newFetcher(c *cluster, partitions map[partitionID]*partition, wake func()) (*fetcher, error) {
+	offsets := map[string]map[int32]kgo.Offset{}
+	for id, p := range partitions {
+		if offsets[id.topic] == nil {
+			offsets[id.topic] = map[int32]kgo.Offset{}
+		}
+		offsets[id.topic][id.number] = kgo.NewOffset().At(p.next)
+	}
+	client, err := c.newClient(kgo.ConsumePartitions(offsets), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
+		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), // A transaction's end has an offset too.
+		kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxPartitionBytes(partitionFetchBytes), kgo.MaxDecompressBatchBytes(maxUnpackedBytes))
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	f := &fetcher{client, make(chan kgo.Fetches, 1), cancel}
+	go func() {
+		for ctx.Err() == nil {
+			select {
+			case f.fetched <- client.PollFetches(ctx):
+				wake()
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return f, nil
+}
+
+// take returns what has arrived, without waiting.
+func (f *fetcher) take() (partitions []kgo.FetchTopicPartition) {
+	if f != nil && len(f.fetched) > 0 {
+		(<-f.fetched).EachPartition(func(p kgo.FetchTopicPartition) { partitions = append(partitions, p) })
+	}
+	return partitions
+}
+
+func (f *fetcher) close() {
+	if f != nil {
+		f.cancel()
+		f.client.Close()
+	}
+}
+
+// skipGap returns the offset after those from next on that have no message, because of compaction or an aborted
+// transaction. A fetcher passes such a gap without a word, which matters if nothing follows it.
+func skipGap(ctx context.Context, client *kgo.Client, id partitionID, at extent, next int64) (int64, error) {
+	from := kmsg.NewFetchRequestTopicPartition()
+	from.Partition, from.FetchOffset, from.PartitionMaxBytes = id.number, next, partitionFetchBytes
+	request := kmsg.NewPtrFetchRequest()
+	request.ReplicaID, request.MaxBytes, request.IsolationLevel = -1, fetchBytes, 1
+	request.Topics = []kmsg.FetchRequestTopic{{Topic: id.topic, TopicID: at.topicID, Partitions: []kmsg.FetchRequestTopicPartition{from}}}
+	answer, err := request.RequestWith(ctx, client.Broker(int(at.leader)))
+	if err != nil {
+		return next, err
+	} else if len(answer.Topics) == 0 || len(answer.Topics[0].Partitions) == 0 {
+		return next, kerr.ErrorForCode(answer.ErrorCode)
+	}
+	options := kgo.ProcessFetchPartitionOpts{Offset: next, IsolationLevel: kgo.ReadCommitted(), Topic: id.topic, Partition: id.number}
+	found, after := kgo.ProcessFetchPartition(options, &answer.Topics[0].Partitions[0], kgo.DefaultDecompressor(), nil)
+	if found.Err != nil || len(found.Records) > 0 {
+		return next, found.Err
+	}
+	return max(next, after), nil
+}

@@ -1,0 +1,288 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+const (
+	// sessionTimeout is how long the partitions of a host that has died wait for it.
+	sessionTimeout = 15 * time.Second
+	// handOverTime is how long a rebalance waits for what was read to be finished.
+	handOverTime = 45 * time.Second
+)
+
+// A group is a spout's membership. Its client fetches nothing: it only learns which partitions are the spout's, and commits.
+type group struct {
+	*source
+	name, instance string
+	log            *slog.Logger
+	member, admin  *kgo.Client
+	leaving        context.Context
+	beginLeaving   func()
+	due            chan struct{}
+
+	committing sync.Mutex // Keeps commits in order. It comes before mu.
+
+	mu          sync.Mutex
+	current     *grant // Nil while the group rebalances.
+	since       time.Time
+	trouble     error
+	uncommitted map[partitionID]finished
+	wakers      []func()
+}
+
+// A grant is the partitions of one generation of the group.
+type grant struct {
+	partitions map[partitionID]bool
+	revoked    chan struct{}
+	holders    sync.WaitGroup
+}
+
+func (g *grant) release() { g.holders.Done() }
+
+func (g *grant) isRevoked() bool {
+	select {
+	case <-g.revoked:
+		return true
+	default:
+		return false
+	}
+}
+
+// finished is the offset up to which a partition is in a checkpoint.
+type finished struct {
+	topicID kadm.TopicID
+	offset  int64
+}
+
+func join(ctx context.Context, s *source, log *slog.Logger) (_ *group, err error) {
+	g := &group{
+		source: s, name: s.groupID.Text, instance: identity(s.plan), log: log, due: make(chan struct{}, 1),
+		since: time.Now(), uncommitted: map[partitionID]finished{},
+	}
+	if g.admin, err = s.newQuerier(); err != nil {
+		return nil, err
+	}
+	if err = s.atStart(ctx, g.admin, func(ctx context.Context) error { _, err := g.fetchOffsets(ctx); return err }); err != nil {
+		g.admin.Close()
+		return nil, err
+	}
+	options := []kgo.Opt{
+		kgo.ConsumerGroup(g.name), kgo.ConsumeTopics(s.topics...), kgo.DisableAutoCommit(), kgo.WithHooks(g), kgo.MetadataMaxAge(patience),
+		kgo.InstanceID(g.instance), // After a crash, the next run takes its own place at once.
+		kgo.SessionTimeout(sessionTimeout), kgo.HeartbeatInterval(time.Second),
+		kgo.Balancers(kgo.RoundRobinBalancer(), kgo.RangeBalancer()), // Both are eager, so each grant is whole.
+		kgo.OnPartitionsAssigned(g.assigned), kgo.OnPartitionsRevoked(g.revoked), kgo.OnPartitionsLost(g.lost),
+		kgo.AdjustFetchOffsetsFn(func(context.Context, map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
+			return nil, nil
+		}),
+	}
+	if s.pattern != nil {
+		options = append(options, kgo.ConsumeTopics(s.pattern.String()), kgo.ConsumeRegex())
+	}
+	g.leaving, g.beginLeaving = context.WithCancel(context.Background())
+	if g.member, err = s.newClient(options...); err != nil {
+		g.admin.Close()
+		return nil, err
+	}
+	go g.keepCommitting()
+	return g, nil
+}
+
+// notify has wake called whenever the grant changes.
+func (g *group) notify(wake func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.wakers = append(g.wakers, wake)
+}
+
+// hold returns the current grant, which the caller must release. If there is none it may say why.
+func (g *group) hold() (*grant, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.current != nil {
+		g.current.holders.Add(1)
+		return g.current, nil
+	} else if g.trouble == nil && time.Since(g.since) > patience {
+		return nil, g.explain(fmt.Errorf("group %q has not shared out its partitions yet", g.name))
+	}
+	return nil, g.trouble
+}
+
+// replace ends the current grant, and returns it.
+func (g *group) replace(next *grant) (last *grant) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if last, g.current, g.since = g.current, next, time.Now(); last != nil {
+		close(last.revoked)
+	}
+	if next != nil {
+		g.trouble = nil
+		maps.DeleteFunc(g.uncommitted, func(id partitionID, _ finished) bool { return !next.partitions[id] })
+	}
+	for _, wake := range g.wakers {
+		wake()
+	}
+	return last
+}
+
+func (g *group) assigned(_ context.Context, _ *kgo.Client, topics map[string][]int32) {
+	next := &grant{partitions: map[partitionID]bool{}, revoked: make(chan struct{})}
+	for topic, numbers := range topics {
+		for _, number := range numbers {
+			next.partitions[partitionID{topic, number}] = true
+		}
+	}
+	g.log.Info(fmt.Sprintf("its share of group %q is %d of the partitions", g.name, len(next.partitions)))
+	g.replace(next)
+}
+
+func (g *group) lost(context.Context, *kgo.Client, map[string][]int32) { g.replace(nil) }
+
+// revoked holds the rebalance up until the next owner can start exactly where this one stopped.
+func (g *group) revoked(_ context.Context, member *kgo.Client, _ map[string][]int32) {
+	last := g.replace(nil)
+	if last == nil {
+		return
+	}
+	released := make(chan struct{})
+	go func() { last.holders.Wait(); close(released) }()
+	var err error
+	select {
+	case <-g.leaving.Done():
+		return
+	case <-released:
+	case <-time.After(handOverTime):
+		err = fmt.Errorf("what was read is not finished after %s", handOverTime)
+	}
+	if err = cmp.Or(g.commit(member, last), err); err != nil {
+		g.log.Warn(fmt.Sprintf("another member of group %q may read some messages again: %v", g.name, err))
+	}
+}
+
+// OnGroupManageError implements kgo.HookGroupManageError.
+func (g *group) OnGroupManageError(err error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.trouble = g.explain(fmt.Errorf("group %q: %w", g.name, err))
+}
+
+func (g *group) committed(ctx context.Context) (offsets kadm.OffsetResponses, err error) {
+	err = g.ask(ctx, func(ctx context.Context) (err error) { offsets, err = g.fetchOffsets(ctx); return err })
+	return offsets, err
+}
+
+func (g *group) fetchOffsets(ctx context.Context) (kadm.OffsetResponses, error) {
+	return fetchOffsets(ctx, g.admin, g.name)
+}
+
+// fetchOffsets waits for any that a transaction is committing.
+func fetchOffsets(ctx context.Context, client *kgo.Client, group string) (kadm.OffsetResponses, error) {
+	offsets, err := kadm.NewClient(client).FetchOffsets(kadm.RequireStable(ctx), group)
+	if err = cmp.Or(err, offsets.Error()); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
+		return nil, fmt.Errorf("group %q: %w", group, firstCause(err))
+	}
+	return offsets, nil
+}
+
+func (g *group) note(id partitionID, done finished) {
+	g.mu.Lock()
+	g.uncommitted[id] = done
+	g.mu.Unlock()
+	g.remind()
+}
+
+func (g *group) remind() {
+	select {
+	case g.due <- struct{}{}:
+	default:
+	}
+}
+
+func (g *group) keepCommitting() {
+	for {
+		select {
+		case <-g.leaving.Done():
+			return
+		case <-g.due:
+		}
+		time.Sleep(50 * time.Millisecond) // A checkpoint notes its partitions one by one.
+		if g.commitCurrent() != nil {
+			time.AfterFunc(time.Second, g.remind)
+		}
+	}
+}
+
+func (g *group) commitCurrent() error {
+	g.mu.Lock()
+	current := g.current
+	g.mu.Unlock()
+	if current == nil {
+		return nil
+	}
+	return g.commit(g.member, current)
+}
+
+func (g *group) commit(member *kgo.Client, granted *grant) error {
+	g.committing.Lock()
+	defer g.committing.Unlock()
+	g.mu.Lock()
+	offsets := maps.Clone(g.uncommitted)
+	g.mu.Unlock()
+	if maps.DeleteFunc(offsets, func(id partitionID, _ finished) bool { return !granted.partitions[id] }); len(offsets) == 0 {
+		return nil
+	}
+	request := kmsg.NewPtrOffsetCommitRequest()
+	request.Group, request.InstanceID = g.name, &g.instance
+	request.MemberID, request.Generation = member.GroupMetadata()
+	for id, done := range offsets {
+		commit := kmsg.NewOffsetCommitRequestTopicPartition()
+		commit.Partition, commit.Offset, commit.Metadata = id.number, done.offset, &g.instance
+		request.Topics = append(request.Topics, kmsg.OffsetCommitRequestTopic{
+			Topic: id.topic, TopicID: done.topicID, Partitions: []kmsg.OffsetCommitRequestTopicPartition{commit},
+		})
+	}
+	return g.ask(context.Background(), func(ctx context.Context) error {
+		answer, err := request.RequestWith(ctx, g.admin)
+		if err != nil {
+			return err
+		}
+		for _, topic := range answer.Topics {
+			for _, partition := range topic.Partitions {
+				err = cmp.Or(err, kerr.ErrorForCode(partition.ErrorCode))
+			}
+		}
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		maps.DeleteFunc(g.uncommitted, func(id partitionID, done finished) bool { return err == nil && offsets[id] == done })
+		return err
+	})
+}
+
+// leave commits what is finished, and gives the other members the partitions at once.
+func (g *group) leave() {
+	err := g.commitCurrent()
+	if err != nil {
+		g.log.Warn(fmt.Sprintf("group %q was not told of the last offsets; the next run does that: %v", g.name, err))
+	}
+	g.beginLeaving()
+	if g.member.Close(); err == nil {
+		_ = g.ask(context.Background(), func(ctx context.Context) error { // If this fails, the others wait for sessionTimeout.
+			_, err := kadm.NewClient(g.admin).LeaveGroup(ctx, kadm.LeaveGroup(g.name).InstanceIDs(g.instance))
+			return err
+		})
+	}
+	g.admin.Close()
+}

@@ -1,0 +1,277 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/tuple"
+)
+
+// transactionTimeout is how long the open transaction of a host that died and stays down holds back readers.
+const transactionTimeout = 2 * time.Minute
+
+// A poster is a task that leaves its messages in the checkpoint.
+type poster struct {
+	*composer
+	data []byte
+}
+
+func (p *poster) Process(ctx context.Context, in tuple.Batch) (err error) {
+	p.data, _, err = p.compose(ctx, p.data[:0], &in)
+	p.task.Post(p.data)
+	return err
+}
+
+// A mark names a delivery. Its transaction leaves that name in the offsets of a group, the only place in
+// Kafka that takes a note atomically with messages and needs no topic of its own.
+type mark struct {
+	Transactor string `msgpack:"transactor"`
+	Delivery   string `msgpack:"delivery"`
+}
+
+func (s *sink) Mark(context.Context, []byte) ([]byte, error) {
+	s.transactor.untried = rand.Text()
+	return msgpack.Marshal(mark{s.transactor.ownID(), s.transactor.untried})
+}
+
+func (s *sink) Deliver(ctx context.Context, encodedMark, data []byte) error {
+	var m mark
+	if err := msgpack.Unmarshal(encodedMark, &m); err != nil || m.Transactor == "" {
+		return errors.New("an earlier run left output of another kind of bolt with this name. Undo the edit, or rename this bolt")
+	}
+	err := s.transactor.deliver(ctx, m, data)
+	if err != nil {
+		s.transactor.disconnect()
+	}
+	return err
+}
+
+// Reset leaves Kafka alone: others may have read the messages.
+func (*sink) Reset(context.Context) error { return nil }
+
+// refused names the topic of a message that was not written.
+func (s *sink) refused(r *kgo.Record, cause error) error {
+	return s.explain(fmt.Errorf("topic %s: %w", r.Topic, cause))
+}
+
+// A transactor writes a sink's deliveries, one at a time.
+type transactor struct {
+	*sink
+	opened  sync.Once
+	failure error
+
+	client  *kgo.Client // Nil after any failure.
+	id      string      // Of client.
+	untried string      // A delivery that cannot have been made yet.
+}
+
+func (t *transactor) ownID() string {
+	if t.transactorID != nil {
+		return t.transactorID.Text
+	}
+	return identity(t.plan)
+}
+
+// open finds out at the start whether transactions are allowed.
+func (t *transactor) open(ctx context.Context) error {
+	t.opened.Do(func() {
+		t.failure = t.atStart(ctx, t.topics.client, func(ctx context.Context) error {
+			_, err := t.wasDelivered(ctx, mark{Transactor: t.ownID()})
+			return err
+		})
+		if t.failure != nil && ctx.Err() == nil {
+			t.failure = fmt.Errorf("cannot use transactions: %w\nA cluster of fewer than 3 brokers needs a lower transaction.state.log.replication.factor "+
+				`and transaction.state.log.min.isr. "transactions": false writes at least once without them`, t.failure)
+		}
+	})
+	return t.failure
+}
+
+// connect ends any transaction that an earlier client left open, and keeps that client from writing more.
+func (t *transactor) connect(ctx context.Context, id string) (err error) {
+	if t.client != nil && t.id == id {
+		return nil
+	}
+	t.disconnect()
+	versions := kversion.Stable() // From version 5 on, offsets join a transaction in a way that depends on the cluster's features.
+	versions.SetMaxKeyVersion(int16(kmsg.TxnOffsetCommit), 4)
+	t.id = id
+	if t.client, err = t.newProducer(kgo.TransactionalID(id), kgo.TransactionTimeout(transactionTimeout), kgo.MaxVersions(versions),
+		kgo.MaxBufferedRecords(flightBytes/recordBytes), kgo.MaxBufferedBytes(maxMessageBytes)); err != nil {
+		return err
+	}
+	if _, _, err = t.client.ProducerID(ctx); err != nil {
+		t.disconnect()
+	}
+	return err
+}
+
+func (t *transactor) disconnect() {
+	if t.client != nil {
+		t.client.Close()
+		t.client = nil
+	}
+}
+
+func (t *transactor) wasDelivered(ctx context.Context, m mark) (bool, error) {
+	if err := t.connect(ctx, m.Transactor); err != nil {
+		return false, err
+	}
+	offsets, err := fetchOffsets(ctx, t.client, m.Transactor)
+	for _, offset := range offsets.Sorted() {
+		if offset.Metadata == m.Delivery {
+			return true, nil
+		}
+	}
+	return false, err
+}
+
+func (t *transactor) deliver(ctx context.Context, m mark, data []byte) error {
+	if err := t.topics.open(); err != nil {
+		return err
+	}
+	isRepeat, done := t.untried != m.Delivery, false
+	if t.untried = ""; isRepeat || t.client == nil || t.id != m.Transactor {
+		if err := t.ask(ctx, func(ctx context.Context) (err error) { done, err = t.wasDelivered(ctx, m); return err }); err != nil || done {
+			return err
+		}
+		if err := t.renewTopics(ctx, data); err != nil {
+			return err
+		}
+	}
+	if err := t.client.BeginTransaction(); err != nil {
+		return t.explain(err)
+	}
+	ends, err := t.produce(ctx, data)
+	if err != nil {
+		t.abort(ctx)
+		return err
+	}
+	return t.ask(ctx, func(ctx context.Context) error {
+		if err := t.record(ctx, m, ends); err != nil {
+			return err
+		}
+		return t.client.EndTransaction(ctx, kgo.TryCommit)
+	})
+}
+
+// renewTopics is for output that has waited, during which its topics may have been changed or deleted.
+func (t *transactor) renewTopics(ctx context.Context, data []byte) error {
+	renewed := map[string]bool{}
+	for record := range posted(data).records(1024) {
+		if renewed[record.Topic] {
+			continue
+		}
+		renewed[record.Topic] = true
+		if found, err := t.topics.renew(ctx, record.Topic); err != nil {
+			return err
+		} else if found.unusable != nil {
+			return component.Unavailable{Cause: found.unusable}
+		}
+	}
+	return nil
+}
+
+// abort spares readers the wait for a transaction that will not be committed. If it fails, the next client does that.
+func (t *transactor) abort(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if t.client.AbortBufferedRecords(ctx) == nil {
+		_ = t.client.EndTransaction(ctx, kgo.TryAbort)
+	}
+}
+
+// produce returns the offset after the last message in each partition. It gives up when none has arrived for some time.
+func (t *transactor) produce(ctx context.Context, data []byte) (map[partitionID]int64, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	var moving atomic.Bool
+	go func() {
+		for tick := time.Tick(patience); ctx.Err() == nil; {
+			select {
+			case <-ctx.Done():
+			case <-tick:
+				if !moving.Swap(false) {
+					cancel(t.explain(errSilent))
+				}
+			}
+		}
+	}()
+	ends := map[partitionID]int64{}
+	var last kgo.Record
+	noteLast := func() { ends[partitionID{last.Topic, last.Partition}] = last.Offset + 1 }
+	arrived := func(r *kgo.Record, err error) { // The client calls this one at a time.
+		if err != nil {
+			cancel(t.refused(r, err))
+			return
+		} else if last.Topic != "" && (r.Partition != last.Partition || r.Topic != last.Topic) {
+			noteLast()
+		}
+		if last.Topic, last.Partition, last.Offset = r.Topic, r.Partition, r.Offset; !moving.Load() {
+			moving.Store(true)
+		}
+	}
+	for record := range posted(data).records(1024) {
+		if t.client.Produce(ctx, record, arrived); ctx.Err() != nil {
+			break
+		}
+	}
+	if err := t.client.Flush(ctx); err != nil || ctx.Err() != nil {
+		return nil, cmp.Or(context.Cause(ctx), t.explain(err))
+	}
+	noteLast()
+	return ends, nil
+}
+
+// record adds the delivery's name to the transaction. The offsets are how far it has written, so the group shows no lag to speak of.
+func (t *transactor) record(ctx context.Context, m mark, ends map[partitionID]int64) error {
+	producer, epoch, err := t.client.ProducerID(ctx)
+	if err != nil {
+		return err
+	}
+	add := kmsg.NewPtrAddOffsetsToTxnRequest()
+	add.TransactionalID, add.Group, add.ProducerID, add.ProducerEpoch = t.id, t.id, producer, epoch
+	commit := kmsg.NewPtrTxnOffsetCommitRequest()
+	commit.TransactionalID, commit.Group, commit.ProducerID, commit.ProducerEpoch = t.id, t.id, producer, epoch
+	for id, end := range ends {
+		offset := kmsg.NewTxnOffsetCommitRequestTopicPartition()
+		offset.Partition, offset.Offset, offset.Metadata = id.number, end, &m.Delivery
+		commit.Topics = append(commit.Topics, kmsg.TxnOffsetCommitRequestTopic{Topic: id.topic, Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{offset}})
+	}
+	for ; ; time.Sleep(20 * time.Millisecond) {
+		if err := t.commitOffsets(ctx, add, commit); !kerr.IsRetriable(err) && !errors.Is(err, kerr.ConcurrentTransactions) {
+			return err
+		}
+	}
+}
+
+func (t *transactor) commitOffsets(ctx context.Context, add *kmsg.AddOffsetsToTxnRequest, commit *kmsg.TxnOffsetCommitRequest) error {
+	if added, err := add.RequestWith(ctx, t.client); err != nil {
+		return err
+	} else if err := kerr.ErrorForCode(added.ErrorCode); err != nil {
+		return err
+	}
+	committed, err := commit.RequestWith(ctx, t.client)
+	if err != nil {
+		return err
+	}
+	for _, topic := range committed.Topics {
+		for _, partition := range topic.Partitions {
+			err = cmp.Or(err, kerr.ErrorForCode(partition.ErrorCode))
+		}
+	}
+	return err
+}
