@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -42,13 +43,20 @@ type cluster struct {
 	login sasl.Mechanism
 }
 
+var mechanisms = []string{"plain", "scram-sha-256", "scram-sha-512"}
+
 type credentials struct {
 	mechanism      string
 	user, password *option.Value
 }
 
 func (c *credentials) declare(spec *option.Spec) {
-	spec.String(&c.mechanism, "mechanism", "How to log in.").OneOf("plain", "scram-sha-256", "scram-sha-512").Required()
+	spec.Func("mechanism", "How to log in.", func(v *option.Value) error {
+		if c.mechanism = strings.ToLower(v.Text); !slices.Contains(mechanisms, c.mechanism) {
+			return fmt.Errorf("must be one of %s, not %s", strings.Join(mechanisms, ", "), v)
+		}
+		return nil
+	}).Shaped(option.Shape{Kind: option.String, Choices: mechanisms, AnyCase: true}).Required()
 	spec.Name(&c.user, "user", "The name to log in with.").Required()
 	spec.Name(&c.password, "password", "Its password.").Required()
 }

@@ -97,8 +97,6 @@ func (s *sink) OpenBolt(ctx context.Context, task component.Task) (component.Bol
 	b := newComposer(s, task)
 	if !s.transactions {
 		return newSender(b)
-	} else if s.plan.Start.Running { // The definition that it was first planned with goes on delivering.
-		return &poster{composer: b}, nil
 	}
 	return &poster{composer: b}, s.transactor.open(ctx)
 }

@@ -45,6 +45,7 @@ type source struct {
 	mu      sync.Mutex
 	tasks   int
 	group   *group // Nil without one.
+	lag     lags
 	emitted atomic.Bool
 	resumed atomic.Bool // It has said that it takes offsets from its group.
 }
