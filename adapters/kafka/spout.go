@@ -50,8 +50,7 @@ func newSpout(d *source, task component.Task, watch *surveyor) *spout {
 
 func (s *spout) Next(ctx context.Context, limit int) (component.Flow, error) {
 	if s.task.Stopping() {
-		s.release()
-		return component.Done, nil
+		return s.finish(), nil
 	}
 	if err := s.attend(ctx); err != nil {
 		return component.Idle, err
@@ -70,9 +69,15 @@ func (s *spout) Next(ctx context.Context, limit int) (component.Flow, error) {
 			return component.Idle, nil
 		}
 	}
-	s.release()
 	s.ended = true
-	return component.Done, nil
+	return s.finish(), nil
+}
+
+func (s *spout) finish() component.Flow {
+	s.watch.stop()
+	s.showLag(s.watch.latest())
+	s.release()
+	return component.Done
 }
 
 // Rest keeps a deactivated topology from holding up its group.

@@ -17,6 +17,7 @@ from open_page import OpenPage
 from others import Others
 from reloading import Reloading
 from serving import Serving
+from streams import Streams
 
 # Each part is the method of that name.
 PARTS: dict[str, type[Bench]] = {
@@ -26,6 +27,7 @@ PARTS: dict[str, type[Bench]] = {
     "reload": Reloading,
     "ui": OpenPage,
     "drpc": Serving,
+    "kafka": Streams,
     **dict.fromkeys(("pystorm", "awk", "ruby", "acker", "hbase"), Others),
 }
 

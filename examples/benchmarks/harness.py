@@ -74,5 +74,15 @@ class Bench:
         print(f"{name}: baseline {theirs:,.0f}/s, topohost {ours:,.0f}/s, {ratio} times as fast")
 
 
+def services(work: Path, verb: str, *args: str) -> str:
+    command: list[str | Path] = ["go", "run", "./cmd/services", verb, work, *args]
+    return subprocess.check_output(command, cwd=HERE.parents[1], text=True)
+
+
+def start_service(work: Path, name: str) -> str:
+    """Return its address."""
+    return services(work, "start", name).strip().partition("=")[2]
+
+
 def spread(values: list[float], digits: int = 2) -> str:
     return f"{median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"

@@ -1,14 +1,12 @@
 """A real HBase, and its own Java client saving the main job's records."""
 
 import json
-import subprocess
 import sys
 from pathlib import Path
 
 import languages
+from harness import JOB, services, start_service
 
-ROOT = Path(__file__).resolve().parents[2]
-JOB = ROOT / "examples/mobilelog"
 TABLE = "t_mobilenet_log"
 # Where the job's fields are in a record, in the order of its table's columns.
 POSITIONS = (0, 1, 2, 4, 6, 12, 5, 7, 13, 28, 29, 30, 31, 32, 33)
@@ -28,28 +26,27 @@ class Server:
                 print(cells[29] + cells[0], *(cells[i] for i in POSITIONS), sep="\t", file=out)
 
     def __enter__(self) -> "Server":
-        self.url = dict(line.split("=") for line in self.services("start").split())["HBASE"]
+        self.url = start_service(self.work, "HBASE")
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.services("stop")
-
-    def services(self, verb: str, *commands: str) -> str:
-        command: list[str | Path] = ["go", "run", "./cmd/services", verb, self.work, *commands]
-        return subprocess.run(
-            command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True
-        ).stdout
+        services(self.work, "stop")
 
     def empty_table(self) -> None:
-        self.services("client", f"drop {TABLE}", f"create {TABLE} {','.join(self.families)}")
+        services(self.work, "client", f"drop {TABLE}", f"create {TABLE} {','.join(self.families)}")
 
     def load(self) -> float:
         """Return the seconds of the puts alone, without starting Java or connecting."""
         self.empty_table()
         columns = [f"{family}:{name}" for family, names in self.families.items() for name in names]
         # The client takes words, so it is given a path with no spaces, from the cluster's folder.
-        return float(self.services("client", " ".join(["load", TABLE, "../rows.tsv", *columns])))
+        return float(
+            services(self.work, "client", " ".join(["load", TABLE, "../rows.tsv", *columns]))
+        )
 
     def check(self, rows: int) -> None:
-        if self.services("client", f"totals {TABLE}") != f"{rows} {rows * len(POSITIONS)} 0\n":
+        if (
+            services(self.work, "client", f"totals {TABLE}")
+            != f"{rows} {rows * len(POSITIONS)} 0\n"
+        ):
             sys.exit("some cells were not saved")
