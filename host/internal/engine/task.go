@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -40,6 +41,7 @@ type task struct {
 
 	writer       *store.Writer
 	posted       []byte
+	lastPosted   int
 	afterCommit  []func()
 	countedBytes int          // How much of the above is in the engine's dirtyBytes.
 	acks         []acker.Edge // To follow what has been emitted.
@@ -89,8 +91,15 @@ func (t *task) Once() bool             { return t.engine.Once }
 func (t *task) Stopping() bool         { return t.engine.stopping.Load() }
 func (t *task) Log() *slog.Logger      { return t.log }
 func (t *task) State() component.State { return t.writer.State() }
-func (t *task) Post(data []byte)       { t.posted = append(t.posted, data...) }
 func (t *task) Restarted()             { t.meter.Add(meter.Restarts, 1) }
+
+// Post makes room for about as much as the last checkpoint had, since growing by steps would copy it several times.
+func (t *task) Post(data []byte) {
+	if len(data) > cap(t.posted)-len(t.posted) {
+		t.posted = slices.Grow(t.posted, max(len(data), len(t.posted)/2, t.lastPosted+t.lastPosted/8-len(t.posted)))
+	}
+	t.posted = append(t.posted, data...)
+}
 
 func (t *task) Owns(key tuple.Key) bool { return owner(key.Group(), t.crewSize) == t.index }
 
@@ -227,7 +236,7 @@ func (t *task) pass(b *barrier, against reservations, p progress) {
 		task: t, progress: p, changes: t.writer.Cut(b.earlierCommitted),
 		posted: t.posted, afterCommit: t.afterCommit, reservations: against,
 	}
-	t.posted, t.afterCommit, t.countedBytes = nil, nil, 0
+	t.posted, t.lastPosted, t.afterCommit, t.countedBytes = nil, len(t.posted), nil, 0
 	t.passOn(item{barrier: b, unfinished: against.unfinished})
 }
 

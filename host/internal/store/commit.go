@@ -25,9 +25,11 @@ func (s *Store) Commit(changes *Changes) error {
 }
 
 func (s *Store) commit(changes *Changes) (err error) {
+	own, err := s.bookkeeping(changes)
 	large := changes.Size() >= ingestBytes
-	groups := groupByPrefix(append(changes.segments, s.bookkeeping(changes)...))
+	groups := groupByPrefix(append(changes.segments, own...))
 	switch {
+	case err != nil:
 	case len(groups) == 0:
 		return nil
 	case large:
@@ -48,7 +50,7 @@ func (s *Store) commit(changes *Changes) (err error) {
 }
 
 // bookkeeping turns dead letters and deliveries into segments.
-func (s *Store) bookkeeping(changes *Changes) (segments []segment) {
+func (s *Store) bookkeeping(changes *Changes) (segments []segment, _ error) {
 	if len(changes.letters) > 0 {
 		letters := newSegmentMap()
 		for _, letter := range changes.letters {
@@ -58,11 +60,15 @@ func (s *Store) bookkeeping(changes *Changes) (segments []segment) {
 		segments = append(segments, segment{[]byte{spaceLetters}, letters})
 	}
 	for component, delivery := range changes.Deliveries {
+		stored, err := s.stage(component, delivery)
+		if err != nil {
+			return nil, err
+		}
 		entries := newSegmentMap()
-		entries.Append(nil, delivery.encode())
+		entries.Append(nil, stored)
 		segments = append(segments, segment{named(spaceOutbox, component), entries})
 	}
-	return segments
+	return segments, nil
 }
 
 // A group is the segments with one prefix, oldest first.

@@ -30,7 +30,7 @@ func (s *Store) Reset(name string, now time.Time) (r Reset, err error) {
 		return r, err
 	}
 	r.Unfinished = len(letters)
-	return r, s.update(func(batch *pebble.Batch) error {
+	err = s.update(func(batch *pebble.Batch) error {
 		err := errors.Join(
 			batch.Set(named(spaceShapes, name), []byte(resetShape), nil),
 			forget(batch, name, spaceState, spaceTimers, spaceWatermarks, spacePending, spaceOutbox),
@@ -41,6 +41,10 @@ func (s *Store) Reset(name string, now time.Time) (r Reset, err error) {
 		}
 		return err
 	})
+	if err != nil {
+		return r, err
+	}
+	return r, s.removeFiled(name)
 }
 
 func (s *Store) pendingAsLetters(name string, now time.Time) (letters [][]byte, err error) {

@@ -29,7 +29,7 @@ const (
 	spaceShapes     = 'h' // Component name → the shape of its state.
 	spaceKinds      = 'k' // Component name → its Description.
 	spaceWatermarks = 'm' // Component name → a watermark.Record.
-	spaceOutbox     = 'o' // Component name → a delivery that may be unfinished.
+	spaceOutbox     = 'o' // Component name → the mark of a delivery that may be unfinished, and its data unless that is filed.
 	spacePending    = 'p' // Component name, 16-bit task index → tuples to process again.
 	spaceStage      = 'r' // → a Stage.
 	spaceState      = 's' // Component name, key group, key → value.

@@ -43,7 +43,9 @@ func (c *Changes) Size() (size int) {
 		size += len(letter)
 	}
 	for _, delivery := range c.Deliveries {
-		size += len(delivery.Data)
+		if len(delivery.Data) < filedBytes {
+			size += len(delivery.Data)
+		}
 	}
 	return size
 }
