@@ -31,7 +31,8 @@ func newFetcher(c *cluster, partitions map[partitionID]*partition, wake func()) 
 	}
 	client, err := c.newClient(kgo.ConsumePartitions(offsets), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), // A transaction's end has an offset too.
-		kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxPartitionBytes(partitionFetchBytes), kgo.MaxDecompressBatchBytes(maxUnpackedBytes))
+		kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxPartitionBytes(partitionFetchBytes), kgo.MaxDecompressBatchBytes(maxUnpackedBytes),
+		kgo.WithPools(recycler{}))
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,9 @@
 package kafka
 
 import (
+	"context"
 	"encoding/binary"
-	"iter"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -46,25 +47,51 @@ func (p *posted) bytes() (data []byte) {
 	return data
 }
 
-// records yields messages that point into p. They are allocated that many at a time.
-func (p posted) records(together int) iter.Seq[*kgo.Record] {
-	return func(yield func(*kgo.Record) bool) {
-		var spare []kgo.Record
-		for topic := ""; len(p) > 0; spare = spare[1:] {
-			if len(spare) == 0 {
-				spare = make([]kgo.Record, together)
-			}
-			if name := p.bytes(); topic != string(name) {
-				topic = string(name)
-			}
-			r := &spare[0]
-			r.Topic, r.Key, r.Value, r.Timestamp = topic, p.bytes(), p.bytes(), time.UnixMilli(int64(p.number()))
-			for range p.number() {
-				r.Headers = append(r.Headers, kgo.RecordHeader{Key: string(p.bytes()), Value: p.bytes()})
-			}
-			if !yield(r) {
-				return
-			}
+// next fills r with the first message, which points into p. r has the topic of the one before.
+func (p *posted) next(r *kgo.Record) {
+	if name := p.bytes(); r.Topic != string(name) {
+		r.Topic = string(name)
+	}
+	r.Key, r.Value, r.Timestamp = p.bytes(), p.bytes(), time.UnixMilli(int64(p.number()))
+	for range p.number() {
+		r.Headers = append(r.Headers, kgo.RecordHeader{Key: string(p.bytes()), Value: p.bytes()})
+	}
+}
+
+// A flight is messages that are handed to a producer together.
+type flight struct {
+	records []kgo.Record
+	left    atomic.Int64 // How many have not arrived.
+}
+
+// board takes up to most messages off p.
+func (p *posted) board(most int) *flight {
+	f := &flight{records: sentRecords.get(most)}
+	for topic := ""; len(*p) > 0 && len(f.records) < most; {
+		f.records = append(f.records, kgo.Record{Topic: topic})
+		r := &f.records[len(f.records)-1]
+		p.next(r)
+		topic = r.Topic
+	}
+	f.left.Store(int64(len(f.records)))
+	return f
+}
+
+// send calls arrived for each message, and then landed. The client makes these calls one at a time.
+func (f *flight) send(ctx context.Context, client *kgo.Client, arrived func(*kgo.Record, error), landed func()) {
+	records := f.records
+	promise := func(r *kgo.Record, err error) {
+		if arrived(r, err); f.left.Add(-1) == 0 {
+			landed()
 		}
 	}
+	for i := range records {
+		client.Produce(ctx, &records[i], promise)
+	}
+}
+
+// recycle is for a flight that has landed.
+func (f *flight) recycle() {
+	clear(f.records)
+	sentRecords.put(f.records)
 }

@@ -19,18 +19,21 @@ const flightBytes, recordBytes = 16 << 20, 200
 type sender struct {
 	*composer
 	client  *kgo.Client
-	flights []*flight
+	flights []sent
 	backlog component.Backlog
 	bytes   int
 	moved   time.Time // When a flight last arrived.
 	failure atomic.Pointer[error]
 }
 
-// A flight is the messages of one batch.
-type flight struct {
-	tuples, bytes int
-	left          atomic.Int64
+// sent is the flight of one batch.
+type sent struct {
+	*flight
+	tuples int
+	data   []byte
 }
+
+func (f sent) bytes() int { return len(f.data) + len(f.records)*recordBytes }
 
 func newSender(c *composer) (s *sender, err error) {
 	s = &sender{composer: c}
@@ -39,34 +42,32 @@ func newSender(c *composer) (s *sender, err error) {
 }
 
 func (s *sender) Process(ctx context.Context, in tuple.Batch) error {
-	data, messages, err := s.compose(ctx, make([]byte, 0, in.Size()+in.Len()*len(s.last.name)), &in)
+	data, messages, err := s.compose(ctx, sentBytes.get(in.Size()+in.Len()*len(s.last.name)), &in)
 	if err != nil {
 		return err
 	}
 	if len(s.flights) == 0 {
 		s.moved = time.Now()
 	}
-	f := &flight{tuples: in.Len(), bytes: len(data) + messages*recordBytes}
-	f.left.Store(int64(messages))
-	s.flights, s.bytes, s.backlog.Steps = append(s.flights, f), s.bytes+f.bytes, s.backlog.Steps+f.tuples
-	arrived := func(r *kgo.Record, err error) {
-		if err != nil {
-			s.failure.CompareAndSwap(nil, new(s.refused(r, err)))
-		}
-		if f.left.Add(-1) == 0 {
-			s.task.Wake()
-		}
-	}
-	for record := range posted(data).records(messages) {
-		s.client.Produce(context.Background(), record, arrived)
-	}
+	f := sent{new(posted(data)).board(messages), in.Len(), data}
+	s.flights, s.bytes, s.backlog.Steps = append(s.flights, f), s.bytes+f.bytes(), s.backlog.Steps+f.tuples
+	f.send(context.Background(), s.client, s.arrived, s.task.Wake)
 	return nil
+}
+
+func (s *sender) arrived(r *kgo.Record, err error) {
+	if err != nil {
+		s.failure.CompareAndSwap(nil, new(s.refused(r, err)))
+	}
 }
 
 func (s *sender) Advance(context.Context) (component.Backlog, error) {
 	for len(s.flights) > 0 && s.flights[0].left.Load() == 0 {
-		s.bytes, s.backlog.Steps = s.bytes-s.flights[0].bytes, s.backlog.Steps-s.flights[0].tuples
-		s.flights[0], s.flights, s.moved = nil, s.flights[1:], time.Now()
+		f := s.flights[0]
+		s.bytes, s.backlog.Steps = s.bytes-f.bytes(), s.backlog.Steps-f.tuples
+		s.flights[0], s.flights, s.moved = sent{}, s.flights[1:], time.Now()
+		f.recycle()
+		sentBytes.put(f.data)
 	}
 	if failure := s.failure.Load(); failure != nil { // After left, so that a failed flight never counts as finished.
 		return s.backlog, *failure

@@ -221,7 +221,11 @@ func (s *spout) read(ctx context.Context, limit int) error {
 		return nil
 	}
 	p.end = max(p.end, arrived.LastStableOffset)
-	if arrived.Records = arrived.Records[s.emit(p, arrived.Records, limit):]; p.next >= p.limit {
+	taken := s.emit(p, arrived.Records, limit)
+	for _, record := range arrived.Records[:taken] {
+		record.Recycle()
+	}
+	if arrived.Records = arrived.Records[taken:]; p.next >= p.limit {
 		arrived.Records = nil
 		s.fetcher.client.PauseFetchPartitions(map[string][]int32{p.topic: {p.number}})
 	}

@@ -171,8 +171,9 @@ func (t *transactor) deliver(ctx context.Context, m mark, data []byte) error {
 // renewTopics is for output that has waited, during which its topics may have been changed or deleted.
 func (t *transactor) renewTopics(ctx context.Context, data []byte) error {
 	renewed := map[string]bool{}
-	for record := range posted(data).records(1024) {
-		if renewed[record.Topic] {
+	var record kgo.Record
+	for rest := posted(data); len(rest) > 0; record.Headers = record.Headers[:0] {
+		if rest.next(&record); renewed[record.Topic] {
 			continue
 		}
 		renewed[record.Topic] = true
@@ -224,10 +225,13 @@ func (t *transactor) produce(ctx context.Context, data []byte) (map[partitionID]
 			moving.Store(true)
 		}
 	}
-	for record := range posted(data).records(1024) {
-		if t.client.Produce(ctx, record, arrived); ctx.Err() != nil {
-			break
+	var flights []*flight
+	for rest := posted(data); len(rest) > 0 && ctx.Err() == nil; {
+		for ; len(flights) > 0 && flights[0].left.Load() == 0; flights = flights[1:] {
+			flights[0].recycle()
 		}
+		flights = append(flights, rest.board(1024))
+		flights[len(flights)-1].send(ctx, t.client, arrived, func() {})
 	}
 	if err := t.client.Flush(ctx); err != nil || ctx.Err() != nil {
 		return nil, cmp.Or(context.Cause(ctx), t.explain(err))

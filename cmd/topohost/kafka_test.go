@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,8 +10,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/topohost/topohost/cmd/internal/services"
 )
 
 // told returns the standard error of a run under --once that must end with the given status.
@@ -128,7 +132,7 @@ func TestKafkaSinkMakesDeadLettersOfWhatTheBrokerWouldRefuse(t *testing.T) {
 func TestKafkaStartPositions(t *testing.T) {
 	b := newBroker(t)
 	t.Parallel()
-	b.create("timed", 2, "retention.ms", "-1")
+	b.create("timed", 2)
 	for n, at := range []time.Time{time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC), time.Date(2024, 6, 1, 0, 0, 0, 0, time.UTC), time.Now()} {
 		b.send(&kgo.Record{Topic: "timed", Value: fmt.Append(nil, n+1), Timestamp: at})
 	}
@@ -338,10 +342,26 @@ func TestKafkaLoginsAndWhatIsWrongAtStart(t *testing.T) {
 			b.expectNumbers(b.lines("out.txt"), 1, 2)
 		} else if said := b.told(exitFailed, "--fresh", "--set", "KAFKA="+address); !strings.Contains(said, c.says) || strings.Contains(said, "sesame") {
 			t.Errorf("with %s it says\n%s", c.options, said)
-		} else {
-			t.Log(said)
 		}
 	}
 	b.topology(`"topics": "secured"`, toKafka("in", `"topic": "privte"`))
 	b.expectIn(b.told(exitFailed, "--fresh"), `has no topic "privte", and does not make it. Did you mean "private"?`)
+}
+
+func TestKafkaWordCountIntoRedis(t *testing.T) {
+	needPrograms(t, "redis-server")
+	b, c := newBroker(t), sharedCluster(t, services.Redis)
+	t.Parallel()
+	b.create("sentences", 3)
+	b.env = append(b.env, "REDIS="+c.Redis())
+	store := redis.NewClient(&redis.Options{Addr: c.Address(services.Redis.Name)})
+	defer store.Close()
+	for i, want := range []map[string]string{{"ripe": "1", "fig": "2"}, {"ripe": "2", "fig": "4"}} {
+		b.write(fmt.Sprint(i, ".txt"), "Ripe fig.\nFIG!\n")
+		b.told(exitDone, fromRoot(t, "examples/kafkawords/feed.json"), "--state", "feed", "--set", "TEXT=*.txt")
+		b.told(exitDone, fromRoot(t, "examples/kafkawords/topology.json"), "--state", "count")
+		if got, err := store.HGetAll(t.Context(), "words").Result(); err != nil || !maps.Equal(got, want) {
+			t.Fatalf("got %v, %v", got, err)
+		}
+	}
 }
