@@ -170,12 +170,20 @@ func (c *Cluster) Kill(s Server) {
 	}
 }
 
+// outsidePrefix starts the name of a folder that a cluster has outside its own, and links to.
+const outsidePrefix = "topohost-service-"
+
 // Discard kills every server, and removes the cluster's folder.
 func (c *Cluster) Discard() error {
 	entries, err := os.ReadDir(c.Dir)
 	for _, entry := range entries {
 		if name, isPid := strings.CutSuffix(entry.Name(), ".pid"); isPid {
 			c.Kill(Server{Name: name})
+		}
+	}
+	for _, entry := range entries {
+		if folder, _ := os.Readlink(c.Path(entry.Name())); strings.HasPrefix(filepath.Base(folder), outsidePrefix) {
+			err = errors.Join(err, os.RemoveAll(folder))
 		}
 	}
 	return errors.Join(err, c.leash[0].Close(), c.leash[1].Close(), os.RemoveAll(c.Dir))
