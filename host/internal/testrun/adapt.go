@@ -25,7 +25,7 @@ func (s *session) adapt() error {
 		case !s.Parallel && !slices.ContainsFunc(n.Edges, countsTasks):
 			n.Parallelism = 1
 		}
-		if !n.IsSpout && s.Catalog.Sinks[n.Use()] != nil {
+		if !n.IsSpout && (s.Catalog.Sinks[n.Use()] != nil || n.Use() == "sql") {
 			silence(n)
 		}
 		if n.Revises && n.IsBuiltin() {
