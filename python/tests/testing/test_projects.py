@@ -128,6 +128,6 @@ def test_a_plain_program():
 
 def test_sql_writes_nothing_to_its_database(examples, tmp_path):
     url = f"sqlite:{tmp_path}/alerts.db"
-    result = testing.run(examples / "mobilelog" / "postgres.json", set={"POSTGRES": url})
+    result = testing.run(examples / "mobilelog" / "postgres.json", variables={"POSTGRES": url})
     assert result["alert"] and result["alert"] == result["threshold"]
     assert not (tmp_path / "alerts.db").exists()
