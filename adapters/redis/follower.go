@@ -99,8 +99,18 @@ func (f *follower) awaitEntry(ctx context.Context) {
 	}
 }
 
-func (f *follower) read(ctx context.Context, count int) (p page) {
-	both := f.client.TxPipeline()
+func (f *follower) read(ctx context.Context, count int) page {
+	p := f.readWith(ctx, f.client.TxPipeline(), count)
+	if isReply(p.err, "OOM") { // A full server refuses any transaction, but it also adds no entries.
+		p = f.readWith(ctx, f.client.Pipeline(), count)
+	}
+	if p.err != nil {
+		return page{err: f.client.unavailable(ctx, aboutStream(f.key, p.err))}
+	}
+	return p
+}
+
+func (f *follower) readWith(ctx context.Context, both goredis.Pipeliner, count int) (p page) {
 	info := both.Do(ctx, "XINFO", "STREAM", f.key)
 	entries := both.Do(ctx, "XRANGE", f.key, "("+f.after.String(), f.end.String(), "COUNT", count)
 	_, err := both.Exec(ctx)
@@ -114,9 +124,7 @@ func (f *follower) read(ctx context.Context, count int) (p page) {
 	if isReply(err, "EXECABORT") {
 		err = cmp.Or(info.Err(), entries.Err(), err)
 	}
-	if err != nil {
-		return page{err: f.client.unavailable(ctx, aboutStream(f.key, err))}
-	}
+	p.err = err
 	return p
 }
 

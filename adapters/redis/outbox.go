@@ -211,7 +211,7 @@ func (s *store) apply(ctx context.Context, m *mark, flight [][]any) error {
 	return nil
 }
 
-const wayOut = `Writing goes on when that is mended. To drop the waiting writes instead, stop and run "topohost state BOLT --reset"`
+const wayOut = `Writing goes on when that is mended. To drop the waiting writes instead, stop and run "topohost state BOLT --reset --force"`
 
 func refusal(m *mark, key, reply string) error {
 	if strings.Contains(reply, "WRONGTYPE") {
