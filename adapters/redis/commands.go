@@ -1,6 +1,7 @@
 package redis
 
 import (
+	"iter"
 	"slices"
 	"strconv"
 
@@ -46,27 +47,28 @@ type history struct {
 }
 
 // commands returns few for each key, in the order of the keys' first writes. A revision that a later one replaces is left out.
-func (r recipe) commands(data []byte) (all []command) {
+func (r recipe) commands(data []byte) iter.Seq[command] {
 	expire := []byte(strconv.FormatInt(r.Expire, 10))
-	for _, h := range histories(data) {
-		switch r.Type {
-		case stringType:
-			arguments := appendArguments(nil, h.writes[len(h.writes)-1])
-			if r.Expire > 0 {
-				arguments = append(arguments, []byte("PX"), expire)
+	return func(yield func(command) bool) {
+		for _, h := range histories(data) {
+			var more bool
+			switch r.Type {
+			case stringType:
+				arguments := appendArguments(nil, h.writes[len(h.writes)-1])
+				if r.Expire > 0 {
+					arguments = append(arguments, []byte("PX"), expire)
+				}
+				more = yield(command{"SET", h.key, arguments})
+			case streamType:
+				more = r.entries(h, yield)
+			default:
+				more = r.items(h, yield)
 			}
-			all = append(all, command{"SET", h.key, arguments})
-			continue
-		case streamType:
-			all = r.appendEntries(all, h)
-		default:
-			all = r.appendItems(all, h)
-		}
-		if r.Expire > 0 {
-			all = append(all, command{"PEXPIRE", h.key, [][]byte{expire}})
+			if !more || r.Expire > 0 && r.Type != stringType && !yield(command{"PEXPIRE", h.key, [][]byte{expire}}) {
+				return
+			}
 		}
 	}
-	return all
 }
 
 func histories(data []byte) (all []history) {
@@ -91,18 +93,20 @@ func appendArguments(dst [][]byte, write tuple.Value) [][]byte {
 	return dst
 }
 
-func (r recipe) appendEntries(all []command, h history) []command {
+func (r recipe) entries(h history, yield func(command) bool) (more bool) {
 	lead := [][]byte{[]byte("*")}
 	if r.MaxLength > 0 {
 		lead = [][]byte{[]byte("MAXLEN"), []byte(strconv.Itoa(r.MaxLength)), lead[0]}
 	}
 	for _, write := range h.writes {
-		all = append(all, command{"XADD", h.key, appendArguments(slices.Clip(lead), write)})
+		if !yield(command{"XADD", h.key, appendArguments(slices.Clip(lead), write)}) {
+			return false
+		}
 	}
-	return all
+	return true
 }
 
-func (r recipe) appendItems(all []command, h history) []command {
+func (r recipe) items(h history, yield func(command) bool) (more bool) {
 	s := shapes[r.Type]
 	var arguments [][]byte
 	for _, write := range h.writes {
@@ -116,12 +120,13 @@ func (r recipe) appendItems(all []command, h history) []command {
 		for size := 0; n < len(arguments) && n < maxArguments && size < maxArgumentBytes; n += s.width {
 			size += sizeOf(arguments[n : n+s.width])
 		}
-		all, arguments = append(all, command{s.verb, h.key, arguments[:n]}), arguments[n:]
-		if r.MaxLength > 0 {
-			all = append(all, command{"LTRIM", h.key, [][]byte{[]byte(strconv.Itoa(-r.MaxLength)), []byte("-1")}})
+		if !yield(command{s.verb, h.key, arguments[:n]}) ||
+			r.MaxLength > 0 && !yield(command{"LTRIM", h.key, [][]byte{[]byte(strconv.Itoa(-r.MaxLength)), []byte("-1")}}) {
+			return false
 		}
+		arguments = arguments[n:]
 	}
-	return all
+	return true
 }
 
 // latest keeps the last item of each member, in place.

@@ -18,13 +18,13 @@ func TestALargeDeliveryGoesInSmallParts(t *testing.T) {
 			data = tuple.AppendListHeader(tuple.AppendText(data, key), 2)
 			data, want[key+" "+field] = tuple.AppendText(tuple.AppendText(data, field), value), value
 		}
-		commands, pairs := recipe{Type: hashType}.commands(data), 0
-		for done := 0; done < len(commands); {
-			call, n, bytes := part(new(mark), "marker", commands, done)
-			if n > maxPartCommands || len(call) > 2*maxArguments+3*maxPartCommands || bytes > 2*maxArgumentBytes+2*size {
-				t.Fatalf("a part has %d commands, %d arguments and %d bytes", n, len(call), bytes)
+		done, pairs := 0, 0
+		for p := range parts(recipe{Type: hashType}.commands(data), false) {
+			n, call := len(p.commands), p.call(new(mark), "marker")
+			if p.before != done || n > maxPartCommands || len(call) > 2*maxArguments+3*maxPartCommands || p.size > 2*maxArgumentBytes+2*size {
+				t.Fatalf("the part after %d commands says %d, and has %d commands, %d arguments and %d bytes", done, p.before, n, len(call), p.size)
 			}
-			for _, c := range commands[done : done+n] {
+			for _, c := range p.commands {
 				for i := 0; i < len(c.arguments); i += 2 {
 					got[string(c.key)+" "+string(c.arguments[i])], pairs = string(c.arguments[i+1]), pairs+1
 				}

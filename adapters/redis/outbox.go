@@ -3,7 +3,6 @@ package redis
 import (
 	"context"
 	"crypto/rand"
-	_ "embed" // For the script.
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,14 +20,7 @@ import (
 	"github.com/topohost/topohost/host/component"
 )
 
-//go:embed apply.lua
-var applySource string
-
-var applyHash = goredis.NewScript(applySource).Hash()
-
 const (
-	// A part is what one call of the script writes, while Redis serves nobody else.
-	maxPartCommands = 500
 	// A flight is the parts that are sent before any reply is read.
 	maxFlightArguments = 100_000
 	maxFlightBytes     = 4 << 20
@@ -136,51 +128,17 @@ func (s *store) Deliver(ctx context.Context, encodedMark, data []byte) error {
 	}
 	var flight [][]any
 	var arguments, size int
-	for slot, commands := range s.bySlot(m.Recipe.commands(data)) {
-		for done := 0; done < len(commands); {
-			call, n, callSize := part(&m, s.markerKey(m.Marker, slot), commands, done)
-			flight, arguments, size, done = append(flight, call), arguments+len(call), size+callSize, done+n
-			if arguments >= maxFlightArguments || size >= maxFlightBytes {
-				if err := s.apply(ctx, &m, flight); err != nil {
-					return err
-				}
-				flight, arguments, size = nil, 0, 0
+	for p := range parts(m.Recipe.commands(data), s.client.cluster != nil) {
+		call := p.call(&m, s.markerKey(m.Marker, p.slot))
+		flight, arguments, size = append(flight, call), arguments+len(call), size+p.size
+		if arguments >= maxFlightArguments || size >= maxFlightBytes {
+			if err := s.apply(ctx, &m, flight); err != nil {
+				return err
 			}
+			flight, arguments, size = nil, 0, 0
 		}
 	}
 	return s.apply(ctx, &m, flight)
-}
-
-func (s *store) bySlot(commands []command) [][]command {
-	if s.client.cluster == nil {
-		return [][]command{commands}
-	}
-	parted := make([][]command, slots)
-	for _, c := range commands {
-		slot := slotOf(c.key)
-		parted[slot] = append(parted[slot], c)
-	}
-	return parted
-}
-
-// part returns the call of the script for the next n of one marker's commands.
-func part(m *mark, marker string, commands []command, done int) (call []any, n, size int) {
-	arguments := 0
-	for rest := commands[done:]; n < len(rest) && n < maxPartCommands && arguments < maxArguments && size < maxArgumentBytes; n++ {
-		arguments, size = arguments+len(rest[n].arguments), size+len(rest[n].key)+sizeOf(rest[n].arguments)
-	}
-	call = append(make([]any, 0, 7+3*n+arguments), "EVALSHA", applyHash, 1+n, marker)
-	for _, c := range commands[done : done+n] {
-		call = append(call, c.key)
-	}
-	call = append(call, m.Run, m.Number, done)
-	for _, c := range commands[done : done+n] {
-		call = append(call, c.verb, len(c.arguments))
-		for _, argument := range c.arguments {
-			call = append(call, argument)
-		}
-	}
-	return call, n, size
 }
 
 func (s *store) apply(ctx context.Context, m *mark, flight [][]any) error {

@@ -9,6 +9,7 @@ import (
 	"net"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	goredis "github.com/redis/go-redis/v9"
@@ -89,6 +90,10 @@ func (s *server) connect(ctx context.Context, connections int) (*client, error) 
 		err = c.Ping(ctx).Err()
 	}
 	switch mode := member(hello, "mode"); {
+	case o.TLSConfig != nil && errors.Is(err, context.DeadlineExceeded):
+		err = errors.New("it gave no answer in time. Check that it takes TLS at that port")
+	case o.TLSConfig == nil && (errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET)):
+		err = errors.New("it closed the connection. If it wants TLS, use rediss://")
 	case err != nil && !isPassing(err):
 	case mode == "sentinel":
 		err = errors.New("it is a Sentinel, which is not supported. Give the address of the master")

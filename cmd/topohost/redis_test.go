@@ -120,6 +120,8 @@ func TestWhatIsWrongWithRedisIsSaidAtTheStart(t *testing.T) {
 		"wrong type":      {all, "redis://:open-sesame@" + address, `"key": "text"`, `the key "text" holds another type`},
 		"may not":         {all, "redis://narrow:open-sesame@" + address, `"key": "k{line}"`, `NOPERM`},
 		"replica":         {all[:1], replica.url, `"key": "k"`, `it is a replica`},
+		"wants TLS":       {all[:1], "redis://" + c.Address("tls"), `"key": "k"`, `If it wants TLS, use rediss://`},
+		"has no TLS":      {all[:1], "rediss://" + silent.Addr().String() + "?dial_timeout=100ms", `"key": "k"`, `Check that it takes TLS`},
 		"untrusted":       {all[:1], "rediss://:open-sesame@" + c.Address("tls"), `"key": "k"`, `certificate`},
 		"works":           {all[:1], "rediss://least:open%2Fsesame@" + c.Address("tls"), `"key": "k{line}", "tls": {"ca": "` + certificate + `"}`, ""},
 	} {
