@@ -46,16 +46,16 @@ type address struct {
 	key, member template.Template
 }
 
-func (a *address) declare(spec *option.Spec, types []string, memberIsFor string) {
-	a.server.declare(spec)
+func (a *address) declareAddress(spec *option.Spec, types []string, memberIsFor string) {
+	a.declareServer(spec)
 	spec.Name(&a.kind, "type", "The data type of the key.").OneOf(types...).Default(stringType)
 	spec.Name(&a.keyText, "key", `The key, with fields in braces, such as "user:{id}".`).Required().Tolerate(nil).
 		More(`"{{" and "}}" are braces.`)
 	spec.Name(&a.memberText, "member", `The member within the key, with fields in braces, such as "{word}".`).More(memberIsFor)
 }
 
-func (a *address) plan(plan *component.Plan) {
-	if a.server.plan(plan); a.keyText != nil {
+func (a *address) planAddress(plan *component.Plan) {
+	if a.planServer(plan); a.keyText != nil {
 		var parsed bool
 		if a.key, parsed = template.Plan(plan, a.keyText, "its key has"); parsed {
 			warnIfField(plan, a.keyText)

@@ -23,13 +23,13 @@ func (*filter) Manual() component.Manual {
 }
 
 func (f *filter) Declare(spec *option.Spec) {
-	f.address.declare(spec, readableTypes, "A hash, set, sorted set or geo needs it.")
+	f.declareAddress(spec, readableTypes, "A hash, set, sorted set or geo needs it.")
 	spec.Bool(&f.invert, "invert", "Whether to pass on those that are not in Redis instead.")
-	f.options.DeclareCache(spec, "answer")
+	f.options.DeclareCache(spec, "result")
 }
 
 func (f *filter) Plan(plan *component.Plan) {
-	f.address.plan(plan)
+	f.planAddress(plan)
 	f.only(plan, "member", f.memberText, hashType, setType, sortedSetType, geoType)
 	f.needs(plan, "member", f.memberText, hashType, setType, sortedSetType, geoType)
 	f.options.Missing = lookup.Drop

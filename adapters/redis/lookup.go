@@ -30,7 +30,7 @@ func (*lookupDefinition) Manual() component.Manual {
 }
 
 func (l *lookupDefinition) Declare(spec *option.Spec) {
-	l.address.declare(spec, readableTypes, "A sorted set or geo needs it. In a hash it is the field to read.")
+	l.declareAddress(spec, readableTypes, "A sorted set or geo needs it. In a hash it is the field to read.")
 	spec.Names(&l.fields, "fields", `The fields of a hash to add, in place of one "member".`).More("One that the hash lacks is null.")
 	spec.Int(&l.index, math.MinInt32, math.MaxInt32, "index", "Which item of a list to read: 0 is the first, and -1 the last.").Note(&l.indexGiven)
 	spec.Names(&l.as, "as", "The names of the added fields.").
@@ -41,7 +41,7 @@ func (l *lookupDefinition) Declare(spec *option.Spec) {
 }
 
 func (l *lookupDefinition) Plan(plan *component.Plan) {
-	l.address.plan(plan)
+	l.planAddress(plan)
 	l.only(plan, "member", l.memberText, hashType, sortedSetType, geoType)
 	l.needs(plan, "member", l.memberText, sortedSetType, geoType)
 	l.only(plan, "fields", first(l.fields), hashType)

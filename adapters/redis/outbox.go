@@ -111,7 +111,7 @@ func (s *store) markerKey(marker string, slot int) string {
 
 func (s *store) Mark(context.Context, []byte) ([]byte, error) {
 	s.deliveries++
-	return msgpack.Marshal(mark{s.server.String(), s.marker, s.run, s.deliveries, recipe{s.kind.Text, s.expire.Milliseconds(), s.maxLength}})
+	return msgpack.Marshal(mark{s.where(), s.marker, s.run, s.deliveries, recipe{s.kind.Text, s.expire.Milliseconds(), s.maxLength}})
 }
 
 // Deliver can be repeated at any point, also while an earlier call's request is still on its way, because the script goes by the marker.
@@ -120,8 +120,8 @@ func (s *store) Deliver(ctx context.Context, encodedMark, data []byte) error {
 	if err := msgpack.Unmarshal(encodedMark, &m); err != nil || m.Server == "" {
 		return errors.New("an earlier run left output of another kind of bolt with this name. Undo the edit, or rename this bolt")
 	}
-	if s.client == nil && m.Server != s.server.String() && s.log != nil {
-		s.log.Warn(fmt.Sprintf("an earlier run left writes for %s; they go to %s", m.Server, &s.server))
+	if s.client == nil && m.Server != s.where() && s.log != nil {
+		s.log.Warn(fmt.Sprintf("an earlier run left writes for %s; they go to %s", m.Server, s.where()))
 	}
 	if err := s.connectOnce(ctx); err != nil {
 		return err

@@ -28,13 +28,13 @@ type server struct {
 	options *goredis.Options
 }
 
-func (s *server) declare(spec *option.Spec) {
+func (s *server) declareServer(spec *option.Spec) {
 	spec.Name(&s.url, "url", "The server, or any node of a cluster, such as redis://localhost:6379.").Required().Tolerate(nil).
 		More(`In full it is "redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]", or "rediss://…" for TLS.`)
 	s.tls.Declare(spec)
 }
 
-func (s *server) plan(plan *component.Plan) {
+func (s *server) planServer(plan *component.Plan) {
 	if s.tls.Plan(plan); s.url == nil {
 		return
 	}
@@ -61,8 +61,8 @@ func (s *server) plan(plan *component.Plan) {
 	s.options = o
 }
 
-// String names the server in a message, without its password.
-func (s *server) String() string {
+// where names the server in a message, without its password.
+func (s *server) where() string {
 	if s.options.DB != 0 {
 		return fmt.Sprintf("Redis at %s/%d", s.options.Addr, s.options.DB)
 	}
@@ -160,7 +160,7 @@ func (c *client) explain(err error) error {
 	case errors.Is(err, io.EOF):
 		err = errors.New("it closed the connection")
 	}
-	return fmt.Errorf("%s: %w", c.server, err)
+	return fmt.Errorf("%s: %w", c.server.where(), err)
 }
 
 // unavailable is explain for a call that is to be made again.

@@ -84,7 +84,7 @@ func (s *spout) follow(ctx context.Context) error {
 			r.follower.end = r.atOpen.last
 		}
 		if r.atOpen == (summary{}) {
-			s.task.Log().Info(fmt.Sprintf("there is no stream %q yet in %s", r.follower.key, &s.server))
+			s.task.Log().Info(fmt.Sprintf("there is no stream %q yet in %s", r.follower.key, s.where()))
 		} else if s.task.Once() && !r.after.before(r.atOpen.last) {
 			s.task.Log().Info(fmt.Sprintf("stream %q has nothing after %s; --fresh goes back to \"start\"", r.follower.key, r.after))
 		}
@@ -169,7 +169,7 @@ func (s *spout) work(r *stream, limit int) (worked bool, err error) {
 		}
 		if r.err = r.page.err; r.err != nil {
 			r.behind = true
-			return true, nil
+			return true, nil //nolint:nilerr // The follower tries again, and report says why.
 		}
 		s.checkEnd(r)
 	}

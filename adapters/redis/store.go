@@ -46,7 +46,7 @@ func (*store) Manual() component.Manual {
 }
 
 func (s *store) Declare(spec *option.Spec) {
-	s.address.declare(spec, append(slices.Clone(readableTypes), streamType),
+	s.declareAddress(spec, append(slices.Clone(readableTypes), streamType),
 		`A set, sorted set, HyperLogLog or geo needs it. In a hash it is the field that gets "value".`)
 	s.encoding.Declare(spec)
 	spec.Names(&s.fields, "fields", `The fields to write under their own names, in a stream's entry or in a hash without "member".`).
@@ -60,7 +60,7 @@ func (s *store) Declare(spec *option.Spec) {
 }
 
 func (s *store) Plan(plan *component.Plan) {
-	s.address.plan(plan)
+	s.planAddress(plan)
 	s.checkOptions(plan)
 	switch {
 	case s.writesEntries():

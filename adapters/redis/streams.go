@@ -44,7 +44,7 @@ func (*streams) Manual() component.Manual {
 }
 
 func (d *streams) Declare(spec *option.Spec) {
-	d.server.declare(spec)
+	d.declareServer(spec)
 	spec.Names(&d.keys, "key", "The key of the stream, or a list of them.").Required().Note(&d.keysGiven)
 	spec.Name(&d.start, "start", `Where to begin in a stream that has no stored position: "earliest", "latest", an ID or a time.`).
 		Default(earliest).Offer(earliest, latest).More(`An ID is such as "1700000000000-0", and a time "2024-01-09T08:00:00Z". The entry with that ID is read.`)
@@ -57,7 +57,7 @@ func (d *streams) Declare(spec *option.Spec) {
 }
 
 func (d *streams) Plan(plan *component.Plan) {
-	d.server.plan(plan)
+	d.planServer(plan)
 	d.name = plan.Name
 	if len(d.keys) == 0 || len(d.keys) > maxStreams {
 		plan.Problem(d.keysGiven, "", `"key" must name from 1 to %d streams`, maxStreams)

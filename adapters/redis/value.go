@@ -12,7 +12,7 @@ import (
 func declareFormat(spec *option.Spec, format *string) *option.Option {
 	*format = message.Text
 	return spec.String(format, "format", "What each value in Redis holds.").OneOf(message.Text, message.Bytes, message.JSON).
-		More(`"json" also makes numbers of digits. A value that is not UTF-8 text, or not JSON, makes a dead letter.`)
+		More(`With "json", 12 is a number and not text. A value that is not UTF-8 text, or not JSON, makes a dead letter.`)
 }
 
 // appendValue appends what a string of Redis holds.
