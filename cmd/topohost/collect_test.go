@@ -58,7 +58,10 @@ func (p project) awaitOutput(want string) {
 func (p project) awaitLetters(texts ...string) {
 	p.Helper()
 	var letters []string
-	eventually(func() bool { letters = slices.Collect(strings.Lines(p.run(0, "dead"))); return len(letters) >= len(texts) })
+	eventually(func() bool {
+		letters = slices.Collect(strings.Lines(p.run(0, "dead")))
+		return len(letters) >= len(texts)
+	})
 	if !slices.EqualFunc(letters, texts, strings.Contains) {
 		p.Errorf("the dead letters are %.500q, and should have %q", letters, texts)
 	}
@@ -265,7 +268,9 @@ func TestAFullChannelHoldsBackTCPAndDropsUDP(t *testing.T) {
 	const lines = 1000
 	var stored atomic.Bool
 	conn := dialSpout(t, "tcp", s.addressOf("tcp"))
-	go func() { stored.Store(sendAll(conn, eachNumber("<13>1 - - - - %d - "+strings.Repeat("x", 500), 0, lines))) }()
+	go func() {
+		stored.Store(sendAll(conn, eachNumber("<13>1 - - - - %d - "+strings.Repeat("x", 500), 0, lines)))
+	}()
 	s.awaitLog(`reached its "channel_size"`)
 	datagrams := dialSpout(t, "udp", s.addressOf("udp"))
 	_, _ = io.WriteString(datagrams, strings.Repeat("x", 65_000))

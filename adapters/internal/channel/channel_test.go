@@ -150,7 +150,8 @@ func TestAFullChannelRefusesUntilItIsReleased(t *testing.T) {
 	folder, entry := t.TempDir(), make([]byte, 1000)
 	c := open(t, vfs.Default, folder, 10_000, 0)
 	number := uint64(1)
-	for ; c.Append(NewSequence("a", number), entry) == nil; number++ {
+	for c.Append(NewSequence("a", number), entry) == nil {
+		number++
 	}
 	if err := c.Append(Sequence{}, entry); number != 11 || !errors.Is(err, ErrFull) {
 		t.Errorf("entry %d: %v", number, err)
