@@ -116,7 +116,7 @@ func (s *streamServer) borrow(conn net.Conn) (buffer []byte, giveBack func()) {
 var errForeign = errors.New("it speaks HTTP, TLS or another protocol than the spout does")
 
 // requestLine is how any request of a browser starts, even one whose path would not fit in the buffer.
-var requestLine = regexp.MustCompile(`^[A-Z]+ [/*](\S* HTTP/\d\.\d\r\n|\S{1000})`)
+var requestLine = regexp.MustCompile(`^[A-Z]{1,20} [/*](\S* HTTP/\d\.\d\r\n|\S{1000})`)
 
 // vetStream keeps out web pages, which can make a browser connect to any port but cannot choose its first bytes.
 func vetStream(start []byte) error {

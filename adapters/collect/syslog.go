@@ -83,8 +83,11 @@ func syslogFraming(data []byte) (event []byte, size int) {
 			return data[start:min(size, len(data))], size
 		}
 	}
-	size = bytes.IndexAny(data, "\n\x00") + 1
-	return data[:max(0, size-1)], size
+	line, _, ended := bytes.Cut(data, []byte("\n"))
+	if event, _, cut := bytes.Cut(line, []byte{0}); cut || ended {
+		return event, len(event) + 1
+	}
+	return nil, 0
 }
 
 func (l *listener) serveDatagrams(r *relay) (stop func(), err error) {

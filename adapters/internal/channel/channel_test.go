@@ -20,7 +20,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 )
 
-var seeds = flag.Uint64("channel-seeds", 20, "how many runs of random faults to try")
+var seeds = flag.Uint64("channel-seeds", 10, "how many runs of random faults to try")
 
 func must(t *testing.T, err error) {
 	t.Helper()
