@@ -22,8 +22,8 @@ var spoutEquivalents = []equivalent{
 	{regexp.MustCompile(`^(TestWord|RandomSentence|RandomInteger|Const|StringGen|Feeder|FixedTuple)Spout$`),
 		`It makes sample data. The built-in "files" emits the lines of a file of it: ` +
 			`{"use": "files", "with": {"path": "words.txt"}, "outputs": ["word"]}.`},
-	{regexp.MustCompile(`Kafka.*Spout`), `No built-in reads Kafka. Write a "python" spout with a Kafka client, ` +
-		`or run a consumer that prints lines, such as kcat, as a "script" spout.`},
+	{regexp.MustCompile(`Kafka.*Spout`), `The built-in "kafka" reads topics, and goes on from the group's offsets: ` +
+		`{"use": "kafka", "with": {"brokers": "host:9092", "topics": "in", "group": "NAME", "include": ["key"]}}.`},
 	{regexp.MustCompile(`^DRPCSpout$`), `The built-in "drpc" emits the same fields: {"use": "drpc", "with": {"function": "NAME"}}.`},
 	{regexp.MustCompile(`^(Jms|Mqtt|Kinesis|EventHub|RocketMq|Socket).*Spout$`),
 		`No built-in reads that source. Write a "python" spout with its client, or run a program that prints lines as a "script" spout.`},
@@ -44,8 +44,11 @@ var boltEquivalents = []equivalent{
 	{regexp.MustCompile(`^HBaseBolt$`), `The built-in "table" writes rows: ` +
 		`{"use": "table", "with": {"store": "hbase://zk:2181", "table": "words", "row": "{word}", "columns": {"cf": ["count"]}}}.`},
 	{regexp.MustCompile(`^HBaseLookupBolt$`), `The built-in "lookup" adds a row's cells to each tuple.`},
-	{regexp.MustCompile(`^KafkaBolt$`), `No built-in writes to Kafka. Write ` + ownCode + ` with a Kafka client.`},
-	{regexp.MustCompile(`^(Redis|Jdbc|Mongo|Cassandra|Es[A-Z]|Solr|Hive|Jms|Mqtt|HBase|OpenTsdb).*Bolt$`),
+	{regexp.MustCompile(`^KafkaBolt$`), `The built-in "kafka" writes topics: ` +
+		`{"use": "kafka", "with": {"brokers": "host:9092", "topic": "out", "key": "key", "value": "message"}}.`},
+	{regexp.MustCompile(`^Redis.*Bolt$`), `The built-ins "redis", "redis-lookup" and "redis-filter" store, look up and filter.`},
+	{regexp.MustCompile(`^Jdbc.*Bolt$`), `The built-ins "sql" and "sql-lookup" write and read PostgreSQL, MySQL and SQLite.`},
+	{regexp.MustCompile(`^(Mongo|Cassandra|Es[A-Z]|Solr|Hive|Jms|Mqtt|HBase|OpenTsdb).*Bolt$`),
 		`No built-in reaches that system. Write ` + ownCode + ` with its client. The built-in "table" stores rows locally.`},
 	{regexp.MustCompile(`^JoinBolt$`), `The built-in "join" does this: {"use": "join", "with": {"by": ["id"], "window": "10s"}}.`},
 	{regexp.MustCompile(`Window`), `The built-in "aggregate" sums up windows, and "window" hands each one whole to ` + ownCode + `.`},
