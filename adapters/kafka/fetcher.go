@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -50,12 +51,26 @@ func newFetcher(c *cluster, partitions map[partitionID]*partition, wake func()) 
 	return f, nil
 }
 
+// An arrival is what one fetch has brought of one partition.
+type arrival struct {
+	topic   string
+	topicID kadm.TopicID
+	kgo.FetchPartition
+}
+
 // take returns what has arrived, without waiting.
-func (f *fetcher) take() (partitions []kgo.FetchTopicPartition) {
-	if f != nil && len(f.fetched) > 0 {
-		(<-f.fetched).EachPartition(func(p kgo.FetchTopicPartition) { partitions = append(partitions, p) })
+func (f *fetcher) take() (arrivals []arrival) {
+	if f == nil || len(f.fetched) == 0 {
+		return nil
 	}
-	return partitions
+	for _, fetch := range <-f.fetched {
+		for _, topic := range fetch.Topics {
+			for _, partition := range topic.Partitions {
+				arrivals = append(arrivals, arrival{topic.Topic, topic.TopicID, partition})
+			}
+		}
+	}
+	return arrivals
 }
 
 func (f *fetcher) close() {

@@ -20,13 +20,10 @@ func Register(catalog component.Catalog) {
 	catalog.Sinks["kafka"] = func() component.Definition { return new(sink) }
 }
 
-var (
-	topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
-	notInName = regexp.MustCompile(`[^a-zA-Z0-9._-]+`)
-)
+var notInName = regexp.MustCompile(`[^a-zA-Z0-9._-]+`)
 
 func checkTopicName(name string) error {
-	if !topicName.MatchString(name) || name == "." || name == ".." {
+	if name == "" || len(name) > 249 || notInName.MatchString(name) || name == "." || name == ".." {
 		return fmt.Errorf("%.300q is not the name of a topic, which has up to 249 ASCII letters, digits, dots, underscores and hyphens", name)
 	}
 	return nil

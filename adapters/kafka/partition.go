@@ -45,6 +45,11 @@ func (id partitionID) stateKey() tuple.Key {
 	return tuple.AppendCanonical(key, tuple.AppendInt(nil, int64(id.number)))
 }
 
+// isOf tells the partition from one of a topic that has replaced its own. Older brokers give no ID.
+func (p *partition) isOf(topicID kadm.TopicID) bool {
+	return topicID == p.topicID || topicID == kadm.TopicID{}
+}
+
 func (p *partition) isRead() bool { return p.next >= min(p.end, p.limit) }
 
 // place decides where to read a partition from. committed is the group's offset, if it has one.
@@ -97,13 +102,21 @@ func (s *spout) clamp(p *partition, at extent) {
 	p.end = at.end
 }
 
+func (s *spout) afterFinish(action func()) {
+	if committer, is := s.task.(component.Committer); is {
+		committer.AfterFinish(action)
+	} else {
+		s.task.AfterCommit(action)
+	}
+}
+
 // save puts a partition's position in the next checkpoint, and has the group told after that.
 func (s *spout) save(p *partition) error {
 	p.saved.Store(p.next)
 	p.caughtUp = p.caughtUp || p.isRead()
 	if s.group != nil {
 		done := finished{p.topicID, p.next}
-		s.task.AfterCommit(func() { s.group.note(p.partitionID, done) })
+		s.afterFinish(func() { s.group.note(p.partitionID, done) })
 	}
 	encoded, _ := msgpack.Marshal(position{p.next, hex.EncodeToString(p.topicID[:])})
 	return s.task.State().Set(p.key, encoded)

@@ -31,7 +31,7 @@ type spout struct {
 	complete      bool                                       // partitions has all that it should.
 
 	fetcher *fetcher
-	arrived []kgo.FetchTopicPartition
+	arrived []arrival
 	trouble error // Of the last fetch.
 	ended   bool
 }
@@ -92,7 +92,7 @@ func (s *spout) Rest(context.Context) (bool, error) {
 func (s *spout) release() {
 	s.stopFetching()
 	if s.grant != nil {
-		s.task.AfterCommit(s.grant.release)
+		s.afterFinish(s.grant.release)
 	}
 	s.grant, s.complete, s.partitions = nil, false, map[partitionID]*partition{}
 	s.shown.Store(nil)
@@ -139,7 +139,9 @@ func (s *spout) heed(ctx context.Context, found *survey) (trouble error) {
 		}
 	}
 	for id := range s.partitions {
-		if _, exists := found.partitions[id]; !exists && found.trouble == nil {
+		if _, exists := found.partitions[id]; !exists && found.trouble == nil && s.task.Once() {
+			trouble = s.explain(fmt.Errorf("%s is gone", id))
+		} else if !exists && found.trouble == nil {
 			s.task.Log().Warn(fmt.Sprintf("%s has been deleted", id), component.Failure())
 			delete(s.partitions, id)
 			s.stopFetching()
@@ -213,8 +215,8 @@ func (s *spout) keepUp(ctx context.Context, p *partition, at extent) error {
 // read emits from the first partition that has arrived.
 func (s *spout) read(ctx context.Context, limit int) error {
 	arrived := &s.arrived[0]
-	p := s.partitions[partitionID{arrived.Topic, arrived.Partition}]
-	if len(arrived.Records) == 0 || p == nil {
+	p := s.partitions[partitionID{arrived.topic, arrived.Partition}]
+	if len(arrived.Records) == 0 || p == nil || !p.isOf(arrived.topicID) {
 		if s.arrived = s.arrived[1:]; arrived.Err != nil {
 			return s.recover(ctx, p, arrived.Err)
 		}

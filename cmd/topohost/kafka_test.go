@@ -272,6 +272,62 @@ def f(value: int):
 	b.expectNumbers(b.lines("out.txt"), 1, 55)
 }
 
+func TestKafkaGroupWaitsForAcks(t *testing.T) {
+	b := newBroker(t)
+	t.Parallel()
+	b.create("acked", 1)
+	b.write("hold.py", `import pystorm
+class Hold(pystorm.Bolt):
+    auto_ack = False
+    def process(self, t):
+        if t.values[0] == "3":
+            self.held = t
+            return
+        self.ack(t)
+        if t.values[0] == "5":
+            self.ack(self.held)
+Hold().run()`)
+	need(t, "the Python package pystorm", "python3", "-c", "import pystorm")
+	b.topology(`"topics": "acked", "group": "ackers"`, `"hold": {"command": ["python3", "hold.py"], "inputs": ["in"]}, `+toLines)
+	r := b.watch()
+	b.sendNumbers("acked", 1, 1, 2)
+	r.await("a commit", func() bool { return b.committed("ackers") == 2 })
+	for n := 3; n <= 4; n++ { // Each has a checkpoint of its own.
+		b.sendNumbers("acked", 1, n, n)
+		r.await("a line", func() bool { return len(b.lines("out.txt")) == n })
+	}
+	b.run(exitDone, "status")
+	if b.committed("ackers") != 2 {
+		t.Errorf("the group is at %d", b.committed("ackers"))
+	}
+	b.sendNumbers("acked", 1, 5, 5)
+	r.await("the last commit", func() bool { return b.committed("ackers") == 5 })
+	r.ends(exitDone, os.Interrupt)
+}
+
+// One partition has few messages, and they are the latest. If it set the watermark, most of the other's would be late.
+func TestKafkaEventTimeWaitsForEveryPartition(t *testing.T) {
+	b := newBroker(t)
+	t.Parallel()
+	b.create("uneven", 2)
+	const count = 30_000
+	var records []*kgo.Record
+	for n := range count {
+		records = append(records, &kgo.Record{Topic: "uneven", Value: make([]byte, 200), Timestamp: time.Unix(1_700_000_040+int64(n)*60/count, 0)})
+	}
+	for partition := range int32(2) {
+		records = append(records, &kgo.Record{Topic: "uneven", Partition: partition, Timestamp: time.Unix(1_700_009_000, 0)})
+	}
+	b.send(records...)
+	b.topology(`"topics": "uneven", "include": "timestamp"`, `"n": {"use": "aggregate", "inputs": ["in"],
+	 "with": {"window": "1m", "time": "timestamp", "lateness": "0s", "results": {"n": "count"}}}, `+strings.Replace(toLines, `["in"]`, `["n"]`, 1))
+	r := b.watch()
+	r.await("the window", func() bool { return strings.Contains(b.read("out.txt"), `"n":30000`) })
+	if strings.Contains(r.ends(exitDone, os.Interrupt).log(), "late") {
+		t.Error(r.log())
+	}
+}
+
 func TestKafkaGroupSharesPartitionsAmongHosts(t *testing.T) {
 	one, other := newBroker(t), newBroker(t)
 	t.Parallel()

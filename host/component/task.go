@@ -78,6 +78,13 @@ type Meter interface {
 	Gauge(name string, value float64)
 }
 
+// A Committer is the Task of a component in the host's own process.
+type Committer interface {
+	// AfterFinish is AfterCommit for telling a source that its input is done with. It also
+	// waits for the tuples that bolts have not acked, of which a checkpoint only keeps a copy.
+	AfterFinish(action func())
+}
+
 // A Sender is the Task of a component in the host's own process.
 type Sender interface {
 	// Send moves on what has been emitted, and returns the IDs of the tasks that it went to. It waits while they are full.

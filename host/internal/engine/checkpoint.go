@@ -14,6 +14,7 @@ const maxDeclinedBytes = 128 << 20
 
 // A barrier divides what belongs to a checkpoint from what comes after.
 type barrier struct {
+	number           int64
 	forced           bool // No task may decline.
 	earlierCommitted bool // All that earlier barriers cut is durable.
 	ending           bool // The spouts are done; see Engine.end.
@@ -24,11 +25,13 @@ type barrier struct {
 
 // A part is one task's share of a checkpoint.
 type part struct {
-	task        *task
-	progress    progress
-	changes     store.Changes
-	posted      []byte
-	afterCommit []func()
+	task         *task
+	progress     progress
+	changes      store.Changes
+	posted       []byte
+	afterCommit  []func()
+	afterFinish  []func()
+	finishedUpTo int64
 	reservations
 }
 
@@ -132,6 +135,8 @@ func (e *Engine) overfull() bool {
 // cut sends b through the topology and adds every task's part to pending.
 func (e *Engine) cut(ctx context.Context, b *barrier, pending *checkpoint) (against reservations, err error) {
 	e.active.Store(false)
+	e.barriers++
+	b.number = e.barriers
 	for _, t := range e.spouts {
 		t.asked.Store(b)
 		t.wake.send()
@@ -140,7 +145,9 @@ func (e *Engine) cut(ctx context.Context, b *barrier, pending *checkpoint) (agai
 		select {
 		case p := <-e.parts:
 			pending.add(p)
-			p.task.progress = p.progress
+			if p.task.progress, p.task.finishedUpTo = p.progress, p.finishedUpTo; p.afterFinish != nil {
+				e.finishings = append(e.finishings, finishing{b.number, p.afterFinish})
+			}
 			against = reservations{against.declined || p.declined, against.unfinished || p.unfinished, against.looping || p.looping}
 		case <-ctx.Done():
 			return against, context.Cause(ctx)
@@ -199,5 +206,6 @@ func (e *Engine) commit(ctx context.Context, c *checkpoint) error {
 	for _, action := range c.afterCommit {
 		action()
 	}
+	e.finish()
 	return nil
 }

@@ -67,7 +67,10 @@ type Engine struct {
 	requests requests
 	controls
 
-	publishAt time.Time // When a Publisher wants its next turn. It is the coordinator's.
+	// These are the coordinator's.
+	publishAt  time.Time // When a Publisher wants its next turn.
+	barriers   int64     // How many it has sent.
+	finishings []finishing
 
 	stopping    atomic.Bool
 	spoutsLeft  atomic.Int64

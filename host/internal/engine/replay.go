@@ -51,6 +51,7 @@ type attempt struct {
 	in        tuple.Batch
 	number    int   // Of earlier attempts.
 	successes int64 // The replayer's, before the first.
+	after     int64 // The last barrier before the first.
 	due       time.Time
 
 	serial int
@@ -70,14 +71,14 @@ func (r *replayer) next() (it item, ok bool, err error) {
 	// A barrier has to get past what is queued, if waiting for room would hold up a stop or the cycle.
 	pressed := room == 0 && (r.Stopping() || r.node.InCycle && r.inbox.aligning())
 	for ; pressed && r.arrived.Len() > 0; r.arrived = r.arrived.Slice(1, r.arrived.Len()) {
-		r.again, r.changed = append(r.again, attempt{in: r.arrived.Slice(0, 1), successes: r.successes}), true
+		r.again, r.changed = append(r.again, attempt{in: r.arrived.Slice(0, 1), successes: r.successes, after: r.passed}), true
 	}
 	if r.arrived.Len() == 0 || room == 0 {
 		if it, ok = r.inbox.pop(room == 0 && !pressed); !ok || it.barrier != nil {
 			return it, ok, nil
 		}
 		if r.node.Edges[it.batch.Input].InCycle { // These need no room, or their trees could never finish.
-			return item{batch: r.start(attempt{in: it.batch, successes: r.successes})}, true, nil
+			return item{batch: r.start(attempt{in: it.batch, successes: r.successes, after: r.passed})}, true, nil
 		}
 		if r.arrived = it.batch; room == 0 {
 			return r.next()
@@ -86,7 +87,7 @@ func (r *replayer) next() (it item, ok bool, err error) {
 	n := min(room, r.arrived.Len())
 	in := r.arrived.Slice(0, n)
 	r.arrived = r.arrived.Slice(n, r.arrived.Len())
-	return item{batch: r.start(attempt{in: in, successes: r.successes})}, true, nil
+	return item{batch: r.start(attempt{in: in, successes: r.successes, after: r.passed})}, true, nil
 }
 
 // room returns how many more tuples may be taken from the inbox.
@@ -119,7 +120,7 @@ func (r *replayer) takeReplays() (a attempt, due bool) {
 		if next.number != a.number || next.in.Input != a.in.Input || next.in.Sender != a.in.Sender || now.Before(next.due) {
 			break
 		}
-		pieces = append(pieces, next.in)
+		pieces, a.after = append(pieces, next.in), min(a.after, next.after)
 	}
 	if len(pieces) == 0 {
 		return a, false
@@ -187,7 +188,7 @@ func (r *replayer) fail(a *attempt, one tuple.Batch, cause error, now time.Time)
 	}
 	if attempts < r.node.Settings.Attempts {
 		due := now.Add(time.Duration(attempts) * replayDelay)
-		r.again = append(r.again, attempt{in: one, number: attempts, successes: a.successes, due: due})
+		r.again = append(r.again, attempt{in: one, number: attempts, successes: a.successes, after: a.after, due: due})
 		return
 	}
 	r.giveUpOn(one, cause, r.successes > a.successes)

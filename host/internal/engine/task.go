@@ -43,6 +43,8 @@ type task struct {
 	posted       []byte
 	lastPosted   int
 	afterCommit  []func()
+	afterFinish  []func()
+	passed       int64        // The number of the last barrier.
 	countedBytes int          // How much of the above is in the engine's dirtyBytes.
 	acks         []acker.Edge // To follow what has been emitted.
 	failure      error        // From a method that cannot return one.
@@ -51,7 +53,8 @@ type task struct {
 	requestPart
 	timekeeper
 	handled
-	progress progress // At the last cut. It is the coordinator's.
+	progress     progress // At the last cut. It is the coordinator's, and so is the next.
+	finishedUpTo int64
 
 	doubt doubt
 	wait  wait
@@ -235,7 +238,9 @@ func (t *task) pass(b *barrier, against reservations, p progress) {
 	t.engine.parts <- part{
 		task: t, progress: p, changes: t.writer.Cut(b.earlierCommitted),
 		posted: t.posted, afterCommit: t.afterCommit, reservations: against,
+		afterFinish: t.afterFinish, finishedUpTo: t.replayer.finishedUpTo(),
 	}
+	t.afterFinish, t.passed = nil, b.number
 	t.posted, t.lastPosted, t.afterCommit, t.countedBytes = nil, len(t.posted), nil, 0
 	t.passOn(item{barrier: b, unfinished: against.unfinished})
 }

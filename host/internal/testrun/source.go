@@ -76,8 +76,10 @@ func rebase(v *option.Value, from, to string) {
 func (s *session) confineSpout(r option.Reporter, spout option.Member) {
 	body := spout.Value
 	columns, given := s.Given[spout.Key.Text]
-	if kindOf(body) == "stdin" && !given {
+	if kind := kindOf(body); kind == "stdin" && !given {
 		r.Problem(spout.Key, "Give the spout an input.", "a test has no standard input")
+	} else if (kind == "kafka" || kind == "redis") && !given { // It could take messages from those who are meant to get them.
+		r.Problem(spout.Key, "Give the spout an input.", "a test reads no outside store")
 	}
 	if kindOf(body) == "files" {
 		if path := body.Get("with").Get("path"); path != nil && strings.Contains(path.Text, "://") && !strings.HasPrefix(path.Text, "file:") {
