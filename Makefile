@@ -3,7 +3,7 @@ BUILD := $(CURDIR)/.build
 VENV := $(BUILD)/venv
 GOLANGCI_LINT := v2.15.0
 STORM := 2.8.0
-SERVER_TESTS := HDFS|HBase|Gateway|Kerberos|Counter|Outages|Ticket|NameNode
+SERVER_TESTS := HDFS|HBase|Gateway|Kerberos|Counter|Outages|Ticket|NameNode|Kafka|Redis|SQL
 GO_TEST := go test -race -vet=off -timeout 45m
 DIST := .build/dist
 TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -36,7 +36,7 @@ run: build .build/venv/.msgpack
 	.build/topohost run examples/mobilelog/topology.json --once --fresh
 	.build/topohost scan t_mobilenet_threshold -f examples/mobilelog/topology.json --limit 5
 
-# The tests that start Java's servers mostly wait for them, so the tests run in two halves at once. `make lint` does the vetting.
+# The tests that start servers mostly wait for them, so the tests run in two halves at once. `make lint` does the vetting.
 test: build .build/venv/.tools wheelhouse storm-adapters
 	go build -race ./...
 	$(MAKE) --jobs 2 --output-sync test-servers-and-packages test-commands
@@ -69,9 +69,10 @@ bench: build .build/venv/.tools
 # Storm's own storm.py, storm.rb and storm.js, for the tests. Without Maven those tests skip.
 storm-adapters: $(if $(shell command -v mvn),$(addprefix .build/storm/.,python ruby javascript))
 
-# Real HDFS and HBase on loopback. They need Java 17 and Maven.
+# Real servers on loopback, or with SERVICES="KAFKA REDIS" only those. HDFS, HBASE and KAFKA need Java 17 and Maven;
+# REDIS, POSTGRES and MYSQL need the system's redis-server, postgresql and mariadb-server-core.
 services:
-	@go run ./cmd/services start .build
+	@go run ./cmd/services start .build $(SERVICES)
 
 services-stop:
 	@go run ./cmd/services stop .build

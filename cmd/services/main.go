@@ -25,6 +25,8 @@ var all = []service{
 	{"HBASE", (*services.Cluster).HBase, []services.Server{services.HBase}},
 	{"KAFKA", (*services.Cluster).Kafka, []services.Server{services.Kafka}},
 	{"REDIS", (*services.Cluster).Redis, []services.Server{services.Redis}},
+	{"POSTGRES", (*services.Cluster).PostgreSQL, []services.Server{services.PostgreSQL}},
+	{"MYSQL", (*services.Cluster).MariaDB, []services.Server{services.MariaDB}},
 }
 
 func main() {

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 from calls import Calls
+from collecting import Collecting
 from harness import Bench
 from keeping import Keeping
 from main_job import MainJob
@@ -28,6 +29,7 @@ PARTS: dict[str, type[Bench]] = {
     "ui": OpenPage,
     "drpc": Serving,
     "kafka": Streams,
+    "collect": Collecting,
     **dict.fromkeys(("pystorm", "awk", "ruby", "acker", "hbase"), Others),
 }
 

@@ -1,4 +1,4 @@
-// Package services runs real HDFS and HBase servers on loopback, for tests and for trying things out.
+// Package services runs real servers, such as HDFS and Kafka, on loopback, for tests and for trying things out.
 //
 // A cluster is a folder with its ports, settings, data and logs. A server that is
 // killed comes back on the same ports, with its data.
