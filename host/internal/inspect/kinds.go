@@ -23,7 +23,11 @@ var kinds = map[string]kind{
 	join.Kind:      join.Show,
 	"function":     showFunction,
 	"msgpack":      showMsgpack,
+	subkeyedKind:   func(_ component.StateLayout, _, value []byte) tuple.Value { return value },
 }
+
+// subkeyedKind is "msgpack" where a key may have several entries, which are shown with their subkeys.
+const subkeyedKind = "subkeyed"
 
 func showMsgpack(_ component.StateLayout, suffix, value []byte) tuple.Value {
 	if len(suffix) > 0 {

@@ -116,10 +116,12 @@ func appendEntry(dst []byte, layout component.StateLayout, key, value []byte) []
 	if show := kinds[layout.Kind]; show != nil && len(values) == len(layout.Key) {
 		shown = show(layout, suffix, value)
 	}
-	if !isOneValue(shown) {
-		if shown = tuple.AppendBytes(nil, value); len(suffix) > 0 {
-			dst = appendValue(append(dst, `,"subkey":`...), readable(suffix))
-		}
+	isRaw := !isOneValue(shown)
+	if isRaw {
+		shown = tuple.AppendBytes(nil, value)
+	}
+	if len(suffix) > 0 && (isRaw || layout.Kind == subkeyedKind) {
+		dst = appendValue(append(dst, `,"subkey":`...), readable(suffix))
 	}
 	return append(appendValue(append(dst, `,"state":`...), shown), "}\n"...)
 }
