@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
-	"github.com/topohost/topohost/host/tuple"
 )
 
 // Notifications miss changes on network disks and behind links, so the pattern is
@@ -49,6 +48,9 @@ func (s *spout) discover() error {
 			return err
 		}
 	}
+	if err := s.reviewDue(); err != nil {
+		return err
+	}
 	if queued := len(s.queue); queued == 0 || s.failures > 0 {
 		for f, due := range s.unsettled {
 			if !now.Before(due) {
@@ -72,13 +74,23 @@ func (s *spout) poll() error {
 		s.listProblem = err.Error()
 		s.task.Log().Warn("cannot list all of " + s.pattern.prefix + s.pattern.root + ": " + s.listProblem)
 	}
-	for path, f := range s.files {
-		if _, listed := slices.BinarySearch(found.paths, path); !listed && !f.queued {
-			s.forget(f)
-		}
-	}
 	for _, path := range found.paths {
 		s.watcher.watch(filepath.Dir(path))
+	}
+	if err := s.pollLogs(found); err != nil {
+		return err
+	}
+	var rotated []string // Those that the pattern does not take.
+	for path, f := range s.files {
+		if _, listed := slices.BinarySearch(found.paths, path); listed || f.queued {
+			continue
+		} else if s.logs[s.logNameOf(path).live] == nil {
+			s.forget(f)
+		} else if !f.PassedOver {
+			rotated = append(rotated, path)
+		}
+	}
+	for _, path := range slices.Concat(rotated, found.paths) {
 		if err := s.consider(path, found.stamps[path]); err != nil {
 			return err
 		}
@@ -129,17 +141,14 @@ func (s *spout) glance() error {
 // consider queues the file at path if it is this task's and has changed. listed is its stamp, if a listing gave that.
 func (s *spout) consider(path string, listed filesystem.Stamp) (err error) {
 	f := s.files[path]
-	if f == nil {
-		key := tuple.TextKey(s.keyOf(path))
-		if !s.task.Owns(key) || !s.pattern.matches(path) {
+	if f == nil || f.PassedOver {
+		if name := s.logNameOf(path); name.kind != liveName { // A review says what it is.
+			s.suspect(name.live, path)
 			return nil
-		}
-		f = &file{path: path, key: key, source: &tuple.Source{Spout: s.plan.Name, File: s.nameOf(path)}, found: s.task.Now()}
-		if err := f.load(s.task.State()); err != nil {
+		} else if !s.task.Owns(s.stateKey(path)) || !s.pattern.matches(path) {
+			return nil
+		} else if f, _, err = s.loadFile(path); err != nil {
 			return err
-		}
-		if f.RefusedAs != "" && f.RefusedAs != s.terms {
-			f.RefusedAs, f.Finished = "", filesystem.Stamp{}
 		}
 		s.files[path] = f
 	}

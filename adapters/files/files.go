@@ -16,6 +16,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/topohost/topohost/adapters/internal/filesystem"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 )
@@ -37,6 +38,7 @@ type definition struct {
 	include                    []*option.Value
 	settle                     time.Duration
 	unsound                    struct{ format, include bool }
+	multiline                  multiline
 	recordOptions
 
 	plan                     *component.Plan
@@ -77,12 +79,13 @@ func (d *definition) Declare(spec *option.Spec) {
 	spec.Name(&d.archive, "archive", "A folder to move finished files to.").Tolerate(nil)
 	spec.Name(&d.badFiles, "bad_files", "A folder to move files that cannot be read to, each with its reason.").Tolerate(nil)
 	spec.Duration(&d.settle, 0, "settle", "How long a file must be unchanged to count as complete.").Default("2s").Tolerate(nil)
+	d.multiline.declare(spec)
 	d.declareRecords(spec)
 }
 
 // Prepare does the planning, because the fields may have to be read from files.
 func (d *definition) Prepare(ctx context.Context, plan *component.Plan, _ int) bool {
-	d.plan, plan.StateLayout = plan, component.StateLayout{Kind: "msgpack", Key: []string{fileField}}
+	d.plan, plan.StateLayout = plan, component.StateLayout{Kind: "subkeyed", Key: []string{fileField}}
 	var err error
 	if d.encoding, err = findEncoding(d.encodingName.Text); err != nil {
 		plan.Problem(d.encodingName, "Some that it can be: utf-8, gbk, gb18030, big5, shift_jis, latin1, windows-1252, utf-16le.", "%v", err)
@@ -95,6 +98,7 @@ func (d *definition) Prepare(ctx context.Context, plan *component.Plan, _ int) b
 	if d.chooseFormat(); d.path != nil {
 		d.planPath(plan)
 	}
+	d.multiline.plan(plan, d.holds)
 	d.planRecords(ctx)
 	return true
 }
@@ -181,10 +185,11 @@ func (s *spout) reportFirstLook() {
 	look, task := &s.firstLook, s.task
 	look.Lock()
 	defer look.Unlock()
-	look.tasks, look.files, look.anyNew = look.tasks+1, look.files+len(s.files), look.anyNew || s.anyNew
-	look.anyRead = look.anyRead || s.anyRead
+	look.tasks, look.anyNew, look.anyRead = look.tasks+1, look.anyNew || s.anyNew, look.anyRead || s.anyRead
 	for _, f := range s.files {
-		look.bytes += f.seen.Size
+		if f.seen != (filesystem.Stamp{}) && s.pattern.matches(f.path) {
+			look.files, look.bytes = look.files+1, look.bytes+f.seen.Size
+		}
 	}
 	switch path := s.nameOf(s.source.path); {
 	case look.tasks < s.plan.Parallelism || look.anyNew || s.plan.Start.Running:

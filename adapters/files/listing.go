@@ -13,7 +13,8 @@ import (
 
 // A listing is what a pattern matched at one time. While it is made, it is the fs.FS that the glob walks.
 type listing struct {
-	paths []string // Sorted.
+	paths   []string        // Sorted.
+	folders map[string]bool // Those that were listed.
 	// err is the last failure to look somewhere, which the glob would pass over in silence. There may be more paths.
 	err error
 
@@ -36,7 +37,7 @@ func signOf(info fs.FileInfo) sign {
 }
 
 func (p pattern) newListing(disk filesystem.FS) *listing {
-	l := &listing{disk: disk, root: p.root}
+	l := &listing{disk: disk, root: p.root, folders: map[string]bool{}}
 	if p.prefix != "" {
 		l.stamps, l.signs = map[string]filesystem.Stamp{}, map[string]sign{}
 	}
@@ -93,7 +94,9 @@ func (l *listing) ReadDir(name string) ([]fs.DirEntry, error) {
 		return nil, l.err
 	}
 	entries, err := l.disk.ReadDir(path)
-	if errors.Is(err, fs.ErrPermission) || isUnavailable(err) {
+	if err == nil {
+		l.folders[path] = true
+	} else if errors.Is(err, fs.ErrPermission) || isUnavailable(err) {
 		l.err = err
 	}
 	for _, entry := range entries {

@@ -49,7 +49,7 @@ func isGlob(path string) bool { return strings.ContainsAny(path, "*?[{") }
 
 // shortName returns the name of a selected file within the folder that holds them all.
 func (p pattern) shortName(path string) string {
-	if path == p.root {
+	if !within(p.root, path) {
 		return filepath.Base(path)
 	}
 	return relative(p.root, path)

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"sync/atomic"
 	"time"
 
@@ -23,13 +24,22 @@ type position struct {
 	// was rotated from a shorter copy of itself, without waiting for it to settle.
 	Milestones []uint64 `msgpack:"milestones,omitempty"`
 	// Skipping says that Offset is within a line too long to emit, and Unended
-	// that it is after a last line that was emitted without its newline.
+	// that it is after a last line that was emitted without its newline, or a record that the file's end ended.
 	Skipping bool `msgpack:"skipping,omitempty"`
 	Unended  bool `msgpack:"unended,omitempty"`
 	// Finished is the file's stamp when it was last read to its end. While it has that stamp it need not be opened.
 	Finished filesystem.Stamp `msgpack:"finished"`
-	Damaged  bool             `msgpack:"damaged,omitempty"`
-	Reason   string           `msgpack:"reason,omitempty"` // Why it is Damaged.
+	// ReadAt is its stamp when it was last found to have what was read.
+	ReadAt filesystem.Stamp `msgpack:"read_at"`
+	// Unread has the file's times when it was first seen and when it was last opened at its start.
+	// In between, it could have been filled and rotated unnoticed.
+	Unread [2]int64 `msgpack:"unread"`
+	// PassedOver is for a rotated file that is not to be read. It is known by its start. IsCopy says that the live file had its content.
+	PassedOver bool `msgpack:"passed_over,omitempty"`
+	IsCopy     bool `msgpack:"is_copy,omitempty"`
+
+	Damaged bool   `msgpack:"damaged,omitempty"`
+	Reason  string `msgpack:"reason,omitempty"` // Why it is Damaged.
 	// RefusedAs names the options under which the file was refused. Under others it is tried again.
 	RefusedAs string `msgpack:"refused_as,omitempty"`
 
@@ -41,7 +51,7 @@ type position struct {
 // milestoneAt returns how many bytes a milestone covers.
 func milestoneAt(index int) int64 { return 8 << index }
 
-// A file is one that matches the pattern now.
+// A file is one that matches the pattern now, or is a rotated file of a log that does.
 type file struct {
 	path      string
 	key       tuple.Key
@@ -65,25 +75,40 @@ type file struct {
 	digest   *xxhash.Digest
 	tail     []byte
 	verified time.Time
-	readAt   filesystem.Stamp
 
 	countedSize, countedDone int64 // Its share of the spout's progress.
 }
 
-func (f *file) load(state component.State) error {
-	stored, err := state.Get(f.key)
-	if stored == nil {
-		return err
-	}
-	return msgpack.Unmarshal(stored, &f.position)
+func (s *spout) newFile(path string) *file {
+	return &file{path: path, key: s.stateKey(path), source: &tuple.Source{Spout: s.plan.Name, File: s.nameOf(path)}, found: s.task.Now()}
 }
 
-func (f *file) save(state component.State) error {
-	encoded, err := msgpack.Marshal(&f.position)
+// loadFile returns a file with its stored position, and whether it has one.
+func (s *spout) loadFile(path string) (f *file, known bool, err error) {
+	f = s.newFile(path)
+	known, err = loadState(s.task.State(), f.key, &f.position)
+	if f.RefusedAs != "" && f.RefusedAs != s.terms {
+		f.RefusedAs, f.Finished = "", filesystem.Stamp{}
+	}
+	return f, known, err
+}
+
+func (f *file) save(state component.State) error { return saveState(state, f.key, &f.position) }
+
+func loadState(state component.State, key tuple.Key, to any) (found bool, err error) {
+	stored, err := state.Get(key)
+	if stored == nil {
+		return false, err
+	}
+	return true, msgpack.Unmarshal(stored, to)
+}
+
+func saveState(state component.State, key tuple.Key, value any) error {
+	encoded, err := msgpack.Marshal(value)
 	if err != nil {
 		return err
 	}
-	return state.Set(f.key, encoded)
+	return state.Set(key, encoded)
 }
 
 // note takes a new stamp and reports whether it differs.
@@ -91,7 +116,7 @@ func (f *file) note(current filesystem.Stamp, now time.Time) (changed bool) {
 	if current == f.seen {
 		return false
 	}
-	f.seen, f.quietSince = current, now
+	f.seen, f.quietSince, f.Unread[0] = current, now, cmp.Or(f.Unread[0], current.Modified)
 	if modified := time.Unix(0, current.Modified); modified.Before(now) && !current.Writing {
 		f.quietSince = modified
 	}

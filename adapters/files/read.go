@@ -28,10 +28,18 @@ func (s *spout) open(f *file) error {
 	if s.holds == parquetFormat {
 		return s.openParquet(f)
 	}
-	if s.buffer == nil {
-		s.buffer = make([]byte, readBytes)
+	// With nothing read, the content cannot show that a rotated name has passed to another file.
+	if f.ReadAt.Inode != 0 && f.ReadAt.Inode != f.seen.Inode || f.Offset == 0 && f.ReadAt != f.seen && s.logNameOf(f.path).kind != liveName {
+		if stays, err := s.followRotation(f); !stays {
+			return err
+		}
 	}
-	r, err := openReader(s.disk, f, s.encoding, s.buffer, s.task.Now())
+	r, err := s.openAsSeen(f)
+	if errors.Is(err, errShorter) || errors.Is(err, errDifferent) {
+		if stays, err := s.followRotation(f); !stays {
+			return err
+		}
+	}
 	// A file that is being copied over with the same content is shorter for a while.
 	if errors.Is(err, errShorter) && !s.settled(f) {
 		return nil
@@ -41,8 +49,11 @@ func (s *spout) open(f *file) error {
 	}
 	if errors.Is(err, errShorter) || errors.Is(err, errDifferent) {
 		s.warnReplaced(f, "lines")
-		f.position, f.digest = position{}, nil
-		r, err = openReader(s.disk, f, s.encoding, s.buffer, s.task.Now())
+		if err := s.keepReplaced(f); err != nil {
+			return err
+		}
+		f.position, f.digest = position{Unread: [2]int64{f.seen.Modified}}, nil
+		r, err = s.openAsSeen(f)
 	}
 	if err != nil {
 		return s.stumble(f, err)
@@ -50,6 +61,9 @@ func (s *spout) open(f *file) error {
 	if cause := s.whyNotText(r); f.Offset == 0 && cause != "" {
 		r.close()
 		return s.refuse(f, cause)
+	}
+	if f.Offset == 0 && !s.hasCells() {
+		s.skipHole(r)
 	}
 	if s.holds != linesFormat {
 		return s.openRecords(r)
@@ -59,11 +73,50 @@ func (s *spout) open(f *file) error {
 	return nil
 }
 
+func (s *spout) readBuffer() []byte {
+	if s.buffer == nil {
+		s.buffer = make([]byte, readBytes)
+	}
+	return s.buffer
+}
+
+// openAsSeen returns errChanged if another file may have taken the name since it was last looked at.
+func (s *spout) openAsSeen(f *file) (*reader, error) {
+	before := f.ReadAt
+	r, err := openReader(s.disk, f, s.encoding, s.readBuffer(), s.task.Now())
+	if err != nil || f.Offset > 0 || !s.followsRotation() { // What was read has shown which file it is.
+		return r, err
+	}
+	now, err := s.disk.Stamp(f.path)
+	if err == nil && now.Inode != f.seen.Inode {
+		err = errChanged
+	}
+	if f.Unread[1] = now.Modified; err != nil {
+		r.close()
+		f.ReadAt = before
+	}
+	return r, err
+}
+
+// skipHole passes over the zeros at the start of a log that was cut while its writer kept its place.
+func (s *spout) skipHole(r *reader) {
+	if len(r.encoding.newline) > 1 || !bytes.HasPrefix(r.buffer, make([]byte, 4)) {
+		return
+	}
+	for r.take(len(r.buffer) - len(bytes.TrimLeft(r.buffer, "\x00"))); r.start == len(r.buffer) && r.err == nil; {
+		r.fill()
+		r.take(len(r.buffer) - len(bytes.TrimLeft(r.buffer, "\x00")))
+	}
+	s.task.Log().Info(fmt.Sprintf("%s starts with %d zero bytes, which are passed over", r.source.File, r.Offset))
+}
+
 // read emits up to limit lines of the open file.
 func (s *spout) read(limit int) error {
 	r, out := s.reading, s.task.Output(0)
 	if r.parquet != nil {
 		return s.readParquet(out, limit)
+	} else if s.multiline.given != nil {
+		return s.readJoined(out, limit)
 	}
 	// Blank and bad lines need no room downstream, but a file full of them must not keep a checkpoint waiting.
 	const mostUnemitted = 8192
@@ -81,27 +134,40 @@ func (s *spout) read(limit int) error {
 				limit--
 			}
 		case tooLong:
-			s.reject(r.file, number, line[:tailBytes], fmt.Sprintf("the line is longer than the limit of %d MiB", maxLineBytes>>20))
+			s.rejectTooLong(number, line)
 		case atEnd:
 			return s.readEnd(out, line, false)
 		case skipped:
 		}
 	}
+	return s.pauseReading()
+}
+
+// pauseReading brings the stored position of the open file up to date.
+func (s *spout) pauseReading() error {
+	r := s.reading
 	r.sum()
 	s.count(r.file, r.rawOffset())
 	return r.save(s.task.State())
 }
 
-// readEnd closes the open file, which ends with rest after its last newline, or with a row whose quote is open.
+func (s *spout) rejectTooLong(number int64, start []byte) {
+	s.reject(s.reading.file, number, start[:tailBytes], fmt.Sprintf("the line is longer than the limit of %d MiB", maxLineBytes>>20))
+}
+
+// readEnd closes the open file, which ends with rest: what is after its last newline, a record that may go on, or a row whose quote is open.
 func (s *spout) readEnd(out *tuple.Builder, rest []byte, inQuote bool) error {
 	r := s.reading
 	defer func() { s.reading = nil }()
 	defer r.close()
 	changed, err := false, r.err
 	if !isUnavailable(err) {
-		changed, err = s.look(r.file) // If it is gone, what was read was all of it.
+		changed, err = s.look(r.file)
 	}
-	if isUnavailable(err) {
+	if errors.Is(err, fs.ErrNotExist) { // Unless it goes on under another name, what was read was all of it.
+		changed = len(s.rotatedOf(s.logNameOf(r.path).live)) > 0
+	}
+	if changed = changed || errors.Is(r.err, errChanged); isUnavailable(err) {
 		r.sum()
 		return s.stumble(r.file, err)
 	}
@@ -131,10 +197,14 @@ func (s *spout) readEnd(out *tuple.Builder, rest []byte, inQuote bool) error {
 	return r.save(s.task.State())
 }
 
-// emitLast takes a last line that has no newline.
+// emitLast takes a last line that has no newline, or the last records of several lines.
 func (s *spout) emitLast(out *tuple.Builder, raw []byte) {
 	r := s.reading
-	if r.take(len(raw)); r.table == nil {
+	if s.multiline.given != nil {
+		for r.start < len(r.buffer) {
+			s.emitJoined(out, true)
+		}
+	} else if r.take(len(raw)); r.table == nil {
 		s.emit(out, raw, r.Lines+1)
 	} else if _, err := s.readRow(out, raw, r.Lines+1, 0); err != nil {
 		s.reject(r.file, r.Lines+1, raw, err.Error())
@@ -224,6 +294,8 @@ func (s *spout) stumble(f *file, cause error) error {
 		return cmp.Or(f.save(s.task.State()), cause)
 	case errors.Is(cause, fs.ErrNotExist):
 		s.forget(f)
+	case errors.Is(cause, errChanged):
+		s.enqueue(f)
 	case errors.Is(cause, errors.ErrUnsupported):
 		return s.giveUp(f, "cannot read the file: "+cause.Error())
 	case errors.As(cause, new(*fs.PathError)): // The disk's fault, so it is tried again.

@@ -31,6 +31,8 @@ var (
 	errDifferent = errors.New("the file starts differently from what was read")
 )
 
+var errChanged = errors.New("the file was cut or replaced while it was being read")
+
 // A reader takes lines from a file, up to the size that it had when opened, and moves its position.
 type reader struct {
 	*file
@@ -43,6 +45,9 @@ type reader struct {
 	disk    guardedFile
 	raw     *io.SectionReader
 	content io.ReadCloser
+	// witness is the last bytes that were read of a local file that is not compressed. While they are there, it has not been cut.
+	witness  []byte
+	mayBeCut bool
 
 	buffer []byte
 	// buffer[:summed] is in the digest, buffer[:start] has been taken, and buffer[start:searched] has no newline.
@@ -81,6 +86,9 @@ func openReader(disk filesystem.FS, f *file, fallback textEncoding, buffer []byt
 		}
 	}
 	// Only a local file can be changed in the middle.
+	if r.mayBeCut = disk == filesystem.Local && compressionOf(f.path) == nil; r.mayBeCut {
+		r.witness = r.bytesBefore(f.Offset)
+	}
 	if err == nil && !r.resumeByTail(disk == filesystem.Local && now.Sub(r.verified) >= checkEvery) {
 		err = r.resumeBySum(now)
 	}
@@ -92,13 +100,13 @@ func openReader(disk filesystem.FS, f *file, fallback textEncoding, buffer []byt
 		r.close()
 		return nil, cmp.Or(r.disk.failure, err)
 	}
-	f.readAt = f.seen
+	f.ReadAt = f.seen
 	r.encoding = fallback.under(f.Layout)
 	return r, nil
 }
 
 func (r *reader) resumeByTail(checkIsDue bool) bool {
-	grown := r.digest != nil && r.seen.Inode == r.readAt.Inode && r.seen.Size >= r.readAt.Size && r.seen.Size > r.Offset
+	grown := r.digest != nil && r.seen.Inode == r.ReadAt.Inode && r.seen.Size >= r.ReadAt.Size && r.seen.Size > r.Offset
 	if !grown || compressionOf(r.path) != nil || r.Offset <= largestChecked && checkIsDue || r.Offset <= readBytes {
 		return false
 	}
@@ -199,9 +207,32 @@ func (r *reader) fill() {
 		n, r.err = r.content.Read(r.buffer[len(r.buffer):cap(r.buffer)])
 		r.buffer = r.buffer[:len(r.buffer)+n]
 	}
+	if r.mayBeCut && len(r.buffer) > len(rest) {
+		r.checkUncut(len(rest))
+	}
 	if r.err != nil {
 		r.err = cmp.Or(r.disk.failure, r.err)
 	}
+}
+
+// checkUncut takes back what has been added to the buffer's first bytes if the file was emptied meanwhile, and so may have other content.
+func (r *reader) checkUncut(had int) {
+	if len(r.witness) > 0 && !bytes.Equal(r.witness, r.readBefore(r.Offset+int64(had), len(r.witness))) {
+		r.buffer, r.err = r.buffer[:had], errChanged
+		return
+	}
+	r.witness = append(r.witness[:0], r.buffer[max(0, len(r.buffer)-tailBytes):]...)
+}
+
+// bytesBefore returns the last of the bytes on disk before an offset.
+func (r *reader) bytesBefore(offset int64) []byte {
+	return r.readBefore(offset, int(min(offset, tailBytes)))
+}
+
+func (r *reader) readBefore(offset int64, size int) []byte {
+	part := make([]byte, size)
+	n, _ := r.disk.ReadAt(part, offset-int64(size)) // The guard keeps any failure.
+	return part[:n]
 }
 
 // sum brings the position's fingerprint up to its offset.

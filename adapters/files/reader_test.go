@@ -56,3 +56,21 @@ func FuzzReadingResumes(f *testing.F) {
 		}
 	})
 }
+
+func TestAFileThatIsCutAndFilledAgainIsNotReadOn(t *testing.T) {
+	path, old := filepath.Join(t.TempDir(), "in.log"), bytes.Repeat([]byte("old\n"), 100)
+	must(t, os.WriteFile(path, old, 0o600))
+	utf8, _ := findEncoding("utf-8")
+	r, err := openReader(filesystem.Local, &file{path: path, seen: filesystem.Stamp{Size: int64(len(old))}}, utf8, make([]byte, 16), time.Time{})
+	must(t, err)
+	defer r.close()
+	must(t, os.WriteFile(path, bytes.Repeat([]byte("new\n"), 100), 0o600))
+	for line, status := r.next(); status != atEnd; line, status = r.next() {
+		if string(line) != "old" {
+			t.Fatalf("read %q at %d", line, r.Offset)
+		}
+	}
+	if r.Offset != 16 || !errors.Is(r.err, errChanged) {
+		t.Errorf("it ended at %d with %v", r.Offset, r.err)
+	}
+}

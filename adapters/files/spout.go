@@ -21,7 +21,7 @@ const (
 // mostSettles is how many times "settle" --once follows a file that keeps changing.
 const mostSettles = 15
 
-// A spout decides which file to read next. It has the files whose names hash to its task.
+// A spout decides which file to read next. It has the files whose names hash to its task, and their rotated files.
 type spout struct {
 	*definition
 	task    component.Task
@@ -35,6 +35,11 @@ type spout struct {
 	unsettled map[*file]time.Time // To be queued again at that time.
 	reading   *reader
 	buffer    []byte
+	joined    []byte
+
+	logs    map[string]*rotatedLog    // By their live files. Only those that have rotated ones.
+	reviews map[*rotatedLog]time.Time // To be reviewed at that time.
+	folders map[string]*folderView
 
 	signs      map[string]sign
 	followed   map[*file]bool
@@ -115,11 +120,15 @@ func (s *spout) Close() error {
 
 // rest says what happens now that no file is ready.
 func (s *spout) rest() component.Flow {
-	if !s.reported && len(s.unsettled) == 0 {
+	waits := len(s.unsettled) > 0 || len(s.reviews) > 0
+	if !s.reported && !waits {
 		s.reported = true
 		s.reportFirstLook()
 	}
 	for _, due := range s.unsettled {
+		s.task.WakeAt(due)
+	}
+	for _, due := range s.reviews {
 		s.task.WakeAt(due)
 	}
 	if !s.nextGlance.IsZero() {
@@ -127,7 +136,7 @@ func (s *spout) rest() component.Flow {
 	}
 	if !s.task.Once() {
 		s.task.WakeAt(s.nextPoll)
-	} else if len(s.unsettled) == 0 {
+	} else if !waits {
 		return component.Done
 	}
 	return component.Idle
@@ -141,6 +150,15 @@ func (s *spout) enqueue(f *file) {
 
 // forget drops a file from memory. Its position stays in the state, in case it is delivered again.
 func (s *spout) forget(f *file) {
+	s.unlist(f)
+	for _, live := range []string{f.path, s.logNameOf(f.path).live} {
+		if l := s.logs[live]; l != nil { // It may be there under another name.
+			s.schedule(l, l.rested)
+		}
+	}
+}
+
+func (s *spout) unlist(f *file) {
 	s.count(f, f.countedSize)
 	delete(s.files, f.path)
 	delete(s.unsettled, f)
@@ -171,7 +189,9 @@ func (s *spout) settled(f *file) bool {
 
 // finish follows the reading of all that a file has.
 func (s *spout) finish(f *file) {
-	s.count(f, f.countedSize)
+	if s.count(f, f.countedSize); s.badFolder == "" && s.archiveFolder == "" || !s.pattern.matches(f.path) {
+		return
+	}
 	if f.Damaged && s.badFolder != "" {
 		s.moveAway(f, s.badFolder, cmp.Or(f.Reason, "see the dead letters"))
 	} else if !f.Damaged && s.archiveFolder != "" {

@@ -18,6 +18,7 @@ func (d *definition) OpenSpout(_ context.Context, task component.Task) (componen
 	s := &spout{
 		definition: d, task: task, disk: d.source.connect(task.Stopping), pattern: d.planned, terms: d.describeTerms(),
 		files: map[string]*file{}, unsettled: map[*file]time.Time{}, followed: map[*file]bool{}, warned: map[string][]string{},
+		logs: map[string]*rotatedLog{}, reviews: map[*rotatedLog]time.Time{}, folders: map[string]*folderView{},
 	}
 	if err := s.start(); err != nil {
 		return nil, errors.Join(err, s.Close())
