@@ -148,9 +148,9 @@ func (r *review) apply() error {
 		} else if g != r.live {
 			record.Rotated = append(record.Rotated, filepath.Base(g.path))
 		}
-		if g.track.path != g.path || g.track.key == nil {
+		if f := g.track.file; f.path != g.path || f.key == nil {
 			moves = append(moves, r.moved(g))
-		} else if f := g.track.file; f.ReadAt != g.stamp && (f.Offset == 0 || g != r.live && !r.isLive(g)) {
+		} else if f.ReadAt != g.stamp && (f.Offset == 0 || g != r.live && !r.isLive(g)) { // Opening it need not bring another review.
 			f.ReadAt = g.stamp
 			if err := f.save(state); err != nil {
 				return err
@@ -158,31 +158,16 @@ func (r *review) apply() error {
 		}
 	}
 	for _, t := range r.tracks {
-		switch {
-		case t.replaced && t.to == nil:
+		if t.replaced && t.to == nil {
 			record.Replaced = append(record.Replaced, t.position)
-		case t.replaced || t.to != nil && t.to.path == t.path:
-		case t.to == nil && r.pattern.matches(t.path) && (t == r.trail || !r.isLeft(t)): // It may be delivered again.
-			r.drop(t.path)
-		case t == r.trail && (r.live == nil || r.live.track == nil): // Its position says that the log is followed.
-			if moves = append(moves, r.newFile(t.path)); t.to != nil {
-				r.task.Log().Info(r.nameOf(t.path) + " was rotated to " + filepath.Base(t.to.path))
-			}
-		default:
-			if r.drop(t.path); t.to == nil && t.Finished != t.ReadAt && !t.PassedOver && t.Offset > 0 {
-				r.task.Log().Warn(r.nameOf(t.path) + " was removed before all of it was read")
-			}
-			if err := state.Set(t.key, nil); err != nil {
+		} else if !t.replaced && (t.to == nil || t.to.path != t.path) {
+			if err := r.vacate(t); err != nil {
 				return err
 			}
 		}
 	}
 	for _, f := range moves {
-		r.drop(f.path)
-		if r.files[f.path] = f; f.path == r.log.live && r.live != nil {
-			f.ReadAt = r.live.stamp
-		}
-		if err := f.save(state); err != nil {
+		if err := r.install(f); err != nil {
 			return err
 		}
 	}
@@ -194,9 +179,31 @@ func (r *review) apply() error {
 	return r.queueUnread()
 }
 
-// isLeft reports whether the name of a track with no content anywhere is another's now, or will be.
-func (r *review) isLeft(t *track) bool {
-	return r.shifts(t) || slices.ContainsFunc(r.there, func(g *generation) bool { return g.path == t.path })
+// vacate clears the name of a track whose content is no longer there.
+func (r *review) vacate(t *track) error {
+	r.drop(t.path)
+	if t == r.trail && t.to != nil {
+		r.task.Log().Info(r.nameOf(t.path) + " was rotated to " + filepath.Base(t.to.path))
+		f := r.newFile(t.path) // To have a position says that the log is followed.
+		if r.live != nil {
+			f.ReadAt = r.live.stamp
+		}
+		return r.install(f)
+	}
+	if t.to == nil && t != r.trail && r.trail != nil && t.Offset > 0 && t.Finished != t.ReadAt && !t.PassedOver {
+		r.task.Log().Warn(r.nameOf(t.path) + " was removed before all of it was read")
+	}
+	isTaken := slices.ContainsFunc(r.there, func(g *generation) bool { return g.path == t.path })
+	if t.to == nil && (t == r.trail || r.pattern.matches(t.path) && !isTaken) { // It may be delivered again.
+		return nil
+	}
+	return r.task.State().Set(t.key, nil)
+}
+
+func (r *review) install(f *file) error {
+	r.drop(f.path)
+	r.files[f.path] = f
+	return f.save(r.task.State())
 }
 
 // moved returns the file of a generation that has taken over a position.
