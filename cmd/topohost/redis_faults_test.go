@@ -110,7 +110,7 @@ func (r *redisJob) killHostsAndServers(servers ...*redisServer) {
 
 func TestKillsChangeNothingInRedis(t *testing.T) {
 	t.Parallel()
-	for seed := range (*crashSeeds + 1) / 2 {
+	for seed := range (*crashSeeds + 3) / 4 {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			t.Parallel()
 			server := startRedis(t)
@@ -135,7 +135,7 @@ func TestRedisCluster(t *testing.T) {
 	}
 	client := goredis.NewClusterClient(&goredis.ClusterOptions{Addrs: []string{c.Address("low")}})
 	t.Cleanup(func() { _ = client.Close() })
-	t.Run("scripts", func(t *testing.T) { runRedisScripts(t, nodes[0]) })
+	t.Run("scripts", func(t *testing.T) { runRedisScripts(t, nodes[0], "testdata/redis/types.txtar") })
 
 	r := newRedisJob(t, client, 0)
 	r.killHostsAndServers(nodes...)

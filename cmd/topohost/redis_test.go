@@ -71,8 +71,11 @@ func (r *redisServer) do(command ...any) any {
 	return reply
 }
 
-func runRedisScripts(t *testing.T, r *redisServer) {
+func runRedisScripts(t *testing.T, r *redisServer, only ...string) {
 	params := scriptParams(t, "testdata/redis", "json", "REDIS="+r.url)
+	if only != nil {
+		params.Dir, params.Files = "", only
+	}
 	host, port, _ := net.SplitHostPort(r.Options().Addr)
 	params.Cmds["cli"] = func(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(ts.Exec("redis-cli", append([]string{"-c", "-e", "-h", host, "-p", port}, args...)...))
