@@ -182,8 +182,8 @@ func (*mySQL) search(t *table, key, columns []*column, n int) string {
 type mySQLError struct{ error }
 
 // mySQLRefusals are the errors about rows that have no SQLSTATE of their own: a row that is too large, text cut
-// short, text that the column's character set lacks, a bad value, a view's check, no partition, and a check.
-var mySQLRefusals = []uint16{1118, 1265, 1267, 1300, 3854, 3988, 1366, 1369, 4048, 1526, 3819}
+// short, text that the column's character set lacks, a bad value or argument, a view's check, no partition, and a check.
+var mySQLRefusals = []uint16{1118, 1265, 1267, 1300, 3854, 3988, 1366, 1411, 1369, 4048, 1526, 3819}
 
 func (*mySQL) judge(err error) error {
 	e, fromServer := errors.AsType[*mysql.MySQLError](err)
@@ -197,7 +197,7 @@ func (*mySQL) judge(err error) error {
 	switch class := string(e.SQLState[:2]); {
 	case e.Number == severalRows:
 		return refusal{errors.New("a row with another key has the same value in a unique index")}
-	case class == "22" || class == "23" || e.Number == signalled || slices.Contains(mySQLRefusals, e.Number):
+	case class == "22" || class == "23" || class == "45" || e.Number == signalled || slices.Contains(mySQLRefusals, e.Number):
 		return refusal{errors.New(message)}
 	}
 	return mySQLError{errors.New(e.Message)}

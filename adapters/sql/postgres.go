@@ -153,11 +153,13 @@ func (*postgres) judge(err error) error {
 	if e.Detail != "" && !strings.HasPrefix(e.Detail, "Failing row") {
 		plain = fmt.Errorf("%s: %s", e.Message, strings.TrimSuffix(e.Detail, "."))
 	}
-	const cannotConnectNow, rowSecurity = "57P03", "ExecWithCheckOptions"
+	const cannotConnectNow, rowSecurity, raised = "57P03", "ExecWithCheckOptions", "exec_stmt_raise"
 	switch {
 	case e.Code == cannotConnectNow:
 		return busy{plain}
-	case len(e.Code) > 2 && slices.Contains(postgresRefusals, e.Code[:2]) || e.Routine == rowSecurity:
+	case len(e.Code) > 2 && slices.Contains(postgresRefusals, e.Code[:2]),
+		e.Routine == rowSecurity || e.Routine == raised,
+		strings.Contains(e.Where, "portal parameter $"): // A type may refuse its input with any code.
 		return refusal{plain}
 	}
 	return plain

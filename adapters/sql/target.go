@@ -3,6 +3,7 @@ package sql
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -109,7 +110,7 @@ func (m *mapping) decode(v *option.Value) (err error) {
 		read.columns, read.fields = append(read.columns, entry.Key), append(read.fields, entry.Value)
 	}
 	if *m = read; len(m.columns) == 0 {
-		return fmt.Errorf("must name a column")
+		return errors.New("must name a column")
 	}
 	return nil
 }

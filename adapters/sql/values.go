@@ -121,6 +121,7 @@ func (h *habits) whole(given tuple.Value) (any, error) {
 		} else if h.unsigned {
 			return strconv.FormatUint(uint64(n), 10), nil
 		}
+		return nil, fmt.Errorf("%s is too large for this database", given)
 	case tuple.Float:
 		if f := v.Float(); f == math.Trunc(f) && math.Abs(f) < 1<<63 {
 			return h.number(int64(f)), nil
