@@ -110,7 +110,7 @@ func sqLiteKind(declared string) kind {
 		return textKind
 	case has("BLOB"):
 		return bytesKind
-	case has("REAL", "FLOA", "DOUB"):
+	case has("REAL", "FLOA", "DOUBLE"):
 		return floatKind
 	}
 	return anyKind

@@ -116,7 +116,7 @@ func (d database) do(t *testing.T, statement string) {
 // TestSQL has the tests of each database under it, because they share a server whose folder is to be removed.
 func TestSQL(t *testing.T) {
 	t.Parallel()
-	for _, site := range []*sqlSite{{dialect: "sqlite"}, {dialect: "postgres", server: services.PostgreSQL}, {dialect: "mysql", server: services.MariaDB}} {
+	for _, site := range []*sqlSite{{dialect: "sqlite"}, {dialect: "postgres", server: services.PostgreSQL}, {dialect: "mysql", server: services.MariaDBWith("--max-allowed-packet=1M")}} {
 		t.Run(site.dialect, func(t *testing.T) {
 			t.Parallel()
 			together := map[string]func(*testing.T){"Scripts": site.runScripts, "KillsOfTheHost": site.testKillsOfTheHost}

@@ -73,7 +73,7 @@ func postgresCommand(c *Cluster) (*exec.Cmd, error) {
 		}
 	}
 	return command("postgres", "-h", "127.0.0.1", "-p", c.Port("postgres"), "-k", "", "--cluster_name="+name, "--dynamic_shared_memory_type=mmap",
-		"--fsync=off", // A kill loses nothing without it.
+		"--fsync=off",                    // A kill loses nothing without it.
 		"--topohost.cluster="+c.Dir), nil // Its arguments tell that it is the cluster's.
 }
 
