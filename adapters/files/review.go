@@ -124,7 +124,7 @@ func (r *review) loadTracks() error {
 			}
 		}
 		// A file that was passed over is new once the pattern takes it.
-		if known && !(f.PassedOver && r.pattern.matches(path)) {
+		if isNew := f.PassedOver && r.pattern.matches(path); known && !isNew {
 			r.tracks = append(r.tracks, &track{file: f, name: logNameOf(path)})
 		}
 	}

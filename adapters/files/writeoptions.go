@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-
 	"github.com/topohost/topohost/adapters/internal/encode"
 	"github.com/topohost/topohost/adapters/internal/sink"
 	"github.com/topohost/topohost/host/component"
