@@ -35,6 +35,9 @@ func (p *poster) Process(ctx context.Context, in tuple.Batch) (err error) {
 	return err
 }
 
+// Close hides the sink's, whose clients outlast a task.
+func (*poster) Close() error { return nil }
+
 // A mark names a delivery. Its transaction leaves that name in the offsets of a group, the only place in
 // Kafka that takes a note atomically with messages and needs no topic of its own.
 type mark struct {

@@ -124,8 +124,10 @@ func TestKafkaIsExactlyOnceAtEveryStepOfATransaction(t *testing.T) {
 		set.Store(&step)
 		r.ends(-1)
 	}
-	// An answer that is lost does no harm either.
+	// Nor does a rebalance do harm, or an answer that is lost.
 	r := b.watch()
+	r.says("its share of group")
+	b.run(exitDone, "rebalance", "out=2")
 	for _, request := range []kmsg.Key{kmsg.Produce, kmsg.EndTxn} {
 		set.Store(&trap{request, true, func() {}})
 		more()

@@ -32,7 +32,7 @@ func (b *broker) expectIn(text string, parts ...string) {
 	}
 }
 
-func (b *broker) lines(name string) []string { return strings.Fields(b.read(name)) }
+func (b *broker) lines() []string { return strings.Fields(b.read("out.txt")) }
 
 func TestKafkaKeysGoWhereJavaPutsThem(t *testing.T) {
 	b := newBroker(t)
@@ -142,7 +142,7 @@ func TestKafkaStartPositions(t *testing.T) {
 		first int
 	}{{"2024-03-01", 2}, {"1h", 3}, {"Latest", 4}} {
 		b.told(exitDone, "--fresh", "--set", "START="+c.start)
-		b.expectNumbers(b.lines("out.txt"), c.first, 3)
+		b.expectNumbers(b.lines(), c.first, 3)
 	}
 	// What came while the host was down is read, also in a partition that is new.
 	_, err := b.admin.CreatePartitions(t.Context(), 1, "timed")
@@ -150,7 +150,7 @@ func TestKafkaStartPositions(t *testing.T) {
 	b.client = b.connect()
 	b.sendNumbers("timed", 3, 4, 9)
 	b.told(exitDone, "--set", "START=latest")
-	b.expectNumbers(b.lines("out.txt"), 4, 9)
+	b.expectNumbers(b.lines(), 4, 9)
 	b.expectIn(b.told(exitDone, "--set", "START=latest"), `nothing new in the topics ["timed"]`)
 }
 
@@ -161,7 +161,7 @@ func TestKafkaOnceEndsAtTheOffsetsSeenAtStart(t *testing.T) {
 	b.sendNumbers("endless", 1, 1, 3)
 	b.topology(`"topics": "endless"`, toLines+`, `+strings.Replace(toKafka("in", `"topic": "endless", "transactions": false`), "out", "back", 1))
 	b.told(exitDone)
-	b.expectNumbers(b.lines("out.txt"), 1, 3)
+	b.expectNumbers(b.lines(), 1, 3)
 	if got := b.values("endless"); len(got) != 6 {
 		t.Errorf("got %s", got)
 	}
@@ -186,13 +186,13 @@ func TestKafkaSkipsAbortedAndOpenTransactions(t *testing.T) {
 	}
 	b.topology(`"topics": "mixed"`, toLines)
 	b.told(exitDone)
-	b.expectNumbers(b.lines("out.txt"), 1, 1)
+	b.expectNumbers(b.lines(), 1, 1)
 	must(t, open.EndTransaction(t.Context(), kgo.TryCommit))
 	if !eventually(func() bool { return b.ends("mixed")["mixed"][0].Offset == 6 }) {
 		t.Fatal("the commit never ended")
 	}
 	b.told(exitDone)
-	b.expectNumbers(b.lines("out.txt"), 1, 2)
+	b.expectNumbers(b.lines(), 1, 2)
 }
 
 func TestKafkaPatternFollowsTopicsThatComeAndGo(t *testing.T) {
@@ -205,8 +205,8 @@ func TestKafkaPatternFollowsTopicsThatComeAndGo(t *testing.T) {
 	r.says("no topic of Kafka at .* matches")
 	hasRead := func(last int) {
 		t.Helper()
-		r.await(fmt.Sprint(last, " lines"), func() bool { return len(b.lines("out.txt")) >= last })
-		b.expectNumbers(b.lines("out.txt"), 1, last)
+		r.await(fmt.Sprint(last, " lines"), func() bool { return len(b.lines()) >= last })
+		b.expectNumbers(b.lines(), 1, last)
 	}
 	b.create("log.a", 2)
 	b.sendNumbers("log.a", 2, 1, 4)
@@ -260,16 +260,16 @@ def f(value: int):
 	}
 	b.write("go", "")
 	b.told(exitDone)
-	if b.expectNumbers(b.lines("out.txt"), 1, 50); b.committed("workers") != 50 {
+	if b.expectNumbers(b.lines(), 1, 50); b.committed("workers") != 50 {
 		t.Fatalf("the group is at %d", b.committed("workers"))
 	}
 
 	b.sendNumbers("work", 2, 51, 55)
 	must(t, os.RemoveAll(filepath.Join(b.dir, ".topohost")))
 	b.expectIn(b.told(exitDone), `goes on from the offsets of group "workers"`)
-	b.expectNumbers(b.lines("out.txt"), 1, 55)
+	b.expectNumbers(b.lines(), 1, 55)
 	b.told(exitDone, "--fresh")
-	b.expectNumbers(b.lines("out.txt"), 1, 55)
+	b.expectNumbers(b.lines(), 1, 55)
 }
 
 func TestKafkaGroupWaitsForAcks(t *testing.T) {
@@ -294,7 +294,7 @@ Hold().run()`)
 	r.await("a commit", func() bool { return b.committed("ackers") == 2 })
 	for n := 3; n <= 4; n++ { // Each has a checkpoint of its own.
 		b.sendNumbers("acked", 1, n, n)
-		r.await("a line", func() bool { return len(b.lines("out.txt")) == n })
+		r.await("a line", func() bool { return len(b.lines()) == n })
 	}
 	b.run(exitDone, "status")
 	if b.committed("ackers") != 2 {
@@ -353,11 +353,11 @@ func TestKafkaGroupSharesPartitionsAmongHosts(t *testing.T) {
 	sendUntil(second, "the whole topic", func() bool { return strings.Contains(second.log(), "is 4 of") })
 	second.await("the last commit", func() bool { return one.committed("sharers") == int64(sent) })
 	second.ends(exitDone, os.Interrupt)
-	one.expectNumbers(append(one.lines("out.txt"), other.lines("out.txt")...), 1, sent)
+	one.expectNumbers(append(one.lines(), other.lines()...), 1, sent)
 
 	one.sendNumbers("common", 4, sent+1, sent+4) // The first host's own positions are out of date.
 	one.told(exitDone)
-	one.expectNumbers(append(one.lines("out.txt"), other.lines("out.txt")...), 1, sent+4)
+	one.expectNumbers(append(one.lines(), other.lines()...), 1, sent+4)
 }
 
 func TestKafkaLoginsAndWhatIsWrongAtStart(t *testing.T) {
@@ -388,14 +388,14 @@ func TestKafkaLoginsAndWhatIsWrongAtStart(t *testing.T) {
 		{"kafka-login", secured + login("plain", "open-sesame"), "tls"},
 		{"kafka-login", `"topics": "private", ` + trusting + ", " + login("plain", "open-sesame"), "TOPIC_AUTHORIZATION_FAILED"},
 		{"kafka", secured + login("plain", "open-sesame"), `leave out "sasl"`},
-		{"kafka", `"topics": "secrued"`, `has no topic "secrued". Did you mean "secured"?`},
+		{"kafka", `"topics": "secure"`, `has no topic "secure". Did you mean "secured"?`},
 		{"kafka-unused", `"topics": "secured"`, "connection refused"},
 	} {
 		b.topology(c.options, toLines)
 		address := b.cluster.Address(c.listener)
 		if c.says == "" {
 			b.told(exitDone, "--fresh", "--set", "KAFKA="+address)
-			b.expectNumbers(b.lines("out.txt"), 1, 2)
+			b.expectNumbers(b.lines(), 1, 2)
 		} else if said := b.told(exitFailed, "--fresh", "--set", "KAFKA="+address); !strings.Contains(said, c.says) || strings.Contains(said, "sesame") {
 			t.Errorf("with %s it says\n%s", c.options, said)
 		}
