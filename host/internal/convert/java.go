@@ -45,7 +45,7 @@ var boltEquivalents = []equivalent{
 		`{"use": "table", "with": {"store": "hbase://zk:2181", "table": "words", "row": "{word}", "columns": {"cf": ["count"]}}}.`},
 	{regexp.MustCompile(`^HBaseLookupBolt$`), `The built-in "lookup" adds a row's cells to each tuple.`},
 	{regexp.MustCompile(`^KafkaBolt$`), `The built-in "kafka" writes topics: ` +
-		`{"use": "kafka", "with": {"brokers": "host:9092", "topic": "out", "key": "key", "value": "message"}}.`},
+		`{"use": "kafka", "with": {"brokers": "host:9092", "topic": "out", "key": "word", "value": "count"}}.`},
 	{regexp.MustCompile(`^Redis.*Bolt$`), `The built-ins "redis", "redis-lookup" and "redis-filter" store, look up and filter.`},
 	{regexp.MustCompile(`^Jdbc.*Bolt$`), `The built-ins "sql" and "sql-lookup" write and read PostgreSQL, MySQL and SQLite.`},
 	{regexp.MustCompile(`^(Mongo|Cassandra|Es[A-Z]|Solr|Hive|Jms|Mqtt|HBase|OpenTsdb).*Bolt$`),
