@@ -38,6 +38,7 @@ type follower struct {
 	after, end entryID
 	pages      chan page
 	wake       func()
+	lag        lag
 }
 
 func (f *follower) run(ctx context.Context) {
@@ -46,11 +47,7 @@ func (f *follower) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		p := f.read(ctx, count)
 		if p.err != nil || len(p.entries) > 0 || earlier == nil || *earlier != p.summary { // An idle topology stays asleep.
-			select {
-			case f.pages <- p:
-				f.wake()
-			case <-ctx.Done():
-			}
+			f.offer(ctx, &p)
 		}
 		if earlier = &p.summary; p.err != nil {
 			// The page may have been too large to arrive in time.
@@ -65,6 +62,23 @@ func (f *follower) run(ctx context.Context) {
 			return
 		} else if len(p.entries) == 0 || f.after == p.last {
 			f.awaitEntry(ctx)
+		}
+	}
+}
+
+// offer waits for the spout to take a page. A stream grows most while its spout is held up, so the lag is kept fresh meanwhile.
+func (f *follower) offer(ctx context.Context, p *page) {
+	for newest, err := p.summary, p.err; ; newest, err = f.client.summarize(ctx, f.key) {
+		if err == nil {
+			f.lag.setSummary(newest)
+		}
+		select {
+		case f.pages <- *p:
+			f.wake()
+			return
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Second):
 		}
 	}
 }
@@ -133,6 +147,10 @@ func aboutStream(key string, err error) error {
 		return wrongType(key, streamType)
 	}
 	return err
+}
+
+func (c *client) summarize(ctx context.Context, key string) (summary, error) {
+	return parseSummary(c.Do(ctx, "XINFO", "STREAM", key))
 }
 
 func parseSummary(reply *goredis.Cmd) (s summary, err error) {

@@ -1,6 +1,7 @@
 package redis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,11 +56,11 @@ func (d *streams) OpenSpout(ctx context.Context, task component.Task) (component
 			continue
 		}
 		r := &stream{
-			follower: &follower{client: c, key: key.Text, end: lastID, pages: make(chan page, 1), wake: task.Wake},
+			follower: &follower{client: c, key: key.Text, end: lastID, pages: make(chan page, 1), wake: task.Wake, lag: lag{backlog: &d.backlog, task: task}},
 			source:   tuple.Source{Spout: d.name, Place: fmt.Sprintf("stream %s, millisecond", key.Text)}, behind: true,
 		}
 		if err := outage.Persist(ctx, task, func() (err error) {
-			if r.atOpen, err = parseSummary(c.Do(ctx, "XINFO", "STREAM", key.Text)); isPassing(err) {
+			if r.atOpen, err = c.summarize(ctx, key.Text); isPassing(err) {
 				return c.unavailable(ctx, err)
 			} else if err != nil {
 				return c.explain(aboutStream(key.Text, err))
@@ -80,6 +81,7 @@ func (s *spout) follow(ctx context.Context) error {
 		if err := s.restore(r); err != nil {
 			return err
 		}
+		r.follower.lag.setPassed(r.passed)
 		if r.follower.after = r.after; s.task.Once() {
 			r.follower.end = r.atOpen.last
 		}
@@ -144,18 +146,11 @@ func (s *spout) Next(ctx context.Context, limit int) (component.Flow, error) {
 // report says what the spout waits for and how far behind it is.
 func (s *spout) report() error {
 	var cause error
-	var lag int64
+	var unread int64
 	for _, r := range s.reading {
-		if r.err != nil {
-			cause = r.err
-		} else if r.passed >= 0 {
-			lag += max(0, r.page.added-r.passed)
-		}
+		cause, unread = cmp.Or(r.err, cause), unread+r.follower.lag.entries()
 	}
-	if meter, can := s.task.(component.Meter); can && cause == nil {
-		meter.Gauge("lag", float64(lag))
-		s.task.Progress(s.emitted, s.emitted+lag)
-	}
+	s.task.Progress(s.emitted, s.emitted+unread)
 	return s.task.Waiting(cause)
 }
 
@@ -189,6 +184,7 @@ func (s *spout) work(r *stream, limit int) (worked bool, err error) {
 	if r.reached = r.reached || !r.behind; r.position == before {
 		return true, nil
 	}
+	r.follower.lag.setPassed(r.passed)
 	return true, s.save(r)
 }
 

@@ -34,6 +34,7 @@ type streams struct {
 
 	name       string
 	startAfter entryID // Unless start is latest.
+	backlog    backlog
 }
 
 func (*streams) Manual() component.Manual {

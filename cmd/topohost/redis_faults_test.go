@@ -254,8 +254,8 @@ func TestRedisCanBeDownOrFullWhileATopologyIsSteered(t *testing.T) {
 	}
 	catchUp := func() {
 		t.Helper()
-		if !eventually(func() bool { return r.copied() >= r.fed }) {
-			t.Fatalf("%d of %d were copied", r.copied(), r.fed)
+		if !eventually(func() bool { return r.copied() >= r.fed && s.ownMetric("lag") == 0 }) {
+			t.Fatalf("%d of %d were copied, and the lag is %v", r.copied(), r.fed, s.ownMetric("lag"))
 		}
 	}
 	s.header.Set("Content-Type", "application/json")
@@ -265,7 +265,12 @@ func TestRedisCanBeDownOrFullWhileATopologyIsSteered(t *testing.T) {
 	catchUp()
 
 	steer("/api/deactivate", "{}")
-	r.feed(1000)
+	for range 3 { // The last are added when the followers have read as far ahead as they can.
+		r.feed(300)
+		if !eventually(func() bool { return int(s.ownMetric("lag")) == r.fed-2000 }) {
+			t.Fatalf("the lag is %v, want %d", s.ownMetric("lag"), r.fed-2000)
+		}
+	}
 	server.do("CONFIG", "SET", "maxmemory", 1)
 	steer("/api/activate", "{}")
 	s.awaitLog(`bolt .*waiting: Redis at .*: it is out of memory`)
