@@ -50,6 +50,9 @@ func (b *bolt) Process(_ context.Context, in tuple.Batch) error {
 	return nil
 }
 
+// Close hides the definition's, whose connections are still needed by deliveries and by the tasks of a rebalance.
+func (*bolt) Close() error { return nil }
+
 func (b *bolt) put(in *tuple.Batch, row int) (err error) {
 	if b.key, err = b.row.fill(b.key, in, row); err != nil {
 		return err
