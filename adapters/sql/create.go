@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/topohost/topohost/adapters/internal/posted"
+	"github.com/topohost/topohost/host/timestamp"
 	"github.com/topohost/topohost/host/tuple"
 )
 
@@ -46,16 +47,26 @@ func (o *order) obtain(s *session, tuples []posted.Tuple) (*table, error) {
 
 var isoTime = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)?$`)
 
+func isTime(text tuple.Value) bool {
+	if !isoTime.Match(text.Content()) {
+		return false
+	}
+	_, err := timestamp.Parser{}.Parse(text)
+	return err == nil
+}
+
 // inferKind returns one that takes all the values of a field.
 func inferKind(tuples []posted.Tuple, field string) kind {
 	found := map[kind]bool{}
 	for _, t := range tuples {
 		v := t.Values[slices.Index(t.Fields, field)]
 		k := kindOf(v.Kind())
-		if k == textKind && !found[textKind] && isoTime.Match(v.Content()) {
+		if k == textKind && !found[textKind] && isTime(v) {
 			k = timeKind
-		} else if _, fits := v.Int(); v.Kind() == tuple.Int && !fits {
-			k = decimalKind
+		} else if k == intKind {
+			if _, fits := v.Int(); !fits {
+				k = decimalKind
+			}
 		}
 		if v.Kind() != tuple.Null {
 			found[k] = true
@@ -63,6 +74,9 @@ func inferKind(tuples []posted.Tuple, field string) kind {
 	}
 	if found[floatKind] || found[decimalKind] {
 		delete(found, intKind)
+	}
+	if found[floatKind] {
+		delete(found, decimalKind)
 	}
 	for k := range found {
 		if len(found) == 1 {
