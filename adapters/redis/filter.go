@@ -2,7 +2,6 @@ package redis
 
 import (
 	"context"
-	"slices"
 
 	"github.com/topohost/topohost/adapters/internal/lookup"
 	"github.com/topohost/topohost/host/component"
@@ -34,7 +33,6 @@ func (f *filter) Plan(plan *component.Plan) {
 	f.needs(plan, "member", f.memberText, hashType, setType, sortedSetType, geoType)
 	f.options.Missing = lookup.Drop
 	f.options.Plan(plan, nil)
-	plan.Revises = slices.ContainsFunc(plan.Inputs, func(in component.Input) bool { return in.Revises })
 }
 
 func (f *filter) OpenBolt(ctx context.Context, task component.Task) (component.Bolt, error) {

@@ -102,10 +102,11 @@ func parseURL(given *option.Value, secured *tls.Config) (dialect, error) {
 		return nil, errors.New("it names no kind of database that is known")
 	}
 	parsed, err := url.Parse(given.Text)
-	if err != nil || strings.Contains(parsed.Path, "@") || strings.Contains(given.Text, "#") || parsed.User == nil && strings.Contains(parsed.RawQuery, "@") {
+	if err != nil || strings.Contains(parsed.Path, "@") || strings.Contains(given.Text, "#") ||
+		(parsed.User == nil || parsed.Path == "") && strings.Contains(parsed.RawQuery, "@") {
 		return nil, errors.New(`it is not well formed. In a user or a password, write "/", "?", "#", "%" and a space as %2F, %3F, %23, %25 and %20`)
 	} else if strings.HasPrefix(scheme, "postgres") {
-		return newPostgres(given.Text, secured)
+		return newPostgres(parsed.String(), secured) // That escapes an "@" in the password, where the driver would start the host.
 	}
 	return newMySQL(parsed, secured)
 }

@@ -63,7 +63,7 @@ func (m *mySQL) open(access) (*sql.DB, error) {
 const (
 	mySQLTable = `SELECT t.table_name, t.engine, e.transactions, @@max_allowed_packet FROM information_schema.tables t
 		LEFT JOIN information_schema.engines e ON e.engine = t.engine WHERE t.table_schema = ? AND t.table_name = ?`
-	mySQLColumns = `SELECT column_name, column_type, data_type, is_nullable = 'NO' AND column_default IS NULL AND extra = '', extra
+	mySQLColumns = `SELECT column_name, column_type, data_type, is_nullable = 'NO' AND column_default IS NULL AND extra IN ('', 'INVISIBLE'), extra
 		FROM information_schema.columns WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position`
 	mySQLUniques = `SELECT index_name, column_name FROM information_schema.statistics
 		WHERE table_schema = ? AND table_name = ? AND non_unique = 0 ORDER BY index_name, seq_in_index`
@@ -154,15 +154,12 @@ func (*mySQL) definition(s *session, columns []*column, key []int) (string, erro
 	}) + " ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE " + collation, err
 }
 
-// upsert fails where MySQL would update a row with another key, because it has a value of some other unique index.
+// upsert fails where MySQL would update a row with another key, because the two share a value of some other unique index, or the prefix that an index covers.
 func (*mySQL) upsert(l *layout) string {
 	h := &mySQLHabits
 	key, others := l.parted()
 	same, first := h.list(key, " AND ", func(_ *column, quoted string) string { return quoted + " <=> VALUES(" + quoted + ")" }), h.quote(key[0].name)
-	text := fmt.Sprintf(" ON DUPLICATE KEY UPDATE %s = %s", first, first)
-	if len(l.uniques) > 1 {
-		text = fmt.Sprintf(" ON DUPLICATE KEY UPDATE %s = IF(%s, %s, (SELECT NULL UNION ALL SELECT NULL))", first, same, first)
-	}
+	text := fmt.Sprintf(" ON DUPLICATE KEY UPDATE %s = IF(%s, %s, (SELECT NULL UNION ALL SELECT NULL))", first, same, first)
 	return text + h.list(others, "", func(_ *column, quoted string) string { return ", " + quoted + " = VALUES(" + quoted + ")" })
 }
 
@@ -181,9 +178,12 @@ func (*mySQL) search(t *table, key, columns []*column, n int) string {
 // A mySQLError is one that the server has answered with.
 type mySQLError struct{ error }
 
-// mySQLRefusals are the errors about rows that have no SQLSTATE of their own: a row that is too large, text cut
-// short, text that the column's character set lacks, a bad value or argument, a view's check, no partition, and a check.
-var mySQLRefusals = []uint16{1118, 1265, 1267, 1300, 3854, 3988, 1366, 1411, 1369, 4048, 1526, 3819}
+// mySQLRefusals are the errors about rows that have no SQLSTATE of their own: a row that is too large, text that the
+// column's character set lacks, a bad value or argument, a view's check, no partition, a check, and a list too long for its index.
+var mySQLRefusals = []uint16{1118, 1267, 1300, 3854, 3988, 1366, 1411, 1369, 4048, 1526, 3819, 3905, 3906}
+
+// mySQLRefusalClasses are the SQLSTATEs about rows: a warning that the strict mode makes an error, bad data, a broken constraint, and a trigger's own.
+var mySQLRefusalClasses = []string{"01", "22", "23", "45"}
 
 func (*mySQL) judge(err error) error {
 	e, fromServer := errors.AsType[*mysql.MySQLError](err)
@@ -194,10 +194,10 @@ func (*mySQL) judge(err error) error {
 	}
 	const severalRows, signalled = 1242, 1644
 	message, _, _ := strings.Cut(e.Message, " at row ") // That counts within a statement.
-	switch class := string(e.SQLState[:2]); {
+	switch {
 	case e.Number == severalRows:
 		return refusal{errors.New("a row with another key has the same value in a unique index")}
-	case class == "22" || class == "23" || class == "45" || e.Number == signalled || slices.Contains(mySQLRefusals, e.Number):
+	case slices.Contains(mySQLRefusalClasses, string(e.SQLState[:2])) || e.Number == signalled || slices.Contains(mySQLRefusals, e.Number):
 		return refusal{errors.New(message)}
 	}
 	return mySQLError{errors.New(e.Message)}

@@ -75,7 +75,8 @@ const (
 		FROM pg_attribute a JOIN pg_type own ON own.oid = a.atttypid
 		JOIN pg_type base ON base.oid = CASE own.typtype WHEN 'd' THEN own.typbasetype ELSE own.oid END
 		WHERE a.attrelid = $1::regclass AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum`
-	postgresUniques = `SELECT i.indexrelid::text, a.attname
+	// An upsert cannot use a deferrable constraint, so that is spelt to match no key.
+	postgresUniques = `SELECT i.indexrelid::text, a.attname || CASE WHEN i.indimmediate THEN '' ELSE ' DEFERRABLE' END
 		FROM pg_index i JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = ANY (i.indkey[0:i.indnkeyatts - 1])
 		WHERE i.indrelid = $1::regclass AND i.indisunique AND i.indpred IS NULL AND i.indexprs IS NULL ORDER BY i.indexrelid, a.attnum`
 )

@@ -67,6 +67,7 @@ func (o *Options) DeclareCache(spec *option.Spec, noun string) {
 
 // Plan emits the fields of the input and then the added ones, each of which takes the place of a field with its name.
 func (o *Options) Plan(plan *component.Plan, added []string) {
+	plan.Revises = slices.ContainsFunc(plan.Inputs, func(in component.Input) bool { return in.Revises })
 	known := slices.IndexFunc(plan.Inputs, func(in component.Input) bool { return !in.Unknown })
 	if plan.OutputsUnknown = known < 0; known < 0 {
 		return
