@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
+	"github.com/topohost/topohost/host/tuple"
 )
 
 // Notifications miss changes on network disks and behind links, so the pattern is
@@ -145,7 +146,7 @@ func (s *spout) consider(path string, listed filesystem.Stamp) (err error) {
 		if name := s.logNameOf(path); name.kind != liveName { // A review says what it is.
 			s.suspect(name.live, path)
 			return nil
-		} else if !s.task.Owns(s.stateKey(path)) || !s.pattern.matches(path) {
+		} else if !s.task.Owns(tuple.TextKey(s.keyOf(path))) || !s.pattern.matches(path) {
 			return nil
 		} else if f, _, err = s.loadFile(path); err != nil {
 			return err

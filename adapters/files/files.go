@@ -49,6 +49,7 @@ type definition struct {
 
 	mover     *mover
 	makeMover sync.Once
+	batch     datedBatch
 
 	// What the tasks found at their first look, which the last of them reports.
 	firstLook struct {

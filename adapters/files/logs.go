@@ -35,15 +35,17 @@ type logRecord struct {
 func (s *spout) followsRotation() bool { return s.holds != parquetFormat && s.source.isLocal() }
 
 func (s *spout) logNameOf(path string) logName {
-	if !s.followsRotation() {
-		return logName{live: path, plain: path, kind: liveName}
+	if s.followsRotation() {
+		if name := logNameOf(path); !s.batch.has(name, path) {
+			return name
+		}
 	}
-	return logNameOf(path)
+	return logName{live: path, plain: path, kind: liveName}
 }
 
 // stateKey returns the key of a file's position. That of a rotated file starts with its live file's, and so has the same task.
 func (s *spout) stateKey(path string) tuple.Key {
-	if name := s.logNameOf(path); name.kind != liveName {
+	if name := logNameOf(path); name.kind != liveName && s.followsRotation() {
 		return tuple.AppendText(s.stateKey(name.live), []byte(filepath.Base(path)))
 	}
 	return tuple.TextKey(s.keyOf(path))
@@ -64,7 +66,7 @@ func (s *spout) suspect(live, path string) {
 	l := s.logs[live]
 	if l == nil {
 		key := s.stateKey(live)
-		if !s.task.Owns(key) || !s.pattern.matches(live) && !s.pattern.matches(path) {
+		if !s.task.Owns(key) || s.batch.covers(logNameOf(path)) || !s.pattern.matches(live) && !s.pattern.matches(path) {
 			return
 		}
 		l = &rotatedLog{live: live, key: tuple.AppendNull(key)}
@@ -103,6 +105,10 @@ func (s *spout) reviewDue() error {
 func (s *spout) pollLogs(found *listing) error {
 	if !s.followsRotation() {
 		return nil
+	} else if s.task.Once() {
+		if err := s.chooseBatch(found.paths); err != nil {
+			return err
+		}
 	}
 	folders := found.folders
 	for _, path := range found.paths {
@@ -161,9 +167,9 @@ func (s *spout) rotatedIn(folder string) map[string][]string {
 	entries, err := s.disk.ReadDir(folder)
 	view.logs, view.trusted = map[string][]string{}, trusted && (err == nil || errors.Is(err, fs.ErrNotExist))
 	for _, entry := range entries {
-		if name := logNameOf(entry.Name()); name.kind != liveName && !entry.IsDir() {
-			live := filepath.Join(folder, name.live)
-			view.logs[live] = append(view.logs[live], filepath.Join(folder, entry.Name()))
+		path := filepath.Join(folder, entry.Name())
+		if name := logNameOf(path); name.kind != liveName && !entry.IsDir() && !s.batch.covers(name) {
+			view.logs[name.live] = append(view.logs[name.live], path)
 		}
 	}
 	return view.logs

@@ -110,15 +110,40 @@ func (s *spout) generations(live string, rotated []string) (there []*generation)
 	return there
 }
 
-func (r *review) loadTracks() error {
-	paths := []string{r.log.live}
+// trackedPaths returns the live file's path, and those of the rotated files that have positions.
+func (r *review) trackedPaths() ([]string, error) {
+	paths, listed := []string{r.log.live}, map[string]bool{}
+	add := func(path string) {
+		if !listed[path] {
+			paths, listed[path] = append(paths, path), true
+		}
+	}
 	for _, name := range r.log.Rotated {
-		paths = append(paths, filepath.Join(filepath.Dir(r.log.live), name))
+		add(filepath.Join(filepath.Dir(r.log.live), name))
+	}
+	for _, g := range r.there {
+		if g.kind != datedName || listed[g.path] {
+			continue
+		}
+		read, err := r.formsRead(g.path) // It may have been read in a datedBatch, which leaves no record.
+		if err != nil {
+			return nil, err
+		}
+		for _, path := range read {
+			add(path)
+		}
+	}
+	return paths, nil
+}
+
+func (r *review) loadTracks() error {
+	paths, err := r.trackedPaths()
+	if err != nil {
+		return err
 	}
 	for _, path := range paths {
 		f, known := r.files[path], true
 		if f == nil {
-			var err error
 			if f, known, err = r.loadFile(path); err != nil {
 				return err
 			}

@@ -111,7 +111,8 @@ type Settler interface {
 	Settle() error
 }
 
-// State is bytes under keys. Keys start with a tuple.Key that the task owns.
+// State is bytes under keys. Keys start with a tuple.Key that the task owns,
+// unless the tasks have another way to make sure that only one of them changes each key in a run.
 type State interface {
 	// Get returns nil for an absent key. The bytes are valid until the next call.
 	Get(key []byte) ([]byte, error)
