@@ -58,6 +58,7 @@ func DiscardDeadLetters(ctx context.Context, stateDir, component string) (discar
 // A ResetReport is what Reset took from a component.
 type ResetReport struct {
 	IsSpout         bool
+	Listens         bool // It is a spout whose input is sent to it.
 	Entries, Timers int64
 	FileBytes       int64 // In its own folder, such as the input that a script was holding.
 	Unfinished      int   // Tuples, which are now dead letters.
@@ -80,7 +81,7 @@ func Reset(ctx context.Context, stateDir, component string, force bool) (report 
 		if err != nil {
 			return err
 		}
-		report = ResetReport{d.IsSpout, taken.Entries, taken.Timers, fileBytes, taken.Unfinished}
+		report = ResetReport{d.IsSpout, d.Listens, taken.Entries, taken.Timers, fileBytes, taken.Unfinished}
 		return engine.RemoveFolder(dir.Files(), component) // After a crash here, the next run does it.
 	})
 	return report, err

@@ -48,11 +48,13 @@ one JSON object a line. Values after it choose keys, one for each of the key's f
 
 func describeReset(name string, report host.ResetReport, stateFlags string) string {
 	meaning := "It starts empty. Input that was already read is not read again, and what it has emitted stays; run --fresh redoes everything."
-	if report.IsSpout {
+	if report.Listens {
+		meaning = "It starts with an empty channel. What was sent to it before does not come again."
+	} else if report.IsSpout {
 		meaning = "It reads its input again from the start. The bolts keep their state and output, so they get those tuples a second time."
 	}
 	text := fmt.Sprintf("reset %q: forgot %s and %s\n%s\n", name, plural(report.Entries, "key"), plural(report.Timers, "timer"), meaning)
-	if report.FileBytes > 0 && !report.IsSpout {
+	if report.FileBytes > 0 && (!report.IsSpout || report.Listens) {
 		text += fmt.Sprintf("removed %s of its own files, with any input or output that it was holding there\n", humanize.Bytes(uint64(report.FileBytes)))
 	}
 	if report.Unfinished > 0 {

@@ -43,7 +43,7 @@ func describe(n *topology.Node) store.Description {
 	_, publishes := n.Definition.(component.Publisher)
 	// Without a shape of its own, a component must still not be given the state of another kind.
 	shape := cmp.Or(n.StateShape, fmt.Sprintf("a %q %s", n.Kind, role))
-	return store.Description{Name: n.Name, Shape: shape, IsSpout: n.IsSpout, Publishes: publishes, Layout: n.StateLayout}
+	return store.Description{Name: n.Name, Shape: shape, IsSpout: n.IsSpout, Publishes: publishes, Listens: n.Listens, Layout: n.StateLayout}
 }
 
 func resetCommand(name, stateFlags string) string {

@@ -20,6 +20,7 @@ type Description struct {
 	Shape     string                `msgpack:"-"` // What its state means.
 	IsSpout   bool                  `msgpack:"spout"`
 	Publishes bool                  `msgpack:"publishes"` // Its folder may hold output.
+	Listens   bool                  `msgpack:"listens"`   // Its folder may hold input that cannot be read again.
 	Layout    component.StateLayout `msgpack:"layout"`
 }
 
