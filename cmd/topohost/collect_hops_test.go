@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"flag"
 	"fmt"
 	"io"
@@ -260,8 +259,9 @@ func testCollectorExample(p project, archive string, read func(name string) stri
 	sample, err := os.ReadFile(fromRoot(p.T, "examples/collector/logs/shop.log"))
 	must(p.T, err)
 	want := map[string][]string{"%2E.%2Fdb1": {`{"time":"2024-03-01T08:00:00Z","host":"../db1","severity":"warning","app":"cron","message":"backup skipped",`}}
-	for line := range bytes.Lines(sample) {
-		want["web1"] = append(want["web1"], `"app":"shop.log","message":`+strconv.Quote(string(bytes.TrimSpace(line))))
+	const day = "2024-03-01 "
+	for _, record := range strings.Split(string(sample), day)[1:] {
+		want["web1"] = append(want["web1"], `"app":"shop.log","message":`+strconv.Quote(day+strings.TrimSpace(record)))
 	}
 	for host, events := range want {
 		var got []string
