@@ -86,7 +86,10 @@ func (s *streamServer) read(conn net.Conn) bool {
 	if secured, is := conn.(*tls.Conn); is {
 		ctx, cancel := context.WithTimeout(s.stopped, listen.OpeningTimeout)
 		defer cancel()
-		if err := secured.HandshakeContext(ctx); err != nil {
+		if err := secured.HandshakeContext(ctx); errors.Is(err, context.DeadlineExceeded) {
+			s.refuse("%s did not finish its TLS handshake within %v", sender, listen.OpeningTimeout)
+			return false
+		} else if err != nil {
 			s.refuse("TLS with %s failed: %v", sender, err)
 			return false
 		}

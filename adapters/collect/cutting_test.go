@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -123,6 +124,14 @@ func TestOnlyAnEventThatIsKnownToBeCutOffIsADeadLetter(t *testing.T) {
 		if got, _ := cutStream(t, from, syslogFraming); !slices.Equal(got, []string{"<13>fig", want}) {
 			t.Errorf("got %q, want %q last", got, want)
 		}
+	}
+}
+
+func TestASenderThatRanOutOfTimeIsNamedAsTheCause(t *testing.T) {
+	var got label
+	s := &stream{frame: lineFraming, push: func(p parcel) { got, _ = p.open() }}
+	if err := s.finish([]byte("fi"), os.ErrDeadlineExceeded); err == nil || !strings.Contains(got.fault, "within 30s") {
+		t.Errorf("got %v and %q", err, got.fault)
 	}
 }
 

@@ -4,6 +4,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/dustin/go-humanize"
+
+	"github.com/topohost/topohost/adapters/internal/channel"
 	"github.com/topohost/topohost/adapters/internal/message"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
@@ -36,6 +40,12 @@ func (o *spoutOptions) plan(plan *component.Plan, fields []string) {
 	o.name, plan.StateLayout = plan.Name, component.StateLayout{Kind: "msgpack", Key: []string{"of"}}
 	if plan.Parallelism > 1 || plan.Start.Running {
 		plan.Problem(plan.At, `Remove "parallelism"; the bolts can have it.`, "it has one channel, so it runs as one task that cannot be replaced")
+	}
+	if plan.Start.Fresh {
+		if size := channel.BytesIn(vfs.Default, plan.Start.Folder); size > 0 {
+			plan.Warn(plan.At, "Next time, run --once first, which processes them.",
+				"--fresh throws away its channel, with up to %s of events that were accepted and not yet processed", humanize.IBytes(uint64(size)))
+		}
 	}
 	for _, name := range o.include {
 		if extras := []string{senderField, receivedField}; !slices.Contains(extras, name.Text) {

@@ -63,6 +63,9 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 			if r.count("refused"); refusal.Status == http.StatusTooManyRequests || refusal.Status == http.StatusServiceUnavailable {
 				w.Header().Set("Retry-After", "1")
 			}
+			if refusal == errBusy { // A client that reads only once it has sent all would get a broken pipe in place of the answer.
+				_, _ = io.Copy(io.Discard, request.Body)
+			}
 			answer(w, refusal.Status, refusal)
 		}
 	case method == http.MethodOptions:

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+
+	"github.com/topohost/topohost/host/listen"
 )
 
 // keptBytes is what a dead letter has of an event that is too long.
@@ -112,6 +115,8 @@ func (s *stream) finish(rest []byte, err error) error {
 	ended := errors.Is(err, io.EOF)
 	switch _, size := s.frame(rest); {
 	case isBlank(rest):
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		s.pushOne(rest, fmt.Sprintf("the sender did not finish this long event within %v, so its connection was reset", listen.RequestTimeout))
 	case !ended || size > 0:
 		s.pushOne(rest, "the input ended in the middle of the event")
 	default:

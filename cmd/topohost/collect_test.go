@@ -217,6 +217,18 @@ func TestAnsweredEventsSurviveAKillAndAFullChannelSaysWait(t *testing.T) {
 	if !eventually(func() bool { return s.ownMetric("channel_bytes") == 0 }) {
 		t.Error("the channel was never emptied")
 	}
+
+	s.stop()
+	s = p.serve("--fresh")
+	if strings.Contains(s.log(), "throws away") {
+		t.Errorf("the channel was empty:\n%s", s.log())
+	}
+	url = "http://" + s.addressOf("http")
+	s.post("/api/deactivate", "", http.StatusOK, "")
+	fill()
+	s.kill()
+	p.fails(exitDone, "--fresh throws away its channel, with up to 10 KiB of events", "run", "--once", "--fresh")
+	p.fails(exitDone, "starts with an empty channel", "state", "in", "--reset")
 }
 
 func TestAChannelThatCannotBeWrittenIsAnAnswerAndNoLoss(t *testing.T) {

@@ -211,6 +211,9 @@ func (c *Channel) Release(position int64) error {
 func (c *Channel) Close() {
 	c.turn <- struct{}{}
 	defer func() { <-c.turn }()
+	if !c.closed && c.Backlog() == 0 && c.activeBytes() > 0 && c.startSegment() == nil {
+		_ = c.removeReleased() // Only for BytesIn; Open does it too.
+	}
 	c.closed = true
 	c.closeActive()
 }

@@ -23,6 +23,17 @@ func (c *Channel) segmentPath(start int64) string {
 
 func (c *Channel) activeBytes() int64 { return c.end.Load() - c.segments[len(c.segments)-1] }
 
+// BytesIn returns the size of the entries in a channel that is not open. Some at its start may have been released.
+func BytesIn(disk vfs.FS, folder string) (size int64) {
+	names, _ := disk.List(folder) // There is none before the first run.
+	for _, name := range names {
+		if info, err := disk.Stat(disk.PathJoin(folder, name)); err == nil && strings.HasSuffix(name, segmentSuffix) {
+			size += info.Size()
+		}
+	}
+	return size
+}
+
 func (c *Channel) recover(position int64) error {
 	names, err := c.Disk.List(c.Folder)
 	if err != nil {
