@@ -39,7 +39,7 @@ type httpSink struct {
 func (*httpSink) Manual() component.Manual {
 	return component.Manual{
 		Summary: "Posts tuples to a URL, with retries. Another topohost takes each exactly once.", Page: page,
-		Example: `{"with": {"url": "http://127.0.0.1:8088"}, "inputs": ["logs"]}`,
+		Example: `{"with": {"url": "http://127.0.0.1:8088"}, "inputs": ["lines"]}`,
 	}
 }
 
