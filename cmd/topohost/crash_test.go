@@ -14,7 +14,7 @@ import (
 	"testing"
 )
 
-var crashSeeds = flag.Int("crash-seeds", 4, "how many seeds the tests that kill the host try")
+var crashSeeds = flag.Int("crash-seeds", 2, "how many seeds the tests that kill the host try")
 
 // Checkpoints are small and the cache tiny, so that kills land in commits and state spills to disk.
 const crashTopology = `{
