@@ -39,8 +39,9 @@ type cluster struct {
 	tls       secure.Options
 	saslGiven *option.Value
 
-	seeds []string
-	login sasl.Mechanism
+	seeds    []string
+	login    sasl.Mechanism
+	contacts contacts
 }
 
 var mechanisms = []string{"plain", "scram-sha-256", "scram-sha-512"}
@@ -119,7 +120,8 @@ func splitAtCommas(lists []*option.Value) (names []*option.Value) {
 // newClient connects to nothing yet.
 func (c *cluster) newClient(more ...kgo.Opt) (*kgo.Client, error) {
 	options := []kgo.Opt{
-		kgo.SeedBrokers(c.seeds...), kgo.ClientID("topohost"), kgo.DisableClientMetrics(), kgo.DialTimeout(patience - time.Second),
+		kgo.SeedBrokers(c.contacts.seedsFor(c.seeds)...), kgo.WithHooks(&c.contacts),
+		kgo.ClientID("topohost"), kgo.DisableClientMetrics(), kgo.DialTimeout(patience - time.Second),
 		kgo.MetadataMinAge(500 * time.Millisecond),
 		kgo.RetryBackoffFn(func(failures int) time.Duration { return min(50*time.Millisecond<<min(failures, 5), time.Second) }),
 	}
@@ -192,7 +194,8 @@ func isOutage(err error) bool { return errors.As(err, new(component.Unavailable)
 
 // atStart repeats a call while the cluster says that it is not ready. One that cannot be reached is reported at once.
 func (c *cluster) atStart(ctx context.Context, client *kgo.Client, call func(context.Context) error) error {
-	if err := c.ask(ctx, client.Ping); err != nil {
+	// A broker that hangs uses up all the time, though others may answer.
+	if err := c.ask(ctx, client.Ping); err != nil && (len(c.seeds) == 1 || !errors.Is(err, errSilent)) {
 		return errors.New(err.Error())
 	}
 	var last error
@@ -201,7 +204,10 @@ func (c *cluster) atStart(ctx context.Context, client *kgo.Client, call func(con
 		if !isOutage(err) {
 			return err
 		} else if dial := new(net.OpError); errors.As(err, &dial) && dial.Op == "dial" {
-			return fmt.Errorf("%s; that is the address which a broker gives for itself, in advertised.listeners", err.Error())
+			last = fmt.Errorf("%s; that broker is down, or gives a wrong address for itself in advertised.listeners", err.Error())
+			if len(client.DiscoveredBrokers()) == 1 { // Otherwise the rest may be about to take its place.
+				return last
+			}
 		} else if !errors.Is(err, errSilent) { // That says less than what went before it.
 			last = err
 		}

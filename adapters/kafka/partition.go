@@ -58,8 +58,10 @@ func (s *spout) place(id partitionID, at extent, committed *kadm.Offset) (*parti
 		partitionID: id, key: id.stateKey(), source: &tuple.Source{Spout: s.plan.Name, Place: id.String() + ", offset"},
 		topicID: at.topicID, next: at.begin, end: at.end, limit: math.MaxInt64, surveyed: -1,
 	}
-	if s.task.Once() {
-		p.limit = s.first.partitions[id].end
+	if first := s.first.partitions[id]; s.task.Once() {
+		if p.limit = first.end; first.topicID != at.topicID { // The topic that replaced it may never get that far.
+			p.limit = at.end
+		}
 	}
 	var stored position
 	encoded, err := s.task.State().Get(p.key)
@@ -97,7 +99,9 @@ func (s *spout) clamp(p *partition, at extent) {
 	} else if p.next > at.end {
 		s.task.Log().Warn(fmt.Sprintf("%s ends at offset %d, but was read up to %d: Kafka has lost messages. It goes on from the end",
 			p.partitionID, at.end, p.next), component.Failure())
-		p.next = at.end
+		if p.next = at.end; s.task.Once() {
+			p.limit = min(p.limit, at.end)
+		}
 	}
 	p.end = at.end
 }

@@ -119,11 +119,11 @@ func (s *sink) checkTopic(ctx context.Context) error {
 	return err
 }
 
-// newProducer returns a client that tries for ever, so its callers must keep the time.
+// newProducer returns a client that tries for ever while its topics exist, so its callers must keep the time.
 func (s *sink) newProducer(more ...kgo.Opt) (*kgo.Client, error) {
 	return s.newClient(append([]kgo.Opt{
 		kgo.ProducerBatchCompression(codecs[s.compression]), kgo.ProducerBatchMaxBytesFn(s.topics.batchBytes),
-		kgo.ProducerLinger(linger), kgo.UnknownTopicRetries(-1), kgo.MetadataMaxAge(time.Minute),
+		kgo.ProducerLinger(linger), kgo.MetadataMaxAge(time.Minute),
 	}, more...)...)
 }
 

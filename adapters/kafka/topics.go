@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,6 +16,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/topohost/topohost/host/component"
 )
 
 const (
@@ -22,8 +25,8 @@ const (
 	maxMessageBytes = 64 << 20
 	// defaultMessageBytes is Kafka's, for a topic whose settings may not be read.
 	defaultMessageBytes = 1 << 20
-	// creationTime is how long a broker that makes topics on demand is given to do so.
-	creationTime = 2 * time.Second
+	// creationTime is how long a missing topic is given to appear, and slowCreationTime if the broker says that it makes them on demand.
+	creationTime, slowCreationTime = 2 * time.Second, 15 * time.Second
 	// rememberUnusable is how long a topic counts as missing.
 	rememberUnusable = time.Minute
 )
@@ -48,13 +51,14 @@ type topics struct {
 	client  *kgo.Client
 	failure error
 
-	mu    sync.Mutex
-	known map[string]*topic
+	mu      sync.Mutex
+	known   map[string]*topic
+	awaited map[string]time.Time // Since when a topic should have been made.
 }
 
 func (t *topics) open() error {
 	t.opened.Do(func() {
-		t.known = map[string]*topic{}
+		t.known, t.awaited = map[string]*topic{}, map[string]time.Time{}
 		t.client, t.failure = t.newQuerier()
 	})
 	return t.failure
@@ -104,8 +108,28 @@ func (t *topics) renew(ctx context.Context, name string) (*topic, error) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.known[name] = found
+	if t.known[name] = found; found.unusable == nil { // One that was never made does not get the long wait again.
+		delete(t.awaited, name)
+	}
 	return found, nil
+}
+
+// renewFor is for posted messages that have waited, during which their topics may have been changed or deleted.
+func (t *topics) renewFor(ctx context.Context, data []byte) error {
+	renewed := map[string]bool{}
+	var record kgo.Record
+	for rest := posted(data); len(rest) > 0; record.Headers = record.Headers[:0] {
+		if rest.next(&record); renewed[record.Topic] {
+			continue
+		}
+		renewed[record.Topic] = true
+		if found, err := t.renew(ctx, record.Topic); err != nil {
+			return err
+		} else if found.unusable != nil {
+			return component.Unavailable{Cause: found.unusable}
+		}
+	}
+	return nil
 }
 
 func (t *topics) find(ctx context.Context, found *topic) error {
@@ -123,7 +147,7 @@ func (t *topics) find(ctx context.Context, found *topic) error {
 		case kerr.IsRetriable(err) && time.Since(found.seen) < creationTime:
 			continue
 		case missing:
-			found.unusable = fmt.Errorf("%s has no topic %q, and does not make it", t.cluster, found.name)
+			return t.miss(ctx, found, answer.Brokers)
 		case kerr.IsRetriable(err):
 			return err
 		case err != nil:
@@ -131,6 +155,30 @@ func (t *topics) find(ctx context.Context, found *topic) error {
 		}
 		return nil
 	}
+}
+
+// miss marks a missing topic as unusable, or returns an error while it may be on its way. The broker's answer is the same for both.
+func (t *topics) miss(ctx context.Context, found *topic, brokers []kmsg.MetadataResponseBroker) error {
+	if len(brokers) == 0 {
+		return kerr.BrokerNotAvailable
+	}
+	described, err := kadm.NewClient(t.client).DescribeBrokerConfigs(ctx, brokers[0].NodeID)
+	if err = firstCause(err); err != nil && isOutage(t.explain(err)) {
+		return err
+	}
+	if len(described) == 0 || !slices.ContainsFunc(described[0].Configs, func(setting kadm.Config) bool {
+		return setting.Key == "auto.create.topics.enable" && setting.MaybeValue() == "true"
+	}) {
+		found.unusable = fmt.Errorf("%s has no topic %q, and does not make it", t.cluster, found.name)
+		return nil
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.awaited[found.name] = cmp.Or(t.awaited[found.name], found.seen); time.Since(t.awaited[found.name]) < slowCreationTime {
+		return fmt.Errorf("topic %q has not been made yet", found.name)
+	}
+	found.unusable = fmt.Errorf("%s has failed to make topic %q; its log says why", t.cluster, found.name)
+	return nil
 }
 
 func (t *topics) readSettings(ctx context.Context, found *topic) error {

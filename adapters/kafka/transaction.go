@@ -16,7 +16,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
 )
 
@@ -96,8 +95,11 @@ func (t *transactor) open(ctx context.Context) error {
 			return err
 		})
 		if t.failure != nil && ctx.Err() == nil {
-			t.failure = fmt.Errorf("cannot use transactions: %w\nA cluster of fewer than 3 brokers needs a lower transaction.state.log.replication.factor "+
-				`and transaction.state.log.min.isr. "transactions": false writes at least once without them`, t.failure)
+			hint := ""
+			if len(t.topics.client.DiscoveredBrokers()) < 3 {
+				hint = "With fewer than 3 brokers up, a cluster needs a lower transaction.state.log.replication.factor and transaction.state.log.min.isr. "
+			}
+			t.failure = fmt.Errorf("cannot use transactions: %w\n%s\"transactions\": false writes at least once without them", t.failure, hint)
 		}
 	})
 	return t.failure
@@ -151,7 +153,7 @@ func (t *transactor) deliver(ctx context.Context, m mark, data []byte) error {
 		if err := t.ask(ctx, func(ctx context.Context) (err error) { done, err = t.wasDelivered(ctx, m); return err }); err != nil || done {
 			return err
 		}
-		if err := t.renewTopics(ctx, data); err != nil {
+		if err := t.topics.renewFor(ctx, data); err != nil {
 			return err
 		}
 	}
@@ -169,24 +171,6 @@ func (t *transactor) deliver(ctx context.Context, m mark, data []byte) error {
 		}
 		return t.client.EndTransaction(ctx, kgo.TryCommit)
 	})
-}
-
-// renewTopics is for output that has waited, during which its topics may have been changed or deleted.
-func (t *transactor) renewTopics(ctx context.Context, data []byte) error {
-	renewed := map[string]bool{}
-	var record kgo.Record
-	for rest := posted(data); len(rest) > 0; record.Headers = record.Headers[:0] {
-		if rest.next(&record); renewed[record.Topic] {
-			continue
-		}
-		renewed[record.Topic] = true
-		if found, err := t.topics.renew(ctx, record.Topic); err != nil {
-			return err
-		} else if found.unusable != nil {
-			return component.Unavailable{Cause: found.unusable}
-		}
-	}
-	return nil
 }
 
 // abort spares readers the wait for a transaction that will not be committed. If it fails, the next client does that.

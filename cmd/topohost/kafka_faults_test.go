@@ -155,6 +155,58 @@ func TestKafkaIsExactlyOnceThroughRandomKills(t *testing.T) {
 	}
 }
 
+// A new partition, like a fault, leads to a new client.
+func TestKafkaOutlivesTheAddressItWasGiven(t *testing.T) {
+	b := newBroker(t)
+	t.Parallel()
+	b.create("seedless", 1)
+	seed, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer seed.Close()
+	address := b.cluster.Kafka()
+	go func() {
+		for host, err := seed.Accept(); err == nil; host, err = seed.Accept() {
+			go relayRequests(host, address, new(atomic.Pointer[trap]))
+		}
+	}()
+	b.topology(`"pattern": "seedless.*"`, toLines)
+	b.sendNumbers("seedless", 1, 1, 1)
+	r := b.watch("--set", "KAFKA="+seed.Addr().String())
+	r.await("a line", func() bool { return len(b.lines()) == 1 })
+	seed.Close()
+	b.create("seedless-too", 1)
+	b.sendNumbers("seedless-too", 1, 2, 2)
+	r.await("another", func() bool { return len(b.lines()) == 2 })
+	r.ends(exitDone, os.Interrupt)
+}
+
+func TestKafkaSinkWaitsForADeletedTopic(t *testing.T) {
+	for _, transactions := range []string{"true", "false"} {
+		t.Run("transactions="+transactions, func(t *testing.T) {
+			b, topic := newBroker(t), "remade-"+transactions
+			t.Parallel()
+			b.create(topic, 2)
+			b.write("topology.json", `{"name": "t", "config": {"topohost.checkpoint.secs": 0.05},
+			 "spouts": {"in": {"use": "files", "with": {"path": "*.in"}}}, "bolts": {`+toKafka("in", `"topic": "`+topic+`", "transactions": `+transactions)+`}}`)
+			b.write("1.in", "1\n")
+			r := b.watch()
+			r.await("a message", func() bool { return len(b.values(topic)) == 1 })
+			_, err := b.admin.DeleteTopic(t.Context(), topic)
+			must(t, err)
+			r.await("the deletion", func() bool {
+				topics, err := b.admin.ListTopics(t.Context(), topic)
+				return err == nil && !topics.Has(topic)
+			})
+			b.write("2.in", "2\n3\n")
+			r.says("waiting: Kafka at")
+			b.create(topic, 1)
+			r.says("going on after waiting")
+			r.ends(exitDone, os.Interrupt)
+			b.expectNumbers(b.values(topic), 2, 3)
+		})
+	}
+}
+
 func TestKafkaIsKilledInMidRun(t *testing.T) {
 	exact, direct := newBroker(t), newBroker(t)
 	exact.numberingTopology("outage", "outage-out")
