@@ -88,8 +88,8 @@ func (t *topics) get(ctx context.Context, name string) (*topic, error) {
 	found, isFull := t.remembered(name)
 	if found != nil && !found.isStale() {
 		return found, nil
-	} else if err := checkTopicName(name); err != nil {
-		return &topic{name: name, unusable: err}, nil
+	} else if fault := checkTopicName(name); fault != nil {
+		return &topic{name: name, unusable: fault}, nil //nolint:nilerr // The fault is the tuple's.
 	} else if found == nil && isFull {
 		return &topic{name: name, unusable: fmt.Errorf("it writes at most %d topics, and %q is one more", maxTopics, name)}, nil
 	}

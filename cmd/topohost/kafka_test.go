@@ -400,8 +400,8 @@ func TestKafkaLoginsAndWhatIsWrongAtStart(t *testing.T) {
 			t.Errorf("with %s it says\n%s", c.options, said)
 		}
 	}
-	b.topology(`"topics": "secured"`, toKafka("in", `"topic": "privte"`))
-	b.expectIn(b.told(exitFailed, "--fresh"), `has no topic "privte", and does not make it. Did you mean "private"?`)
+	b.topology(`"topics": "secured"`, toKafka("in", `"topic": "privale"`))
+	b.expectIn(b.told(exitFailed, "--fresh"), `has no topic "privale", and does not make it. Did you mean "private"?`)
 }
 
 func TestKafkaWordCountIntoRedis(t *testing.T) {
