@@ -42,10 +42,13 @@ func (s *Store) stage(component string, d Delivery) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	sum := binary.BigEndian.AppendUint64(nil, xxh3.Hash(d.Data))
-	_, dataErr := file.Write(d.Data)
-	_, sumErr := file.Write(sum)
-	return stored, errors.Join(dataErr, sumErr, file.Sync(), file.Close(), s.syncFolder(s.outboxFolder()), s.syncFolder(s.dir))
+	var piece []byte // A vfs.File may change what it is given to write, and the data is yet to be delivered.
+	for rest := d.Data; len(rest) > 0 && err == nil; rest = rest[len(piece):] {
+		piece = append(piece[:0], rest[:min(len(rest), filedBytes)]...)
+		_, err = file.Write(piece)
+	}
+	_, sumErr := file.Write(binary.BigEndian.AppendUint64(nil, xxh3.Hash(d.Data)))
+	return stored, errors.Join(err, sumErr, file.Sync(), file.Close(), s.syncFolder(s.outboxFolder()), s.syncFolder(s.dir))
 }
 
 func (s *Store) syncFolder(path string) error {

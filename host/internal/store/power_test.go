@@ -43,7 +43,7 @@ func TestALargeDeliveryOutlastsAPowerCutAndThenTakesNoRoom(t *testing.T) {
 		t.Cleanup(func() { check(t, s.Close()) })
 		return s
 	}
-	want := Delivery{Mark: []byte("mark"), Data: bytes.Repeat([]byte("x"), filedBytes)}
+	want := Delivery{Mark: []byte("mark"), Data: bytes.Repeat([]byte("xxz"), filedBytes/2)}
 	check(t, open().Commit(&Changes{Deliveries: map[string]Delivery{"out": want}}))
 	s := open()
 	if left, err := s.Undelivered(); err != nil || !reflect.DeepEqual(left["out"], want) {
