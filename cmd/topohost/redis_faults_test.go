@@ -258,6 +258,12 @@ func TestRedisCanBeDownOrFullWhileATopologyIsSteered(t *testing.T) {
 			t.Fatalf("%d of %d were copied, and the lag is %v", r.copied(), r.fed, s.ownMetric("lag"))
 		}
 	}
+	// A spout that its bolts hold up does not notice an outage, so this one comes before any input.
+	s.awaitLog(`there is no stream "in:1" yet`)
+	server.kill()
+	s.awaitLog(`spout "in".*waiting: Redis at`)
+	server.start()
+
 	s.header.Set("Content-Type", "application/json")
 	r.feed(1000)
 	steer("/api/rebalance", `{"parallelism": {"in": 2, "lists": 3, "copy": 2, "known": 2}}`)
@@ -275,7 +281,7 @@ func TestRedisCanBeDownOrFullWhileATopologyIsSteered(t *testing.T) {
 	steer("/api/activate", "{}")
 	s.awaitLog(`bolt .*waiting: Redis at .*: it is out of memory`)
 	server.kill()
-	s.awaitLog(`spout "in".*waiting: Redis at`)
+	s.awaitLog(`bolt .*waiting: Redis at .*connection refused`)
 	server.start()
 	r.feed(1000)
 	catchUp()
