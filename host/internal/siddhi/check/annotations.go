@@ -1,0 +1,131 @@
+package check
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/topohost/topohost/host/internal/siddhi/syntax"
+	"github.com/topohost/topohost/host/option"
+)
+
+const defaultSeverity = "warning"
+
+var severityWord = regexp.MustCompile(`^[\pL\pN_-]{1,40}$`)
+
+// An annotation's elements are filed under their keys in lower case.
+type annotation map[string]*syntax.Element
+
+var annotationKeys = map[string][]string{
+	"info":  {"name", "description"},
+	"alert": {"severity", "suppress", "key"},
+	"purge": {"enable", "interval", "idle.period"},
+}
+
+// annotations takes in those of the app, and returns the others by name. It refuses any that are not allowed.
+func (c *checker) annotations(statement *syntax.Statement, allowed ...string) map[string]annotation {
+	found := map[string]annotation{}
+	for _, given := range statement.Annotations {
+		name := strings.ToLower(given.Name)
+		switch {
+		case name == "app:name":
+			c.app.Name = string(lone(given).Value)
+		case name == "app:description":
+			c.app.Description = string(lone(given).Value)
+		case name == "app:severity":
+			c.severity = severity(lone(given))
+		case name == "app:playback" && len(given.Elements) == 0: // Events' own times are used wherever they have any.
+		case name == "source" || name == "sink":
+			fail(given.Pos, "@%s is not supported; the topology's spouts and bolts take its place", given.Name)
+		case name != "info" && !slices.Contains(allowed, name) && annotationKeys[name] != nil:
+			fail(given.Pos, "@%s cannot stand here: @alert goes before a query, and @purge before a partition", given.Name)
+		case annotationKeys[name] == nil:
+			fail(given.Pos, "@%s is not supported. %s", given.Name,
+				option.Suggest(name, "The annotations are", []string{"alert", "info", "purge", "app:name", "app:description", "app:severity"}))
+		case found[name] != nil:
+			fail(given.Pos, "@%s is given twice", given.Name)
+		default:
+			found[name] = elements(given, annotationKeys[name])
+		}
+	}
+	return found
+}
+
+func lone(given *syntax.Annotation) *syntax.Element {
+	if len(given.Elements) != 1 || given.Elements[0].Nested != nil {
+		fail(given.Pos, "@%s takes one value in quotes", given.Name)
+	}
+	return given.Elements[0]
+}
+
+func elements(given *syntax.Annotation, keys []string) annotation {
+	found := annotation{}
+	for _, element := range given.Elements {
+		key := cmp.Or(strings.ToLower(element.Key), keys[0])
+		if element.Nested != nil || !slices.Contains(keys, key) {
+			fail(element.Pos, "@%s does not take this. %s", given.Name, option.Suggest(key, "It takes", keys))
+		} else if found[key] != nil {
+			fail(element.Pos, "%q is given twice", key)
+		}
+		found[key] = element
+	}
+	return found
+}
+
+func severity(element *syntax.Element) string {
+	if !severityWord.MatchString(string(element.Value)) {
+		fail(element.Pos, "a severity is one word, such as 'info', 'warning' or 'critical'")
+	}
+	return string(element.Value)
+}
+
+func purge(annotations map[string]annotation) int64 {
+	given := annotations["purge"]
+	if enable := given["enable"]; enable != nil && strings.EqualFold(string(enable.Value), "false") || given == nil {
+		return 0
+	}
+	period := given["idle.period"]
+	if period == nil {
+		return 5 * units["min"] // Siddhi's default.
+	}
+	return positive(period.Pos, quotedDuration(period))
+}
+
+func (c *checker) alert(given annotation, into *Stream) *Alert {
+	if given == nil {
+		return nil
+	}
+	alert := &Alert{Severity: cmp.Or(c.severity, defaultSeverity)}
+	if element := given["severity"]; element != nil {
+		alert.Severity = severity(element)
+	}
+	if element := given["suppress"]; element != nil {
+		alert.Suppress = positive(element.Pos, quotedDuration(element))
+	}
+	if element := given["key"]; element != nil {
+		if alert.Suppress == 0 {
+			fail(element.Pos, `"key" has no effect without "suppress"`)
+		}
+		for name := range strings.SplitSeq(string(element.Value), ",") {
+			alert.Key = append(alert.Key, into.attribute(element.Pos, strings.TrimSpace(name)))
+		}
+	}
+	return alert
+}
+
+// defaultAlerts makes alerts of the app's last results, unless it has marked some itself.
+func (c *checker) defaultAlerts() {
+	var queries []*Query
+	for _, block := range c.app.Blocks {
+		queries = append(queries, block.Queries...)
+	}
+	if slices.ContainsFunc(queries, func(q *Query) bool { return q.Alert != nil }) {
+		return
+	}
+	for _, q := range queries {
+		if !q.Into.Read && !q.Into.Inner {
+			q.Alert = c.alert(annotation{}, q.Into)
+		}
+	}
+}

@@ -1,0 +1,147 @@
+package run
+
+import (
+	"github.com/topohost/topohost/host/internal/siddhi/check"
+)
+
+// A query is compiled once, and has the buffers that its instances share. The checker refuses cycles, so it is never re-entered.
+type query struct {
+	*check.Query
+	machine *Machine
+	sides   []side // By slot, unless it has a pattern.
+	pattern *pattern
+	frame   frame
+	pair    [2]*Event
+	selector
+	repeats repeats
+}
+
+// A side is a compiled source.
+type side struct {
+	check.Window
+	before, after condition
+	time, start   expression
+	on            lookup // For this side's events, against the other's.
+	// anchor is a time on the grid of a timeBatch, which all keys share. It is Never until the first event.
+	anchor int64
+}
+
+func (m *Machine) newQuery(checked *check.Query) *query {
+	q := &query{Query: checked, machine: m}
+	q.repeats.silent, q.repeats.query, q.repeats.timer.owner = map[string]bool{}, q, &q.repeats
+	if checked.Pattern != nil {
+		q.pattern = m.newPattern(q)
+	} else {
+		for slot, source := range checked.Sources {
+			s := side{
+				Window: source.Window, before: m.condition(source.Before), after: m.condition(source.After),
+				time: m.expression(source.Window.Time), start: m.expression(source.Window.Start), anchor: Never,
+			}
+			if checked.Join != nil {
+				s.on, q.frame.newest = m.lookup(checked.Join.On[slot]), q.pair[:]
+			}
+			q.sides = append(q.sides, s)
+		}
+	}
+	q.compileSelect()
+	return q
+}
+
+// A state is what one query holds for one key.
+type state struct {
+	query   *query
+	home    *instance
+	windows []window // By slot. It is empty for a plain stream and for a pattern.
+	matcher *matcher
+	groups  map[string]*group
+	lone    *group // In place of groups, without "group by".
+}
+
+func (s *state) open(q *query, home *instance) {
+	if s.query, s.home = q, home; q.pattern != nil {
+		s.matcher = newMatcher(s)
+	} else if q.sides[0].Kind != 0 {
+		s.windows = make([]window, len(q.sides))
+		for slot := range s.windows {
+			w := &s.windows[slot]
+			w.side, w.state, w.slot, w.timer.owner, w.end = &q.sides[slot], s, slot, w, Never
+		}
+	}
+}
+
+// idle reports whether the state is as good as new.
+func (s *state) idle() bool {
+	for i := range s.windows {
+		if !s.windows[i].idle() {
+			return false
+		}
+	}
+	return len(s.groups) == 0 && s.lone == nil && (s.matcher == nil || s.matcher.idle())
+}
+
+func (s *state) close() {
+	for i := range s.windows {
+		s.windows[i].close()
+	}
+	for g := range s.allGroups() {
+		s.removeGroup(g)
+	}
+	if s.matcher != nil {
+		s.matcher.close()
+	}
+}
+
+func (s *state) receive(events []*Event, slots []int) {
+	q, f := s.query, &s.query.frame
+	for _, e := range events {
+		if s.matcher != nil {
+			s.matcher.offer(e, slots)
+			continue
+		}
+		for _, slot := range slots {
+			if f.candidate, f.at = e, e.At; !q.sides[slot].before(f) {
+				continue
+			} else if s.windows == nil {
+				s.take(current, f)
+			} else {
+				s.windows[slot].add(e)
+			}
+		}
+	}
+	s.send()
+}
+
+// pass is given each event that leaves a window.
+func (s *state) pass(slot int, k kind, e *Event) {
+	q, f := s.query, &s.query.frame
+	if f.candidate, f.at = e, e.At; k == expired {
+		if f.at = q.machine.now; !q.Expired && len(q.Totals) == 0 {
+			return
+		}
+	}
+	if q.Join != nil {
+		s.probe(slot, k, e)
+	} else if q.sides[slot].after(f) {
+		s.take(k, f)
+	}
+}
+
+// probe pairs an event with those that the other side of a join holds.
+func (s *state) probe(slot int, k kind, e *Event) {
+	q, f, on, found := s.query, &s.query.frame, &s.query.sides[slot].on, false
+	if !q.Join.Probes[slot] {
+		return
+	}
+	if q.pair[slot] = e; on.gate(f) {
+		for _, q.pair[1-slot] = range s.windows[1-slot].find(on, f) {
+			if on.rest(f) {
+				s.take(k, f)
+				found = true
+			}
+		}
+	}
+	if q.pair[1-slot] = nil; !found && q.Join.Preserved[slot] {
+		s.take(k, f)
+	}
+	s.cut()
+}

@@ -1,0 +1,139 @@
+package run
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/topohost/topohost/host/internal/siddhi/check"
+)
+
+// queries returns the lines of each case in testdata/queries.txt.
+func queries(t testing.TB) (cases [][]string) {
+	text, err := os.ReadFile("testdata/queries.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, paragraph := range strings.Split(strings.TrimSpace(string(text)), "\n\n")[1:] {
+		cases = append(cases, strings.Split(paragraph, "\n"))
+	}
+	return cases
+}
+
+func expect(t *testing.T, got []string, want ...string) {
+	t.Helper()
+	if strings.Join(got, " ") != strings.Join(want, " ") {
+		t.Errorf("got  %s\nwant %s", strings.Join(got, " "), strings.Join(want, " "))
+	}
+}
+
+func TestQueriesGiveTheirRowsThoughRestoredAfterEachEvent(t *testing.T) {
+	for _, lines := range queries(t) {
+		t.Run(lines[0], func(t *testing.T) {
+			plain, restored := newBench(t, streams+lines[1]), newBench(t, streams+lines[1])
+			for event := range strings.FieldsSeq(lines[2]) {
+				plain.play(event)
+				restored.play(event)
+				restored.restoreAs(restored.app)
+			}
+			expect(t, plain.rows, lines[3])
+			expect(t, restored.rows, lines[3])
+		})
+	}
+}
+
+func TestAnAlertHasTheEventsBehindIt(t *testing.T) {
+	for query, want := range map[string]string{
+		"from A[v == 3] select k insert into O":                                                "2:x<(A@2:x,3)",
+		"from A#window.length(3) select k, count() as n group by k having n > 1 insert into O": "2:x,2<(A@0:x,1)(A@2:x,3)",
+		"from A#window.lengthBatch(3) select sum(v) as s insert into O":                        "2:6<(A@0:x,1)(A@1:y,2)(A@2:x,3)",
+		"from a = A<2> -> not C and b = B select b.v insert into O":                            "3:4<(a@0:x,1)(a@1:y,2)(b@3:y,4)",
+		"from A#window.length(3) join B on A.k == B.k select B.v insert into O":                "3:4<(A@1:y,2)(B@3:y,4)",
+		"from A select v * 2 as w insert into M; from M[w == 2] insert into O":                 "0:2<(M@0:2)",
+		"@alert from A[v == 1] insert into M; from M insert into O":                            "0:x,1<(A@0:x,1)",
+	} {
+		b := newBench(t, streams+query)
+		b.play("A@0:x,1 A@1:y,2 A@2:x,3 B@3:y,4")
+		expect(t, b.alerts, want)
+	}
+}
+
+func TestRepeatsAreSuppressedByKeyForATimeButTheirRowsAreNot(t *testing.T) {
+	for _, query := range []string{
+		"@alert(key = 'k', suppress = '1 sec') from A select k insert into O",
+		"@alert(suppress = '1 sec') from A select k group by k insert into O",
+		"partition with (k of A) begin @alert(suppress = '1 sec') from A select k insert into O end",
+	} {
+		b := newBench(t, streams+query)
+		b.play("A@0:x,1 A@1:y,1 A@999:x,1")
+		b.restoreAs(b.app)
+		b.play("A@1000:x,1 A@1000:y,1 @9000")
+		expect(t, b.alerts, "0:x<(A@0:x,1) 1:y<(A@1:y,1) 1000:x<(A@1000:x,1)")
+		expect(t, b.others, "suppressed suppressed")
+		if len(b.rows) != 5 || b.Held() > 1 {
+			t.Errorf("%s gave %v and holds %d", query, b.rows, b.Held())
+		}
+	}
+}
+
+func TestTheOldestMatchesOfAllKeysAreDroppedAtTheLimit(t *testing.T) {
+	b := newBench(t, streams+"partition with (k of A, k of B) begin from every a = A -> b = B select a.v insert into O end")
+	b.Limits.Matches = 2
+	b.play("A@0:x,1 A@1:y,2 A@2:z,3 A@3:y,4 B@4:x,0 B@5:y,0 B@6:z,0")
+	expect(t, b.rows, "5:4 6:3")
+	expect(t, b.others, "dropped 1 dropped 1")
+}
+
+func TestEventsAreRefusedWhileTooMuchIsHeld(t *testing.T) {
+	b := newBench(t, streams+"from A#window.time(1 sec) select v insert into O")
+	b.Limits.Held = 3
+	b.play("A@0:x,1 A@1:x,2 A@2:x,3 A@1000:x,4")
+	expect(t, b.rows, "0:1 1:2 1000:4")
+	expect(t, b.others, "it holds 3 events, groups and keys, which is its limit")
+}
+
+func TestKeysThatHoldNothingAreForgotten(t *testing.T) {
+	for _, query := range []string{
+		"from A[v > 0] insert into O",
+		"from A#window.time(1 sec) select distinctCount(v) as n group by v insert into O",
+		"from A#window.timeBatch(1 sec) select sum(v) as n insert all events into O",
+		"from every a = A -> b = B within 1 sec select a.v insert into O",
+		"from every a = A, not B for 1 sec select a.v insert into O",
+		"from A#window.time(1 sec) join B#window.time(1 sec) on A.v == B.v select count() as n insert into O",
+	} {
+		b := newBench(t, streams+"partition with (k of A, k of B) begin "+query+" end")
+		for i := range 50 {
+			b.play(fmt.Sprintf("A@%d:key%d,%d", i, i%20, i))
+		}
+		if b.play("B@10000:other,1 @20000"); b.Held() != 0 || b.Matches() != 0 {
+			t.Errorf("%s still holds %d, with %d matches", query, b.Held(), b.Matches())
+		}
+	}
+}
+
+func TestTotalsOfABatchHoldNoEvents(t *testing.T) {
+	b := newBench(t, streams+"from A#window.timeBatch(1 hour) select k, avg(v) as mean group by k insert into O")
+	b.play(slices.Repeat([]string{"A@0:x,1 A@0:y,3"}, 500)...)
+	if b.Held() != 3 {
+		t.Errorf("it holds %d", b.Held())
+	}
+}
+
+func TestAnEditKeepsTheStateOfWhatHasNotChanged(t *testing.T) {
+	b := newBench(t, streams+"from A select count() as n insert into O; from B select count() as n insert into O")
+	b.play("A@0:x,1 B@1:x,1")
+	edited, _ := check.Text(streams + "from B[v > 0] select count() as n insert into O;\n-- Moved.\n@alert(severity='low') from A\nselect count() as n insert into O;")
+	if lost := b.restoreAs(edited); lost != 1 {
+		t.Errorf("%d were lost", lost)
+	}
+	b.play("A@2:x,1 B@3:x,1")
+	expect(t, b.rows, "0:1 1:1 2:2 3:1")
+}
+
+func TestALeapOfYearsDoesNotRepeatAnAbsenceWithoutEnd(t *testing.T) {
+	b := newBench(t, streams+"@alert from B insert into O; from every not A for 1 millisec select 1 as n having n == 2 insert into N")
+	b.play("@1700000000000")
+	expect(t, b.others, "the clock has leapt over more than 1000000 of its waits; the rest are skipped")
+}
