@@ -3,6 +3,7 @@ package standard
 
 import (
 	"github.com/topohost/topohost/adapters/collect"
+	"github.com/topohost/topohost/adapters/email"
 	"github.com/topohost/topohost/adapters/files"
 	"github.com/topohost/topohost/adapters/kafka"
 	"github.com/topohost/topohost/adapters/redis"
@@ -18,7 +19,7 @@ import (
 func Catalog() component.Catalog {
 	catalog := component.Catalog{
 		Builtins: map[string]func() component.Definition{
-			"files": files.NewSpout, "write": files.NewWriter, "table": table.New, "lookup": table.NewLookup,
+			"files": files.NewSpout, "write": files.NewWriter, "table": table.New, "lookup": table.NewLookup, "email": email.New,
 		},
 		Sinks: map[string]func() component.Definition{},
 		Runtimes: map[string]func() component.Definition{
