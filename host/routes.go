@@ -4,6 +4,8 @@ import (
 	"net/http"
 
 	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/cep"
 	"github.com/topohost/topohost/host/internal/probe"
 	"github.com/topohost/topohost/host/internal/reply"
 	"github.com/topohost/topohost/host/internal/stormapi"
@@ -21,6 +23,11 @@ func (r *Run) routes() http.Handler {
 	r.stormRoutes().Route(mux)
 	probe.Route(mux, r.topology, r.engine)
 	r.controls.Route(mux)
+	var definitions []component.Definition
+	for _, n := range r.topology.Nodes {
+		definitions = append(definitions, n.Definition)
+	}
+	cep.Route(mux, definitions)
 	return mux
 }
 

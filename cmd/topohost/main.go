@@ -51,7 +51,7 @@ Exit status: 0 done, 1 failed while running, 2 wrong usage or topology,
 	wellFormed := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { wellFormed = true }
 	cobra.EnableCommandSorting = false
-	addGroup(root, "Write a topology:", initCommand(), validateCommand(), graphCommand(), componentsCommand(), schemaCommand(), importCommand(), checkCommand())
+	addGroup(root, "Write a topology:", initCommand(), validateCommand(), graphCommand(), componentsCommand(), schemaCommand(), importCommand(), checkCommand(), cepCommand())
 	addGroup(root, "Run and steer it:", runCommand(), callCommand(), activateCommand(), deactivateCommand(), rebalanceCommand(), killCommand())
 	addGroup(root, "Look at it while it runs:", listCommand(), showStatusCommand(), topCommand(), tapCommand())
 	addGroup(root, "Read what it has stored:", scanCommand(), stateCommand(), deadCommand(), debugCommand())

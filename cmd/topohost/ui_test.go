@@ -37,6 +37,7 @@ func TestTheUIInABrowser(t *testing.T) {
 		"logs in and reconnects":   logsInAndReconnects,
 		"lays out any graph":       laysOutAnyGraph,
 		"is shut to other origins": isShutToOtherOrigins,
+		"edits policies":           editsPoliciesAndListsAlerts,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

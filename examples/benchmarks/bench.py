@@ -16,6 +16,7 @@ from keeping import Keeping
 from main_job import MainJob
 from open_page import OpenPage
 from others import Others
+from querying import Querying
 from reloading import Reloading
 from serving import Serving
 from streams import Streams
@@ -30,6 +31,7 @@ PARTS: dict[str, type[Bench]] = {
     "drpc": Serving,
     "kafka": Streams,
     "collect": Collecting,
+    "cep": Querying,
     **dict.fromkeys(("pystorm", "awk", "ruby", "acker", "hbase"), Others),
 }
 

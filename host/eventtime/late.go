@@ -40,10 +40,15 @@ func PlanLate(plan *component.Plan) *Late {
 
 // Divert emits a tuple whose time is at. If nobody reads the stream it returns the cause for a dead letter instead.
 func (l *Late) Divert(task component.TimedTask, in *tuple.Batch, row int, at int64) error {
+	return l.DivertBefore(task.Time(), task, in, row, at)
+}
+
+// DivertBefore is Divert for a bolt whose own time may be ahead of its watermark.
+func (l *Late) DivertBefore(reached int64, task component.TimedTask, in *tuple.Batch, row int, at int64) error {
 	if !slices.ContainsFunc(l.plan.Readers, func(r component.Reader) bool { return r.Stream == LateStream }) {
 		return fmt.Errorf(`it is late: its time is %s, and the watermark has reached %s. `+
 			`Read the stream %q, or allow more with "lateness"; that takes this one in only with --fresh`,
-			AppendLabel(nil, at), AppendLabel(nil, task.Time()), LateStream)
+			AppendLabel(nil, at), AppendLabel(nil, reached), LateStream)
 	}
 	out := task.Output(l.stream)
 	for _, field := range l.at[in.Input] {

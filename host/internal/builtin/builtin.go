@@ -6,6 +6,7 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/aggregate"
+	"github.com/topohost/topohost/host/internal/cep"
 	"github.com/topohost/topohost/host/internal/count"
 	"github.com/topohost/topohost/host/internal/dedupe"
 	"github.com/topohost/topohost/host/internal/drpc"
@@ -19,6 +20,7 @@ import (
 func AddTo(catalog component.Catalog) component.Catalog {
 	builtins := map[string]func() component.Definition{
 		"aggregate": aggregate.New,
+		"cep":       cep.New,
 		"collect":   drpc.NewCollect,
 		"count":     count.New,
 		"drpc":      drpc.NewSpout,

@@ -3,6 +3,8 @@ package inspect
 import (
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/aggregate"
+	"github.com/topohost/topohost/host/internal/cep"
+	"github.com/topohost/topohost/host/internal/cep/shelf"
 	"github.com/topohost/topohost/host/internal/count"
 	"github.com/topohost/topohost/host/internal/dedupe"
 	"github.com/topohost/topohost/host/internal/gather"
@@ -17,6 +19,7 @@ type kind func(layout component.StateLayout, suffix, value []byte) tuple.Value
 // kinds are named by StateLayout.Kind.
 var kinds = map[string]kind{
 	aggregate.Kind: aggregate.Show,
+	cep.Kind:       shelf.Show,
 	gather.Kind:    gather.Show,
 	"count":        count.Show,
 	dedupe.Kind:    dedupe.Show,

@@ -154,3 +154,37 @@ interface Skew {
   by_task: number[];
   keys: { key: Raw; share: number; task: number }[];
 }
+
+interface PolicyBolt {
+  component: string;
+  editable: boolean;
+  folder: boolean;
+  inputs: { stream: string; fields: string[] }[];
+  policies: Policy[];
+}
+
+interface Policy {
+  name: string;
+  description?: string;
+  running: boolean;
+  error?: string;
+  text?: string;
+  running_text?: string;
+  alerts: number;
+  suppressed: number;
+  dropped_matches: number;
+  refused_events: number;
+  partial_matches: number;
+  held: number;
+}
+
+interface Alert {
+  component: string;
+  raised: string;
+  policy: string;
+  severity: string;
+  query: string;
+  time: string;
+  values: Raw;
+  events: { name: string; stream: string; time: string; values: Raw }[];
+}

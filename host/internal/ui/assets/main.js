@@ -8,11 +8,13 @@ import { chosenWindow, link, linkHere, param, viewName, WINDOWS } from "./lib/ro
 import { actions, overlays } from "./parts/actions.js";
 import { empty, navigation, notice } from "./parts/basics.js";
 import { controls } from "./parts/controls.js";
+import { alerts } from "./views/alerts.js";
 import { component } from "./views/component.js";
 import { deadLetters } from "./views/dead.js";
 import { login, takeTokenFromLink } from "./views/login.js";
 import { logCard } from "./views/logs.js";
 import { overview } from "./views/overview.js";
+import { policies } from "./views/policies.js";
 import { state, tables } from "./views/stored.js";
 
 /** @import { Failure } from "./lib/api.js" */
@@ -21,10 +23,12 @@ const STATUS_EVERY_MS = 2000;
 const UNAUTHORIZED = 401;
 const UNAVAILABLE = 503;
 
-/** @type {{id: string, text: string, show: (status: Status) => import("./lib/dom.js").Child, windowed?: boolean}[]} */
+/** @type {{id: string, text: string, show: (status: Status) => import("./lib/dom.js").Child, windowed?: boolean, needs?: string}[]} */
 const VIEWS = [
   { id: "", text: "Overview", show: overview, windowed: true },
   { id: "component", text: "Components", show: component, windowed: true },
+  { id: "alerts", text: "Alerts", show: alerts, needs: "cep" },
+  { id: "policies", text: "Policies", show: policies, needs: "cep" },
   { id: "errors", text: "Errors", show: (status) => logCard("errors", status) },
   { id: "logs", text: "Logs", show: (status) => logCard("logs", status) },
   { id: "dead", text: "Dead letters", show: deadLetters },
@@ -49,12 +53,13 @@ function page() {
   if (error?.status === UNAUTHORIZED) return login();
   if (!known) return h("div.card.gate", error ? empty(sentence(error.message), "This page will open when the host answers.") : h("div.empty.loading", "Connecting…"));
   const { status } = known;
-  const view = VIEWS.find(({ id }) => id === viewName()) ?? VIEWS[0];
+  const offered = VIEWS.filter(({ needs }) => !needs || status.components.some(({ kind }) => kind === needs));
+  const view = offered.find(({ id }) => id === viewName()) ?? VIEWS[0];
   const shown = shownState(status, error);
   const title = `${status.name} · ${view.text} · topohost`;
   if (document.title !== title) document.title = title;
   return [
-    h("header.top", topBar(status, shown, !error), tabs(view)),
+    h("header.top", topBar(status, shown, !error), tabs(offered, view)),
     h("main", h("div.banner", { role: "status" }, banner(shown, known.at, error)), h("div.stack", { key: `${view.id} ${status.started}`, class: error && "stale" }, view.show(status))),
     overlays(),
   ];
@@ -91,10 +96,10 @@ function topBar(status, shown, connected) {
 /** On a phone the tabs do not all fit. */
 const revealTab = () => document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 
-/** @param {(typeof VIEWS)[0]} view */
-function tabs(view) {
+/** @param {typeof VIEWS} offered @param {(typeof VIEWS)[0]} view */
+function tabs(offered, view) {
   kept(["tab", view.id], () => queueMicrotask(revealTab));
-  const views = VIEWS.map(({ id, text }) => ({ text, href: link(id), current: id === view.id }));
+  const views = offered.map(({ id, text }) => ({ text, href: link(id), current: id === view.id }));
   const windows = WINDOWS.map(({ id, label }) => ({ text: label, href: linkHere({ window: id }), current: id === chosenWindow().id }));
   return h("div.row", navigation("tabs", "Views", views), view.windowed && !param("tab") && navigation("segments", "Window of time", windows));
 }
