@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"runtime/debug"
 	"runtime/pprof"
 	"strings"
 	"sync"
@@ -182,15 +181,4 @@ func profile(path string) (stop func(), err error) {
 		pprof.StopCPUProfile()
 		_ = file.Close() // The profile is only an aid.
 	}, pprof.StartCPUProfile(file)
-}
-
-// tuneCollector collects more often than Go's default. That is cheap, because
-// batches and state hold few pointers, and it cuts peak memory by a quarter. The
-// ballast is never touched, so it takes no memory, but it spaces out collections while the heap is small.
-func tuneCollector() (ballast []byte) {
-	if os.Getenv("GOGC") != "" {
-		return nil
-	}
-	debug.SetGCPercent(50)
-	return make([]byte, 32<<20)
 }
