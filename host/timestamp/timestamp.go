@@ -98,7 +98,8 @@ func isPlainNumber(text []byte) bool {
 
 // parseWhole reads epoch time, unless the digits spell a date, as 20140109 does.
 func (p Parser) parseWhole(n int64) (time.Time, error) {
-	if p.Format == "" {
+	const firstOf13Digits, firstOf14 = 1e12, 1e13 // No date is written with 13.
+	if p.Format == "" && (n < firstOf13Digits || n >= firstOf14) {
 		var digits [20]byte
 		t, err := parseISO(strconv.AppendInt(digits[:0], n, 10), p.location())
 		if err == nil && n >= endMilliseconds {
