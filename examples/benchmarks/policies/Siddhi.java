@@ -21,7 +21,7 @@ public class Siddhi {
 
     static double run(String app, int events) throws InterruptedException {
         String[] numbers = new String[CARDS];
-        java.util.Arrays.setAll(numbers, card -> Long.toString(4_000_000_000_000_000L + card));
+        java.util.Arrays.setAll(numbers, card -> Long.toString(4_000_000_001_000_000L + card));
         SiddhiAppRuntime runtime = new SiddhiManager().createSiddhiAppRuntime(app);
         runtime.addCallback("Found", new StreamCallback() {
             @Override
@@ -37,8 +37,8 @@ public class Siddhi {
         total = rows = 0;
         long began = System.nanoTime();
         for (int made = 0; made < events; made++) {
-            int card = (int) (made * 7919L % CARDS);
-            input.send(1_700_000_000_000L + made, new Object[] {numbers[card], AMOUNTS[(made / CARDS + card) % AMOUNTS.length]});
+            int round = made / CARDS, card = (int) (made * (7919L + 1010 * round) % CARDS);
+            input.send(1_700_000_000_000L + made, new Object[] {numbers[card], AMOUNTS[(round + card) % AMOUNTS.length]});
         }
         double seconds = (System.nanoTime() - began) / 1e9;
         runtime.shutdown();

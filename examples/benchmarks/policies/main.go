@@ -30,7 +30,6 @@ var _ component.SpoutDefinition = (*withdrawals)(nil)
 
 type withdrawals struct {
 	task       component.Task
-	numbers    []tuple.Value
 	made, upTo int
 }
 
@@ -38,21 +37,20 @@ func (*withdrawals) Declare(*option.Spec)      {}
 func (*withdrawals) Plan(plan *component.Plan) { plan.Emit("at", "cardNo", "amount") }
 
 func (s *withdrawals) OpenSpout(_ context.Context, task component.Task) (component.Spout, error) {
-	for card := range cards {
-		s.numbers = append(s.numbers, tuple.AppendText(nil, strconv.Itoa(4_000_000_000_000_000+card)))
-	}
 	s.task = task
 	return s, nil
 }
 
 func (s *withdrawals) Next(_ context.Context, limit int) (component.Flow, error) {
 	out := s.task.Output(0)
-	var amount [9]byte
+	amount, number := make([]byte, 0, 9), []byte("4000000000000000")
 	for end := min(s.made+limit, s.upTo); s.made < end; s.made++ {
-		card := s.made * 7919 % cards
+		round := s.made / cards
+		card := s.made * (7919 + 1010*round) % cards // Each round has another order.
+		strconv.AppendInt(number[:9], int64(1_000_000+card), 10)
 		out.Int(1_700_000_000_000 + int64(s.made))
-		out.Value(s.numbers[card])
-		out.Value(tuple.AppendFloat(amount[:0], amounts[(s.made/cards+card)%len(amounts)]))
+		out.Text(number)
+		out.Value(tuple.AppendFloat(amount, amounts[(round+card)%len(amounts)]))
 		out.End(tuple.Origin{})
 	}
 	if s.made == s.upTo {
