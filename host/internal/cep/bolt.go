@@ -36,6 +36,7 @@ type bolt struct {
 	clock    int64 // No event before it can be taken any more.
 	armed    int64 // The earliest timer that is known to be set.
 	waiting  *reorder.Buffer
+	layouts  layouts
 	index    *shelf.Shelf
 	indexed  []byte // What it has.
 
@@ -131,7 +132,7 @@ func (b *bolt) hold(in *tuple.Batch, row int) (fault, err error) {
 	} else if at < b.clock {
 		return b.late.DivertBefore(b.clock, b.task, in, row, at), nil
 	}
-	return nil, b.waiting.Add(at, in, row)
+	return nil, b.waiting.Add(at, b.layouts.present[in.Input], in, row)
 }
 
 // feed gives the event in b.row to each policy that reads its input. One that cannot take it does not keep it from the others.
@@ -196,19 +197,20 @@ func (b *bolt) release(limit int64, most int) (done bool, err error) {
 		} else if b.clock == run.Never {
 			b.advance(t.At)
 		}
-		b.clock, b.row = t.At, b.row[:0]
-		for values := tuple.NewReader(t.Values); values.Len() > 0 && values.Err() == nil; {
-			b.row = append(b.row, values.Next())
+		var input int
+		if b.row, input = b.layouts.restore(b.row[:0], &t); input < 0 {
+			continue
 		}
+		b.clock = t.At
 		origin := tuple.Origin{Source: t.Source, Line: t.Line}
-		if fault := b.feed(t.Input, origin); fault != nil {
+		if fault := b.feed(input, origin); fault != nil {
 			builder := tuple.NewBuilder(len(b.row))
 			for _, v := range b.row {
 				builder.Value(v)
 			}
 			builder.End(origin)
 			letter := component.Letter{In: builder.Take(), Cause: fault.Error()}
-			letter.In.Input = t.Input
+			letter.In.Input = input
 			b.task.Reject(letter)
 		}
 	}

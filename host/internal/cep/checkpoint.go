@@ -25,6 +25,7 @@ func (b *bolt) transferIndex(c *value.Coder) error {
 	if b.Time != nil {
 		c.Int(&b.clock)
 		b.waiting.Transfer(c)
+		b.layouts.transfer(c)
 	}
 	var err error
 	value.Slice(c, &b.policies, func(p **running) {
@@ -49,6 +50,7 @@ func (b *bolt) load() (err error) {
 	if b.indexed, err = b.index.Load(); err == nil && len(b.indexed) > 0 {
 		err = b.transferIndex(&value.Coder{Data: b.indexed, Reading: true})
 	}
+	b.matchLayouts()
 	return cmp.Or(err, b.board.recent.load(shelf.New(b.task.State(), "alerts")))
 }
 

@@ -55,12 +55,13 @@ func (d *definition) feeds(p *policy.Policy) ([]feed, error) {
 	return feeds, nil
 }
 
-// findField takes another case too, if that leaves no doubt.
+// findField takes another case too, and an underscore for a space, as the files spout does, if that leaves no doubt.
 func findField(fields []string, name string) int {
 	if at := slices.Index(fields, name); at >= 0 {
 		return at
 	}
-	alike := func(field string) bool { return strings.EqualFold(field, name) }
+	spaced := func(name string) string { return strings.Join(strings.Fields(strings.ReplaceAll(name, "_", " ")), " ") }
+	alike := func(field string) bool { return strings.EqualFold(spaced(field), spaced(name)) }
 	if at := slices.IndexFunc(fields, alike); at >= 0 && !slices.ContainsFunc(fields[at+1:], alike) {
 		return at
 	}

@@ -78,9 +78,6 @@ func (d *definition) Plan(plan *component.Plan) {
 	if d.Time != nil {
 		d.late, plan.Timing.Delayed = eventtime.PlanLate(plan), func(now int64) int64 { return now }
 		plan.StateShape = "a cep bolt on the time" + d.Shape()
-		for _, input := range plan.Inputs { // Tuples wait without their fields' names.
-			plan.StateShape += fmt.Sprintf(", of %s %q", input, input.Fields)
-		}
 	}
 }
 

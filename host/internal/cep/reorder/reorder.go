@@ -27,7 +27,7 @@ type Tuple struct {
 	At     int64
 	Source *tuple.Source
 	Line   int64
-	Input  int
+	Layout int    // The caller's number for its fields.
 	Values []byte // One after another. They never change.
 }
 
@@ -81,12 +81,12 @@ func (b *Buffer) Earliest() int64 {
 }
 
 // Add takes one tuple of a batch.
-func (b *Buffer) Add(at int64, in *tuple.Batch, row int) error {
+func (b *Buffer) Add(at int64, layout int, in *tuple.Batch, row int) error {
 	start, origin := len(b.data), in.Origin(row)
 	for field := range in.Width() {
 		b.data = append(b.data, in.Value(row, field)...)
 	}
-	b.arrivals = append(b.arrivals, arrival{Tuple{At: at, Source: origin.Source, Line: origin.Line, Input: in.Input}, start, len(b.data)})
+	b.arrivals = append(b.arrivals, arrival{Tuple{At: at, Source: origin.Source, Line: origin.Line, Layout: layout}, start, len(b.data)})
 	b.earliest, b.waiting = min(b.earliest, at), b.waiting+1
 	const arrivalBytes = 16 // In a chunk.
 	if len(b.data)+arrivalBytes*len(b.arrivals) >= sortBytes {

@@ -25,8 +25,7 @@ func add(t *testing.T, b *Buffer, added Tuple) {
 	builder.Value(added.Values)
 	builder.End(tuple.Origin{Source: added.Source, Line: added.Line})
 	batch := builder.Take()
-	batch.Input = added.Input
-	must(t, b.Add(added.At, &batch, 0))
+	must(t, b.Add(added.At, added.Layout, &batch, 0))
 }
 
 func TestTuplesComeOutInOrderThroughRestartsAndLeaveNothing(t *testing.T) {
@@ -37,7 +36,7 @@ func TestTuplesComeOutInOrderThroughRestartsAndLeaveNothing(t *testing.T) {
 		var waiting []Tuple
 		takeUpTo := func(limit int64, most int) {
 			slices.SortFunc(waiting, func(x, y Tuple) int {
-				return cmp.Or(cmp.Compare(x.At, y.At), x.Input-y.Input, cmp.Compare(x.Line, y.Line))
+				return cmp.Or(cmp.Compare(x.At, y.At), x.Layout-y.Layout, cmp.Compare(x.Line, y.Line))
 			})
 			for range most {
 				got, ok, err := b.Take(limit)
@@ -45,7 +44,7 @@ func TestTuplesComeOutInOrderThroughRestartsAndLeaveNothing(t *testing.T) {
 					t.Fatalf("seed %d: Take said %v with %d waiting", seed, ok, len(waiting))
 				} else if !ok {
 					return
-				} else if want := waiting[0]; got.At != want.At || got.Input != want.Input || compare(&got, &want) != 0 || !slices.Equal(got.Values, want.Values) {
+				} else if want := waiting[0]; got.At != want.At || got.Layout != want.Layout || compare(&got, &want) != 0 || !slices.Equal(got.Values, want.Values) {
 					t.Fatalf("seed %d: got line %d at %d, want %d at %d", seed, got.Line, got.At, want.Line, want.At)
 				}
 				waiting = waiting[1:]

@@ -44,7 +44,7 @@ func (b *Buffer) encode(arrivals []arrival) (chunk []byte, rest []arrival) {
 		step := a.At - before
 		c.Int(&step)
 		c.Int(&a.Line)
-		c.Count(a.Input)
+		c.Count(a.Layout)
 		c.Count(a.end - a.start)
 		c.Data, before = append(c.Data, b.data[a.start:a.end]...), a.At
 	}
@@ -70,7 +70,7 @@ func (b *Buffer) transferSource(c *value.Coder, source *tuple.Source) *tuple.Sou
 }
 
 func (b *Buffer) decodeNext(r *run) {
-	const maxInputs = 1 << 20
+	const maxLayouts = 1 << 20
 	c, t := &r.rest, &r.next
 	if known := c.Below(0, len(r.sources)+1); known > 0 {
 		t.Source = r.sources[known-1]
@@ -81,7 +81,7 @@ func (b *Buffer) decodeNext(r *run) {
 	var step int64
 	c.Int(&step)
 	c.Int(&t.Line)
-	t.At, t.Input = t.At+step, c.Below(0, maxInputs)
+	t.At, t.Layout = t.At+step, c.Below(0, maxLayouts)
 	size := min(c.Count(0), len(c.Data))
 	t.Values, c.Data = c.Data[:size], c.Data[size:]
 }
