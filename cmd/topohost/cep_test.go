@@ -132,6 +132,23 @@ func TestEditsLoseNoEvent(t *testing.T) {
 	}
 }
 
+func TestPoliciesCanChangeInTheMiddleOfASlowBacklog(t *testing.T) {
+	t.Parallel()
+	const events = 8000
+	p := newProject(t, "json")
+	p.write("topology.json", `{"name": "slow", "config": {"topohost.checkpoint.secs": 0.05}, "spouts": {"S": {"use": "files", "with": {"path": "in.csv"}}},
+		"bolts": {"watch": {"use": "cep", "inputs": ["S"], "with": {"app": "slow.siddhi", "time": "at"}}}}`)
+	p.write("in.csv", "at\n"+strings.Repeat("1700000000\n", events))
+	p.write("slow.siddhi", `define stream S (at long); from S insert into Seen;
+		from S#window.time(1 min) as a join S#window.time(1 min) as b on a.at + b.at < 0 select a.at insert into None`)
+	s := p.serve()
+	eventually(func() bool { return s.policy("slow").Alerts > 0 })
+	s.savePolicy("slow", "define stream S (at long); from S[at < 0] insert into Seen", http.StatusOK, "changed")
+	if s.awaitLog(`changed policy "slow"`); s.policy("slow").Alerts == events {
+		t.Error("the edit waited for all the events")
+	}
+}
+
 // withdrawals returns a CSV file whose rows are a little out of order, and the rows that the fraud pattern finds in it.
 func withdrawals(rng *rand.Rand, count, disorder int) (file string, found []string) {
 	rows, waiting := []string{}, map[int][]int{}

@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	// A call releases only so many waiting tuples, since checkpoints and edits come between calls.
+	// A call releases only so many waiting tuples, and for so long, since checkpoints and edits come between calls.
 	releasedByTimer, releasedAtEnd = 8192, 1 << 20
+	releasingTime                  = 200 * time.Millisecond
 	// believable is how far beyond today and the watermark the end of a run moves the clock.
 	believable = 7 * 24 * time.Hour
 )
@@ -190,7 +191,8 @@ func (b *bolt) Finish(ctx context.Context) (done bool, err error) {
 
 // release feeds up to most of the waiting tuples, and reports whether any more are due.
 func (b *bolt) release(limit int64, most int) (done bool, err error) {
-	for range most {
+	const betweenLooks = 32 // At the clock, which costs as much as a simple policy.
+	for n, began := 1, time.Now(); n <= most && (n%betweenLooks > 0 || time.Since(began) < releasingTime); n++ {
 		t, ok, err := b.waiting.Take(limit)
 		if !ok || err != nil {
 			return err == nil, err
