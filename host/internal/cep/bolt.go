@@ -52,7 +52,11 @@ func (d *definition) OpenBolt(ctx context.Context, task component.Task) (compone
 		waiting: reorder.New(task.State()), index: shelf.New(task.State(), "index"),
 	}
 	b.alertsAreRead = d.isRead(component.DefaultStream)
-	if err := errors.Join(b.load(), d.remember(task)); err != nil {
+	if err := b.load(); err != nil {
+		return nil, err
+	} else if err := b.checkStored(); err != nil {
+		return nil, err
+	} else if err := d.remember(task); err != nil {
 		return nil, err
 	}
 	var following sync.WaitGroup

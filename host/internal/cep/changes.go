@@ -52,7 +52,7 @@ func (b *bolt) takeChanges() error {
 // revise returns what is to run under an entry's name, if anything.
 func (b *bolt) revise(old *running, entry library.Entry, starting bool) (*running, error) {
 	rejected := entry.Policy == nil
-	if old != nil && (rejected || old.Text == entry.Text) && b.fits(old.Policy) {
+	if old != nil && (rejected || old.Text == entry.Text) {
 		return old, nil
 	} else if rejected {
 		return nil, nil
@@ -80,8 +80,19 @@ func (b *bolt) revise(old *running, entry library.Entry, starting bool) (*runnin
 	return p, nil
 }
 
-// fits is false for a stored version that an edit of the topology has left behind.
-func (b *bolt) fits(p *policy.Policy) bool { return b.accept(p) == nil }
+// checkStored refuses to start if an edit of the topology has left a policy with no version that can run, since its state would be lost.
+func (b *bolt) checkStored() error {
+	faults := map[string]error{}
+	for _, entry := range b.library.Entries() {
+		faults[entry.Name] = entry.Fault
+	}
+	for _, p := range b.policies {
+		if fault := faults[p.Name]; fault != nil && b.accept(p.Policy) != nil {
+			return fmt.Errorf("policy %q no longer fits the topology; mend one of them, or remove its file to drop its state: %w", p.Name, fault)
+		}
+	}
+	return nil
+}
 
 func (b *bolt) start(p *policy.Policy) *running {
 	return &running{Policy: p, bolt: b, durable: &durable{machine: run.New(p.App, rand.Text(), b.limits, deaf{}), shelf: b.shelfOf(p.Name), outgrown: true}}
