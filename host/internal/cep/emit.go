@@ -65,7 +65,7 @@ func (p *running) Alert(q *check.Query, row *run.Event, causes []run.Cause) {
 	if p.listed++; p.listed > listedEachSecond && !b.alertsAreRead || b.sendError != nil {
 		return
 	}
-	b.encoded = p.AppendAlert(b.encoded[:0], q, row, causes)
+	b.encoded = p.AppendAlert(b.encoded[:0], p.machine.Now(), q, row, causes)
 	b.board.recent.add(b.now.UnixMilli(), b.encoded)
 	out, values := b.task.Output(b.alerts), tuple.NewReader(b.encoded)
 	for range policy.AlertFields {

@@ -12,10 +12,10 @@ import (
 // AlertFields are those of an alert, in the order of AppendAlert.
 var AlertFields = []string{"policy", "severity", "query", "time", "values", "events"}
 
-// AppendAlert appends a value for each of AlertFields.
-func (p *Policy) AppendAlert(dst []byte, q *check.Query, row *run.Event, causes []run.Cause) []byte {
+// AppendAlert appends a value for each of AlertFields. Its time is the machine's, since the rows of a batch have earlier ones.
+func (p *Policy) AppendAlert(dst []byte, now int64, q *check.Query, row *run.Event, causes []run.Cause) []byte {
 	dst = tuple.AppendText(tuple.AppendText(tuple.AppendText(dst, p.Name), q.Alert.Severity), q.Name)
-	dst = appendValues(appendTime(dst, row.At), q.Into, row)
+	dst = appendValues(appendTime(dst, now), q.Into, row)
 	dst = tuple.AppendListHeader(dst, len(causes))
 	for _, cause := range causes {
 		dst = tuple.AppendMapHeader(dst, 4)

@@ -91,7 +91,7 @@ func (t *Trial) Row(q *check.Query, row *run.Event) {
 // Alert prints one.
 func (t *Trial) Alert(q *check.Query, row *run.Event, causes []run.Cause) {
 	if t.Alerts {
-		t.packed = t.Policy.AppendAlert(t.packed[:0], q, row, causes)
+		t.packed = t.Policy.AppendAlert(t.packed[:0], t.machine.Now(), q, row, causes)
 		t.print(policy.AppendAlertObject(nil, t.packed))
 	}
 }
