@@ -13,6 +13,9 @@ const kept = 8
 // leap is the longest step forward that a single record is believed for, in milliseconds.
 const leap = 7 * 24 * 3600 * 1000
 
+// live is how near to the clock a record's time is if that bears it out, in milliseconds.
+const live = 10 * 60 * 1000
+
 type sighting struct{ line, at int64 }
 
 // Sightings are the times of the last records that one task has had from each split. The zero value is empty.
@@ -101,6 +104,11 @@ func believed(times []int64) int64 {
 		i++
 	}
 	return sorted[i]
+}
+
+// areLive reports whether the clock bears out all of times. Else the first event of a stream, and those after a long pause, would wait for more.
+func areLive(times []int64, now int64) bool {
+	return slices.Min(times) >= now-live && slices.Max(times) <= now+live
 }
 
 // followedBy returns the last of earlier and later.

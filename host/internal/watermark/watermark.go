@@ -163,10 +163,13 @@ func (t *Tracker) hear(r Report) {
 	if t.Furthest == component.Never && t.earliest > limit {
 		limit = math.MaxInt64
 	}
-	for source := range tails {
+	for source, tail := range tails {
 		s := t.splits[source]
 		if s.time, s.vouched = believed(s.times), component.Never; len(s.times) <= kept/2 && s.time > vouched+leap {
 			s.time, s.vouched = component.Never, vouched
+		}
+		if times := tail.times(); areLive(times, r.Now.UnixMilli()) {
+			s.time = max(s.time, slices.Max(times))
 		}
 		if at := max(s.time, s.vouched); at > limit {
 			t.Disbelieved, s.time, s.vouched = at, t.Furthest, component.Never

@@ -110,6 +110,11 @@ func TestWatermarks(t *testing.T) {
 			{restart: true, read: records{a: {2 * year}}, report: Report{Ended: true}, want: year},
 			{restart: true, read: records{a: {3 * year}}, report: Report{Ended: true}, want: 2 * year},
 		}},
+		"the clock bears out a first record": {checkpoints: []checkpoint{{read: records{a: {50 * year}}, want: 50 * year}}},
+		"and one after a long pause, but not one among old ones": {checkpoints: []checkpoint{
+			{read: records{a: {10, 20, 50 * year, 30}}, want: 30},
+			{second: 1, read: records{a: {50*year + 1}}, want: 50*year + 1},
+		}},
 		"the first file ends in the future": {checkpoints: []checkpoint{
 			{read: records{a: append([]int64{10}, slices.Repeat([]int64{60 * year}, 20)...), b: {10, 20}}, report: Report{Ended: true}, want: 20},
 		}},
