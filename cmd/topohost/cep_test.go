@@ -113,7 +113,8 @@ func TestEditsLoseNoEvent(t *testing.T) {
 	t.Parallel()
 	p := policyProject(t)
 	echo := func(version int) string { return policyOf(fmt.Sprintf("`in`[%d >= 0]", version), "line") }
-	p.write("policies/echo.siddhi", echo(0))
+	p.write("linked.siddhi", echo(0))
+	must(t, os.Symlink("../linked.siddhi", filepath.Join(p.dir, "policies/echo.siddhi")))
 	s, want := p.serve(), ""
 	for version := range 20 {
 		var lines strings.Builder
@@ -129,6 +130,9 @@ func TestEditsLoseNoEvent(t *testing.T) {
 	eventually(func() bool { return len(p.read("found.txt")) >= len(want) })
 	if got := p.read("found.txt"); !slices.Equal(slices.Sorted(strings.Lines(got)), slices.Sorted(strings.Lines(want))) {
 		t.Errorf("got %d lines, want %d", strings.Count(got, "\n"), strings.Count(want, "\n"))
+	}
+	if s.savePolicy("echo", echo(1), http.StatusOK, "changed"); p.read("linked.siddhi") != echo(1) {
+		t.Error("saving has replaced the link, and not the file")
 	}
 }
 

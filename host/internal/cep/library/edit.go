@@ -1,6 +1,7 @@
 package library
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"net/http"
@@ -45,8 +46,10 @@ func (l *Library) Save(name, text string) (added bool, err error) {
 	if entry = l.vet(entry); entry.Fault != nil {
 		return false, api.Errorf(http.StatusBadRequest, "%v", entry.Fault)
 	}
-	folder := filepath.Dir(entry.Path)
-	if err := renameio.WriteFile(entry.Path, []byte(text), 0o666, renameio.WithTempDir(folder)); err != nil {
+	target, _ := filepath.EvalSymlinks(entry.Path) // A link stays one. A new file has no target yet.
+	target = cmp.Or(target, entry.Path)
+	folder := filepath.Dir(target)
+	if err := renameio.WriteFile(target, []byte(text), 0o666, renameio.WithTempDir(folder)); err != nil {
 		return false, err
 	}
 	entry.version, err = os.Stat(entry.Path)
