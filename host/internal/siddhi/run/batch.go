@@ -50,17 +50,22 @@ func nextEdge(anchor, span, now int64) int64 {
 	return now + span - ((now-anchor)%span+span)%span
 }
 
-// placeExternally sends the batch that an event ends, and returns the event as the window keeps it.
+// endExternally sends the batch if a time is beyond it.
+func (w *window) endExternally(at int64) {
+	if w.end == Never || at < w.end {
+		return
+	} else if w.count > 0 {
+		w.flush()
+	}
+	w.dropOpen()
+	w.machine().timers.cancel(&w.timer)
+	w.end = nextEdge(w.end, w.Span, at)
+}
+
+// placeExternally returns an event as the window keeps it.
 func (w *window) placeExternally(e *Event, at int64) *Event {
-	if w.end == Never {
+	if w.endExternally(at); w.end == Never {
 		w.end = nextEdge(w.gridStart(e, at), w.Span, at)
-	} else if at >= w.end {
-		if w.count > 0 {
-			w.flush()
-		}
-		w.dropOpen()
-		w.machine().timers.cancel(&w.timer)
-		w.end = nextEdge(w.end, w.Span, at)
 	}
 	if w.Timeout > 0 && !w.timer.isSet() {
 		w.machine().set(&w.timer, w.machine().now+w.Timeout)

@@ -126,12 +126,14 @@ func (m *Machine) start(at int64) {
 	m.unstarted = nil
 }
 
-// Send advances to a time, and takes an event at the clock's. It keeps nothing of values. After an error the event has had no effect.
+// Send advances to a time, and takes an event at the clock's. It keeps nothing of values. After an error only time has passed.
 func (m *Machine) Send(stream *check.Stream, at int64, values []value.Value) error {
-	if m.Advance(at); m.held >= m.Limits.Held {
-		return fmt.Errorf("it holds %d events, groups and keys, which is its limit", m.held)
+	m.Advance(at)
+	if m.input, m.chunk[0], m.rows = (Event{At: m.now, Values: values}), &m.input, 0; m.held >= m.Limits.Held {
+		if m.makeRoom(stream, &m.input); m.held >= m.Limits.Held {
+			return fmt.Errorf("it holds %d events, groups and keys, which is its limit", m.held)
+		}
 	}
-	m.input, m.chunk[0], m.rows = Event{At: m.now, Values: values}, &m.input, 0
 	m.deliver(stream, m.chunk[:])
 	m.tidy()
 	m.Advance(m.now) // The rows of a batch have earlier times, so their timers may be due already.

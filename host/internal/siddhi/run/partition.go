@@ -111,16 +111,21 @@ func (r *route) deliver(events []*Event) {
 	r.give(held, events[start:end])
 }
 
+func (r *route) keyOf(k key, e *Event) (text string, has bool) {
+	if r.frame.candidate, r.frame.at = e, e.At; !k.when(&r.frame) {
+		return "", false
+	}
+	v := k.value(&r.frame)
+	return v.String(), !v.IsNull()
+}
+
 // instance returns nil for an event that has no such key.
 func (r *route) instance(k key, e *Event) *instance {
-	if r.frame.candidate, r.frame.at = e, e.At; !k.when(&r.frame) {
+	text, has := r.keyOf(k, e)
+	if !has {
 		return nil
 	}
-	v, b := k.value(&r.frame), r.block
-	if v.IsNull() {
-		return nil
-	}
-	text := v.String()
+	b := r.block
 	found := b.instances[text]
 	if found == nil {
 		found = b.add(strings.Clone(text))

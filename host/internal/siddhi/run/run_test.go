@@ -87,11 +87,19 @@ func TestTheOldestMatchesOfAllKeysAreDroppedAtTheLimit(t *testing.T) {
 }
 
 func TestEventsAreRefusedWhileTooMuchIsHeld(t *testing.T) {
-	b := newBench(t, streams+"from A#window.time(1 sec) select v insert into O")
-	b.Limits.Held = 3
-	b.play("A@0:x,1 A@1:x,2 A@2:x,3 A@1000:x,4")
-	expect(t, b.rows, "0:1 1:2 1000:4")
-	expect(t, b.others, "it holds 3 events, groups and keys, which is its limit")
+	for query, want := range map[string]string{
+		"from T#window.time(1 sec) select v insert into O":                                              "0:1.0 1:2.0 2000:4.0 2001:5.0",
+		"from T#window.externalTime(t, 1 sec) select v insert into O":                                   "0:1.0 1:2.0 2000:4.0 2001:5.0",
+		"partition with (1 of T) begin from T#window.externalTime(t, 1 sec) select v insert into O end": "0:1.0 1:2.0 2000:4.0 2001:5.0",
+		"from T#window.externalTimeBatch(t, 1 sec) select v insert into O":                              "2000:1.0 2000:2.0",
+		"from every a = T -> b = T[v == 5] within 1 sec select a.v insert into O":                       "2001:4.0",
+	} {
+		b := newBench(t, streams+query)
+		b.Limits.Held = 3
+		b.play("T@0:0,1 T@1:1,2 T@2:2,3 T@2000:2000,4 T@2001:2001,5")
+		expect(t, b.rows, want)
+		expect(t, b.others, "it holds 3 events, groups and keys, which is its limit")
+	}
 }
 
 func TestKeysThatHoldNothingAreForgotten(t *testing.T) {
