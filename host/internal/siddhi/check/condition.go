@@ -16,9 +16,9 @@ func both(a, b *Expr) *Expr {
 	return &Expr{Op: "and", Type: value.Bool, Args: []*Expr{a, b}}
 }
 
-// takeApart is told which slot has the new event, and which others do not change while they are held.
-func takeApart(condition *Expr, newSlot int, fixed func(slot int) bool) (c Condition) {
-	isNew := func(slot int) bool { return slot == newSlot }
+// takeApart is told which slot has the new event, and which references to others do not change while they are held.
+func takeApart(condition *Expr, newSlot int, fixed func(reference *Expr) bool) (c Condition) {
+	isNew := func(e *Expr) bool { return e.Slot == newSlot }
 	var visit func(e *Expr)
 	visit = func(e *Expr) {
 		if e.Op == "and" {
@@ -42,16 +42,19 @@ func takeApart(condition *Expr, newSlot int, fixed func(slot int) bool) (c Condi
 	return c
 }
 
-// readsOnly reports whether the value depends on nothing but the events of some slots.
-func (e *Expr) readsOnly(slots func(int) bool) bool {
+// readsOnly reports whether the value depends on nothing but totals and some references to events.
+func (e *Expr) readsOnly(allowed func(reference *Expr) bool) bool {
 	switch e.Op {
 	case Attribute, Collected, Missing:
-		return slots(e.Slot)
+		return allowed(e)
 	case EventTime, Now, UUID:
 		return false
 	}
-	return !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !arg.readsOnly(slots) })
+	return !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !arg.readsOnly(allowed) })
 }
+
+// ReadsNoEvent reports whether the value depends on nothing but totals.
+func (e *Expr) ReadsNoEvent() bool { return e.readsOnly(func(*Expr) bool { return false }) }
 
 // ReadsClock reports whether it matters when the value is computed. e may be nil.
 func (e *Expr) ReadsClock() bool {

@@ -109,6 +109,9 @@ func (s scope) call(call *syntax.Call) *Expr {
 	t, body, err := bind(known)
 	if err != nil {
 		fail(call.Pos, "%s %v", call.Name, err)
+	} else if call.Name == "sizeOfSet" && args[0].Op == Aggregated && args[0].Type == value.Object { // Only unionSet has that type.
+		(*s.totals)[args[0].Index].Aggregator, args[0].Type = function.SizeOfUnion, t
+		return args[0]
 	}
 	return &Expr{Op: Call, Type: t, Args: args, Body: body}
 }

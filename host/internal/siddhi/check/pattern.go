@@ -87,11 +87,16 @@ func (p *patternChecker) single(tree *syntax.Step) Step {
 		if source.handle(terms[i], filterScope(p.q.Sources, slot)); source.Window.Kind != 0 {
 			fail(terms[i].Pos, `a step cannot have a window; "within" bounds the whole pattern`)
 		}
-		source.Match = takeApart(source.Before, Candidate, func(held int) bool {
-			return held != Candidate && held < step.Slots[0] && !p.q.Sources[held].Counted
-		})
+		source.Match = takeApart(source.Before, Candidate, p.settled)
 	}
 	return step
+}
+
+// settled reports whether a reference is to an event that an earlier step is sure to have kept by the time it is passed.
+func (p *patternChecker) settled(e *Expr) bool {
+	return slices.ContainsFunc(p.Steps, func(s Step) bool {
+		return slices.Contains(s.Slots, e.Slot) && (s.Min == s.Max || e.Pick.FromFirst && e.Pick.N < s.Min)
+	})
 }
 
 func (p *patternChecker) source(term *syntax.Term) *Source {

@@ -99,7 +99,7 @@ func (c *checker) join(q *Query, left *syntax.Term, tree *syntax.Join) {
 		if source.Window.Kind == 0 {
 			source.Window = Window{Kind: Sliding, Span: -1}
 		}
-		q.Join.On[side] = takeApart(on, side, func(slot int) bool { return slot == 1-side })
+		q.Join.On[side] = takeApart(on, side, func(e *Expr) bool { return e.Slot == 1-side })
 	}
 }
 

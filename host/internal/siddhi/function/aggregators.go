@@ -19,7 +19,7 @@ type Total interface {
 // Expiry says how a query's events leave its totals.
 type Expiry uint8
 
-// Only those of a join can leave in another order than they came.
+// Those of a join can leave in another order than they came.
 const (
 	Never Expiry = iota
 	InOrder
@@ -36,6 +36,9 @@ type Aggregator struct {
 
 // AggregatorNamed returns the function that checks a call of an aggregator, or nil.
 func AggregatorNamed(name string) func([]Argument) (Aggregator, error) { return aggregators[name] }
+
+// SizeOfUnion is sizeOfSet(unionSet(…)), without making the set for each row.
+var SizeOfUnion = Aggregator{Type: value.Int, New: func(Expiry) Total { return new(unionSize) }}
 
 var aggregators = map[string]func([]Argument) (Aggregator, error){
 	"count": func(arguments []Argument) (Aggregator, error) {
@@ -77,10 +80,10 @@ func always(wanted, result value.Type, newTotal func() Total) func([]Argument) (
 func best(sign int, forever bool) func([]Argument) (Aggregator, error) {
 	return ofOne(value.Double, func(t value.Type) Aggregator {
 		return Aggregator{Type: t, Forever: forever, New: func(expiry Expiry) Total {
-			if forever {
-				expiry = Never
+			if expiry == InAnyOrder && !forever {
+				return &ranking{sign: sign}
 			}
-			return &contenders{sign: sign, expiry: expiry}
+			return &contenders{sign: sign, expire: expiry == InOrder && !forever}
 		}}
 	})
 }

@@ -8,53 +8,6 @@ import (
 	"github.com/topohost/topohost/host/internal/siddhi/value"
 )
 
-// contenders are the values that are, or may become, the minimum or maximum. The best comes first.
-type contenders struct {
-	sign   int
-	expiry Expiry
-	values []value.Value
-}
-
-func (t *contenders) order(a, b value.Value) int { return t.sign * value.Compare(b, a) }
-
-func (t *contenders) Change(v value.Value, weight int64) {
-	switch {
-	case v.IsNull():
-	case t.expiry == InAnyOrder:
-		if at, found := slices.BinarySearchFunc(t.values, v, t.order); weight > 0 {
-			t.values = slices.Insert(t.values, at, v)
-		} else if found {
-			t.values = slices.Delete(t.values, at, at+1)
-		}
-	case weight > 0:
-		for len(t.values) > 0 && t.order(v, t.values[len(t.values)-1]) < 0 {
-			t.values = t.values[:len(t.values)-1]
-		}
-		if t.expiry == InOrder || len(t.values) == 0 {
-			t.values = append(t.values, v)
-		}
-	case t.expiry == InOrder && len(t.values) > 0 && t.order(v, t.values[0]) == 0:
-		t.values = t.values[1:]
-	}
-}
-
-func (t *contenders) Result() value.Value {
-	if len(t.values) == 0 {
-		return value.Value{}
-	}
-	return t.values[0]
-}
-
-// Size is 0 for one stream, whose window has counted the events already.
-func (t *contenders) Size() int {
-	if t.expiry == InAnyOrder {
-		return len(t.values)
-	}
-	return 0
-}
-
-func (t *contenders) Transfer(c *value.Coder) { value.Slice(c, &t.values, c.Value) }
-
 type distinct struct{ counts map[value.Value]int64 }
 
 func (t *distinct) Change(v value.Value, weight int64) {
@@ -99,3 +52,7 @@ func (t *union) Result() value.Value {
 		return cmp.Or(cmp.Compare(a.Type, b.Type), value.Compare(a, b))
 	}))
 }
+
+type unionSize struct{ union }
+
+func (t *unionSize) Result() value.Value { return value.OfWhole(value.Int, int64(len(t.counts))) }

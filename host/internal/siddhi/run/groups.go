@@ -14,7 +14,8 @@ type group struct {
 	key     string
 	totals  []function.Total
 	members int64
-	size    int // What it adds to the machine's held.
+	place   link[group] // In its state's counted.
+	size    int         // What it adds to the machine's held.
 	// recent are the newest members, for alerts. Rows share it, so nothing in it is overwritten.
 	recent []*Event
 
@@ -68,6 +69,7 @@ func (s *state) addGroup(key string) *group {
 func (s *state) removeGroup(g *group) {
 	s.query.machine.held -= g.size
 	delete(s.groups, g.key)
+	g.place.unlink()
 	s.lone, g.size = nil, 0
 }
 
@@ -94,13 +96,19 @@ func (s *state) allGroups() iter.Seq[*group] {
 }
 
 func (s *state) count(g *group, k kind, f *frame) {
-	q := s.query
+	q, at := s.query, f.at
+	if !g.place.linked() {
+		s.counted.push(&g.place, g)
+	}
+	if q.Join == nil && k == expired {
+		f.at = f.candidate.At // eventTimestamp must take out what it put in.
+	}
 	for i, total := range g.totals {
 		if k == current || !q.Totals[i].Forever {
 			total.Change(q.arguments[i](f), int64(k))
 		}
 	}
-	if len(g.totals) > 0 {
+	if f.at = at; len(g.totals) > 0 {
 		g.members += int64(k)
 		s.measure(g)
 	}
@@ -116,7 +124,8 @@ func (s *state) count(g *group, k kind, f *frame) {
 // reset ends a batch. Groups stay until the chunk ends, because they know their rows.
 func (s *state) reset() {
 	q := s.query
-	for g := range s.allGroups() {
+	for g := range s.counted.items() {
+		g.place.unlink()
 		for i, total := range q.Totals {
 			if !total.Forever {
 				g.totals[i] = total.New(q.expiry)
@@ -153,9 +162,16 @@ func (s *state) gather(g *group, at int64, values []value.Value) {
 
 func (s *state) takeGathered() {
 	q := s.query
-	for _, g := range slices.SortedFunc(s.allGroups(), func(a, b *group) int { return cmp.Compare(a.order, b.order) }) {
-		if g.gathered != nil {
-			q.rows = append(q.rows, row{Event: *g.gathered, group: g, recent: g.recent})
+	for _, g := range slices.SortedFunc(s.counted.items(), func(a, b *group) int { return cmp.Compare(a.order, b.order) }) {
+		if g.gathered == nil {
+			continue
 		}
+		q.frame.group = g
+		for i, item := range q.atEnd {
+			if item != nil {
+				g.gathered.Values[i] = item(&q.frame)
+			}
+		}
+		q.rows = append(q.rows, row{Event: *g.gathered, group: g, recent: g.recent})
 	}
 }

@@ -55,6 +55,8 @@ type state struct {
 	matcher *matcher
 	groups  map[string]*group
 	lone    *group // In place of groups, without "group by".
+	// counted are the groups of this batch. There can be many more, under minForever, and a map is as slow to walk as it once was large.
+	counted link[group]
 }
 
 func (s *state) open(q *query, home *instance) {

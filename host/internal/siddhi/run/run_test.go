@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/topohost/topohost/host/internal/siddhi/check"
 )
@@ -126,6 +127,23 @@ func TestTotalsOfABatchHoldNoEvents(t *testing.T) {
 	b.play(slices.Repeat([]string{"A@0:x,1 A@0:y,3"}, 500)...)
 	if b.Held() != 3 {
 		t.Errorf("it holds %d", b.Held())
+	}
+}
+
+func TestTheWorkForAnEventDoesNotGrowWithWhatIsHeld(t *testing.T) {
+	const events = 40_000 // If it did, these would be nearly a billion steps.
+	for _, query := range []string{
+		"from A#window.lengthBatch(1) select maxForever(v) as n group by k insert into N",
+		"from A#window.timeBatch(1 hour) select unionSet(createSet(k)) as keys insert into N",
+		"from A#window.time(1 hour) select sizeOfSet(unionSet(createSet(k))) as n insert into N",
+		"from every a = A<1> -> b = A[k == a[0].k] select b.v insert into N",
+	} {
+		b, deadline := newBench(t, streams+"@alert from B insert into O;"+query), time.Now().Add(20*time.Second)
+		for i := range events {
+			if b.play(fmt.Sprintf("A@%d:%d,%d", i, i, i)); time.Now().After(deadline) {
+				t.Fatalf("%s has taken only %d events", query, i)
+			}
+		}
 	}
 }
 

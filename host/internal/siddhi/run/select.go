@@ -12,6 +12,7 @@ import (
 // A selector makes rows of the events of a chunk: those that leave a window together, or that one probe finds.
 type selector struct {
 	items, groupBy, arguments []expression
+	atEnd                     []expression // By item, those that wait for the end of a gathered batch, and otherwise nil.
 	having                    condition
 	expiry                    function.Expiry
 
@@ -51,11 +52,26 @@ func (q *query) compileSelect() {
 	case q.Join != nil:
 		q.expiry = function.InAnyOrder
 	case w.Kind != 0:
-		if w.Kind == check.Sliding || q.Expired {
+		if expires := w.Kind == check.Sliding || q.Expired; expires && readsClock {
+			q.expiry = function.InAnyOrder // What leaves may not be what came.
+		} else if expires {
 			q.expiry = function.InOrder
 		}
 		q.remembers = q.Alert != nil && len(q.Totals) > 0
 		q.gathers = len(q.Totals) > 0 && q.expiry == function.Never && !w.Streaming && w.Timeout == 0 && !readsClock
+	}
+	if q.gathers && q.Having == nil {
+		q.putOffTotals()
+	}
+}
+
+// putOffTotals spares a batch the running values that nothing reads. Each of unionSet's costs as much as the whole set.
+func (q *query) putOffTotals() {
+	q.atEnd = make([]expression, len(q.items))
+	for i, item := range q.Items {
+		if item.ReadsNoEvent() {
+			q.atEnd[i], q.items[i] = q.items[i], func(*frame) value.Value { return value.Value{} }
+		}
 	}
 }
 

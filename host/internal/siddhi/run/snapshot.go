@@ -165,6 +165,7 @@ func (s *state) transferGroups(c *value.Coder) {
 		}
 		if c.Text(&key); c.Reading {
 			*at = s.addGroup(key)
+			s.counted.push(&(*at).place, *at)
 		}
 		g := *at
 		c.Int(&g.members)
