@@ -131,7 +131,7 @@ type Group struct {
 
 // A Select makes rows.
 type Select struct {
-	Items         []*Expr
+	Items         []*Expr // Any beyond the attributes of Into are only for OrderBy.
 	Totals        []Total
 	GroupBy       []*Expr
 	Having        *Expr

@@ -44,6 +44,7 @@ func TestAFaultIsNamedAtItsPlace(t *testing.T) {
 		{"from ^a insert into O", `Did you mean "A"?`},
 		{"from A select ^F as scale insert into O", `there is no attribute "F"`},
 		{"from A select ^v + 1 insert into O", "this needs a name"},
+		{"from A select v order by ^k insert into O", `to order by "k", select it too`},
 		{"from A select v, ^v insert into O", `two attributes called "v"`},
 		{"from A[k ^> 'a'] insert into O", `">" does not take string and string`},
 		{"from A[^v] insert into O", "this must be a condition"},

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/topohost/topohost/host/internal/siddhi/syntax"
@@ -126,10 +127,24 @@ func (q *Select) check(s scope, tree *syntax.Query) *Stream {
 	s.items, s.lists = made, false
 	q.Having = s.condition(tree.Having)
 	for _, order := range tree.OrderBy {
-		q.OrderBy = append(q.OrderBy, Order{made.attribute(order.By.Pos, lastName(order.By).String()), order.Direction == "desc"})
+		q.OrderBy = append(q.OrderBy, Order{q.itemFor(s, order.By), order.Direction == "desc"})
 	}
 	q.Offset, q.Limit = rowCount(tree.Offset, 0), rowCount(tree.Limit, -1)
 	return made
+}
+
+// itemFor returns the item that "order by" means. A join or a pattern can sort by what it does not select, which becomes a further item.
+func (q *Select) itemFor(s scope, r *syntax.Reference) int {
+	by := s.reference(r)
+	if by.Op == Item {
+		return by.Index
+	} else if at := slices.IndexFunc(q.Items, func(item *Expr) bool { return reflect.DeepEqual(item, by) }); at >= 0 {
+		return at
+	} else if s.own != noSlot {
+		fail(r.Pos, `to order by %q, select it too`, lastName(r))
+	}
+	q.Items = append(q.Items, by)
+	return len(q.Items) - 1
 }
 
 func itemName(item *syntax.Item) syntax.Name {

@@ -180,6 +180,7 @@ func (s *state) send() {
 	}
 	for i := range q.rows {
 		r := &q.rows[i]
+		r.Values = r.Values[:len(q.Into.Types)]
 		if q.events = append(q.events, &r.Event); !q.Into.Inner {
 			m.Listener.Row(q.Query, &r.Event)
 		}
