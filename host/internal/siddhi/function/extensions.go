@@ -12,7 +12,7 @@ import (
 	"github.com/topohost/topohost/host/internal/siddhi/value"
 )
 
-// MaxText is the longest string that str:concat makes. Chained queries could otherwise double one without end.
+// MaxText is the longest string that str:concat and convert make. Nested calls and chained queries could otherwise double one without end.
 const MaxText = 1 << 20
 
 // extensions are the functions of Siddhi's extensions that policies commonly need. Most give null for a null.

@@ -41,7 +41,7 @@ var core = map[string]Binder{
 	"ifThenElse":        ifThenElse,
 	"coalesce":          coalesce,
 	"default":           orDefault,
-	"convert":           retype(value.Value.Convert),
+	"convert":           retype(convert),
 	"cast":              retype(cast),
 	"maximum":           extreme(1),
 	"minimum":           extreme(-1),
@@ -138,6 +138,14 @@ func retype(change func(value.Value, value.Type) value.Value) Binder {
 		}
 		return to, func(v []value.Value) value.Value { return change(v[0], to) }, nil
 	}
+}
+
+func convert(v value.Value, to value.Type) value.Value {
+	made := v.Convert(to)
+	if made.Type != v.Type && len(made.Text) > MaxText {
+		return value.Value{}
+	}
+	return made
 }
 
 // cast gives null where Siddhi would fail later. JSON does not tell kinds of number apart, so any number passes for another.

@@ -147,6 +147,13 @@ func TestTheWorkForAnEventDoesNotGrowWithWhatIsHeld(t *testing.T) {
 	}
 }
 
+func TestTextThatDoublesWithoutEndBecomesNull(t *testing.T) {
+	const depth = 21 // Each doubles the backslashes.
+	b := newBench(t, streams+"from A select str:length("+strings.Repeat("convert(createSet(", depth)+"k"+strings.Repeat("), 'string')", depth)+") < 100 as short insert into O")
+	b.play("A@0:x,1")
+	expect(t, b.rows, "0:true")
+}
+
 func TestAnEditKeepsTheStateOfWhatHasNotChanged(t *testing.T) {
 	b := newBench(t, streams+"from A select count() as n insert into O; from B select count() as n insert into O")
 	b.play("A@0:x,1 B@1:x,1")

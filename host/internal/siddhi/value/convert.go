@@ -46,11 +46,24 @@ func truncate(f float64, to Type) int64 {
 func parse(text string, to Type) Value {
 	if to == Bool {
 		return OfBool(strings.EqualFold(text, "true"))
-	} else if to.Whole() {
-		if n, err := strconv.ParseInt(text, 10, to.bits()); err == nil {
-			return OfWhole(to, n)
+	} else if !to.Whole() {
+		return parseReal(strings.TrimSpace(text), to)
+	} else if n, err := strconv.ParseInt(text, 10, to.bits()); err == nil {
+		return OfWhole(to, n)
+	}
+	return Value{}
+}
+
+// parseReal takes Java's spellings. Go's would make numbers of "nan", "inf" and "1_0".
+func parseReal(text string, to Type) Value {
+	if word := strings.TrimLeft(text, "+-"); word != "NaN" && word != "Infinity" {
+		if strings.ContainsAny(text, "nN_") {
+			return Value{}
+		} else if last := len(text) - 1; last > 0 && strings.ContainsAny(text[last:], "fFdD") {
+			text = text[:last]
 		}
-	} else if f, err := strconv.ParseFloat(strings.TrimSpace(text), to.bits()); err == nil || errors.Is(err, strconv.ErrRange) {
+	}
+	if f, err := strconv.ParseFloat(text, to.bits()); err == nil || errors.Is(err, strconv.ErrRange) {
 		return OfReal(to, f)
 	}
 	return Value{}
