@@ -36,6 +36,8 @@ func (c *checker) annotations(statement *syntax.Statement, allowed ...string) ma
 		case name == "app:severity":
 			c.severity = severity(lone(given))
 		case name == "app:playback" && len(given.Elements) == 0: // Events' own times are used wherever they have any.
+		case name == "app:playback":
+			fail(given.Elements[0].Pos, "@%s with options is not supported; the clock moves only with events and the watermark", given.Name)
 		case name == "source" || name == "sink":
 			fail(given.Pos, "@%s is not supported; the topology's spouts and bolts take its place", given.Name)
 		case name != "info" && !slices.Contains(allowed, name) && annotationKeys[name] != nil:
@@ -47,6 +49,9 @@ func (c *checker) annotations(statement *syntax.Statement, allowed ...string) ma
 			fail(given.Pos, "@%s is given twice", given.Name)
 		default:
 			found[name] = elements(given, annotationKeys[name])
+			if name == "purge" && found[name]["idle.period"] == nil && isEnabled(found[name]) {
+				fail(given.Pos, "@%s needs a time, as in: idle.period = '1 hour'", given.Name)
+			}
 		}
 	}
 	return found
@@ -80,14 +85,20 @@ func severity(element *syntax.Element) string {
 	return string(element.Value)
 }
 
-func purge(annotations map[string]annotation) int64 {
-	given := annotations["purge"]
-	if enable := given["enable"]; enable != nil && strings.EqualFold(string(enable.Value), "false") || given == nil {
-		return 0
+func isEnabled(given annotation) bool {
+	enable := given["enable"]
+	if enable == nil || strings.EqualFold(string(enable.Value), "true") {
+		return true
+	} else if !strings.EqualFold(string(enable.Value), "false") {
+		fail(enable.Pos, `"enable" is 'true' or 'false'`)
 	}
-	period := given["idle.period"]
-	if period == nil {
-		return 5 * units["min"] // Siddhi's default.
+	return false
+}
+
+func purge(annotations map[string]annotation) int64 {
+	period := annotations["purge"]["idle.period"]
+	if period == nil || !isEnabled(annotations["purge"]) {
+		return 0
 	}
 	return positive(period.Pos, quotedDuration(period))
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -132,6 +133,11 @@ var explanations = map[string]string{
 	"=":      `unexpected "="; equality is ==`,
 	"&":      `unexpected "&"; write "and"`,
 	"|":      `unexpected "|"; write "or"`,
+	"!":      `unexpected "!"; write "not"`,
+	"within": `"within" comes once, after the whole pattern and outside its brackets`,
+	"select": `unexpected "select"; it comes after "from" and its streams, and before "group by"`,
+	"‘":      "this is a typographic quote; write '",
+	"“":      `this is a typographic quote; write "`,
 	"'":      "this string does not end on its line",
 	`"`:      "this string does not end on its line",
 }
@@ -152,6 +158,14 @@ func explain(fault participle.Error, tokens []lexer.Token) *Error {
 		return Errorf(tokens[at-1].Pos, "a query inside a query is not supported; insert into a stream, and read that")
 	case word(1) == "is" && word(0) == "not":
 		return Errorf(token.Pos, `there is no "is not null"; write not (x is null)`)
+	case word(1) == "<" && word(0) == ">":
+		return Errorf(tokens[at-1].Pos, `there is no "<>"; write !=`)
+	case word(1) == "insert" && slices.Contains([]string{"into", "current", "expired", "all", "events"}, word(0)),
+		word(0) == "by" && (word(1) == "group" || word(1) == "order"):
+		// A keyword can be a name, so the parser has taken the first of the two for what is missing.
+		return Errorf(tokens[at-1].Pos, "expected a name or a value after %.40q", word(2))
+	case word(0) == "->" && word(2) == "within":
+		return Errorf(tokens[at-2].Pos, "%s", explanations["within"])
 	case word(1) == "-" && word(2) != "last":
 		return Errorf(token.Pos, "expected a value; only a number can have a sign, so write 0 - x for -x")
 	case explanations[word(0)] != "":
