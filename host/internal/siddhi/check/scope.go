@@ -60,10 +60,11 @@ func (s scope) reference(r *syntax.Reference) *Expr {
 	return s.attribute(slots[0], slices.Index(s.sources[slots[0]].Stream.Attributes, name), nil)
 }
 
-// bare returns the slots whose attributes need no event's name.
+// bare returns the slots whose attributes need no event's name. Absences count only if there is nothing else, since a row needs an attribute.
 func (s scope) bare() (slots []int) {
+	onlyAbsent := !slices.ContainsFunc(s.sources, func(source *Source) bool { return !source.Absent })
 	for slot, source := range s.sources {
-		if slot == s.own || s.own == noSlot && !source.Absent {
+		if slot == s.own || s.own == noSlot && source.Absent == onlyAbsent {
 			slots = append(slots, slot)
 		}
 	}
