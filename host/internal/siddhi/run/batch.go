@@ -31,7 +31,9 @@ func (w *window) addToBatch(e *Event, now int64) {
 		w.open = append(w.open, e.keep())
 		m.held++
 	}
-	if !w.Streaming && w.count == w.Length {
+	if w.Streaming && w.Length > 0 {
+		w.state.cut() // Events that came together still get a row each.
+	} else if w.count == w.Length {
 		w.flush()
 	}
 }
