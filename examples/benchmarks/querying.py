@@ -3,9 +3,8 @@
 import os
 import subprocess
 import sys
-from functools import partial
 
-from harness import HERE, Bench
+from harness import HERE, Bench, spread
 from measure import timed
 
 STREAM = "define stream Withdrawals (cardNo string, amount double);"
@@ -26,16 +25,22 @@ class Querying(Bench):
         fetch = ["mvn", "-q", "-B", "dependency:copy-dependencies"]
         subprocess.run([*fetch, f"-DoutputDirectory={self.jars}"], cwd=source, check=True)
         self.pinned = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
-        few, many = 5 * self.records, 20 * self.records
-        for name, events, theirs, *ours in (
-            ("filter", many, FILTER, FILTER),
-            ("filter, on event time", many, FILTER, FILTER, "at"),
-            ("fraud pattern", few, FRAUD_BY_CARD, FRAUD),
-            ("fraud pattern, on event time", few, FRAUD_BY_CARD, FRAUD, "at"),
-            ("fraud pattern, in a partition", few, FRAUD_BY_CARD, FRAUD_BY_CARD),
-        ):
-            baseline = partial(self.siddhi, events, theirs)
-            self.race(f"cep, {name}", events, baseline, partial(self.hosted, events, *ours))
+        self.compare(
+            "filter", 20 * self.records, FILTER, {"": [FILTER], ", on event time": [FILTER, "at"]}
+        )
+        ways = {"": [FRAUD], ", on event time": [FRAUD, "at"], ", in a partition": [FRAUD_BY_CARD]}
+        self.compare("fraud pattern", 5 * self.records, FRAUD_BY_CARD, ways)
+
+    def compare(self, name: str, events: int, theirs: str, ways: dict[str, list[str]]) -> None:
+        rounds = [
+            [self.siddhi(events, theirs), *(self.hosted(events, *ours) for ours in ways.values())]
+            for _ in range(self.rounds)
+        ]
+        print(f"Siddhi, {name}: {spread([events / seconds[0] for seconds in rounds], 0)} events/s")
+        for at, way in enumerate(ways, 1):
+            rate = spread([events / seconds[at] for seconds in rounds], 0)
+            ratio = spread([seconds[0] / seconds[at] for seconds in rounds])
+            print(f"cep, {name}{way}: {rate} events/s, {ratio} times as fast")
 
     def siddhi(self, events: int, app: str) -> float:
         java = ["java", "-Xms3g", "-XX:+UseSerialGC", "-cp", f"{self.jars}/*"]
