@@ -17,6 +17,7 @@ const (
 	MaxQueries    = 1000
 	MaxAttributes = 1000
 	MaxSteps      = 100
+	MaxWidth      = 200_000
 )
 
 // Text parses and checks a text. It returns the first fault of each statement.
@@ -54,6 +55,7 @@ type checker struct {
 	inner   map[string]*Stream
 	feeds   map[*Stream][]*Stream
 	queries int
+	width   width
 	// severity is that of @app:severity.
 	severity string
 }
@@ -148,7 +150,19 @@ func (c *checker) stream(name syntax.StreamName) *Stream {
 		}
 		fail(name.Name.Pos, "stream %q is not defined, and no earlier query inserts into it. %s", name, option.Suggest(name.String(), "The streams are", names))
 	}
+	c.width.add(name.Name.Pos, len(stream.Types))
 	return stream
+}
+
+// A width counts the attributes of each use of a stream and of each *. A few letters can stand for a thousand.
+type width int
+
+func (w *width) add(at syntax.Position, attributes int) {
+	if *w > MaxWidth {
+		panic(abandoned{})
+	} else if *w += width(attributes); *w > MaxWidth {
+		fail(at, "the streams that the queries read have over %d attributes in all, which is the limit", MaxWidth)
+	}
 }
 
 func (c *checker) block(statement *syntax.Statement) {
@@ -173,7 +187,7 @@ func (c *checker) keys(partition *syntax.Partition) map[*Stream][]Key {
 		if keys[stream] != nil {
 			fail(key.Stream.Pos, "stream %q has two keys; join them in one, with str:concat", stream.Name)
 		}
-		s := filterScope([]*Source{{Stream: stream}}, 0)
+		s := c.scope([]*Source{{Stream: stream}}, 0)
 		for _, r := range key.Ranges {
 			if r.Label != nil {
 				keys[stream] = append(keys[stream], Key{s.condition(r.Expression), constant(value.OfString(string(*r.Label)))})

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -80,6 +81,18 @@ func TestAFaultIsNamedAtItsPlace(t *testing.T) {
 		_, faults := Text("define stream A (k string, v int); define stream B (k string, v int);\n" + strings.Replace(c[0], "^", "", 1))
 		if len(faults) != 1 || faults[0].Pos.Line != 2 || faults[0].Pos.Column != strings.Index(c[0], "^")+1 || !strings.Contains(faults[0].Message, c[1]) {
 			t.Errorf("%.80s gave %v, want %s", c[0], faults, c[1])
+		}
+	}
+}
+
+func TestAShortTextThatStandsForMillionsOfAttributesIsRefused(t *testing.T) {
+	stream := "define stream A (a int"
+	for n := range MaxAttributes - 1 {
+		stream += fmt.Sprintf(", a%d int", n)
+	}
+	for _, queries := range []string{strings.Repeat("from A insert into O;", 1000), "from A[1 == 0" + strings.Repeat("+maximum(*)", 5000) + "] insert into O"} {
+		if _, faults := Text(stream + ");" + queries); len(faults) != 1 || !strings.Contains(faults[0].Message, "over 200000 attributes") {
+			t.Error(faults)
 		}
 	}
 }

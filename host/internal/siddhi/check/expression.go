@@ -150,6 +150,7 @@ func (s scope) aggregate(call *syntax.Call) *Expr {
 func (s scope) arguments(call *syntax.Call) (args []*Expr, known []function.Argument) {
 	if call.Star {
 		_, args = s.everything()
+		s.width.add(call.Pos, len(args))
 	}
 	for _, argument := range call.Arguments {
 		args = append(args, s.expression(argument))

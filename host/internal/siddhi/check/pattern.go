@@ -84,7 +84,7 @@ func (p *patternChecker) single(tree *syntax.Step) Step {
 	}
 	for i, slot := range step.Slots {
 		source := p.q.Sources[slot]
-		if source.handle(terms[i], filterScope(p.q.Sources, slot)); source.Window.Kind != 0 {
+		if source.handle(terms[i], p.scope(p.q.Sources, slot)); source.Window.Kind != 0 {
 			fail(terms[i].Pos, `a step cannot have a window; "within" bounds the whole pattern`)
 		}
 		source.Match = takeApart(source.Before, Candidate, p.settled)

@@ -18,7 +18,7 @@ func (c *checker) query(statement *syntax.Statement) *Query {
 	if name := annotations["info"]["name"]; name != nil {
 		q.Name = string(name.Value)
 	}
-	s := scope{own: noSlot, lists: true}
+	s := scope{width: &c.width, own: noSlot, lists: true}
 	switch term := plainTerm(tree.From); {
 	case tree.Join != nil && (term == nil || !isPlain(tree.Join.Right)):
 		fail(tree.Join.Pos, "a pattern cannot be joined; insert it into a stream, and join that")
@@ -58,7 +58,7 @@ func (c *checker) windowed(term *syntax.Term) *Source {
 	if term.Alias != nil {
 		source.Alias = term.Alias.String()
 	}
-	source.handle(term, filterScope([]*Source{source}, 0))
+	source.handle(term, c.scope([]*Source{source}, 0))
 	return source
 }
 
@@ -95,7 +95,7 @@ func (c *checker) join(q *Query, left *syntax.Term, tree *syntax.Join) {
 		Probes:    [2]bool{!tree.Right.Unidirectional, !left.Unidirectional},
 		Preserved: [2]bool{tree.Kind == "left" || tree.Kind == "full", tree.Kind == "right" || tree.Kind == "full"},
 	}
-	on := scope{sources: q.Sources, own: noSlot}.condition(tree.On)
+	on := c.scope(q.Sources, noSlot).condition(tree.On)
 	for side, source := range q.Sources {
 		if source.Window.Kind == 0 {
 			source.Window = Window{Kind: Sliding, Span: -1}

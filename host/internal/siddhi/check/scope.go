@@ -12,6 +12,7 @@ const noSlot = -2
 
 // A scope is what the names in an expression can mean.
 type scope struct {
+	width   *width
 	sources []*Source
 	// own is the slot whose event is the Candidate, or noSlot. A bare name is then one of its attributes.
 	own int
@@ -21,7 +22,9 @@ type scope struct {
 	totals *[]Total // Nil where there can be no aggregator.
 }
 
-func filterScope(sources []*Source, own int) scope { return scope{sources: sources, own: own} }
+func (c *checker) scope(sources []*Source, own int) scope {
+	return scope{width: &c.width, sources: sources, own: own}
+}
 
 // Name is what expressions and alerts call the source's events.
 func (s *Source) Name() string {
