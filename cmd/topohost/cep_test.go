@@ -154,15 +154,16 @@ func TestPoliciesCanChangeInTheMiddleOfASlowBacklog(t *testing.T) {
 }
 
 // withdrawals returns a CSV file whose rows are a little out of order, and the rows that the fraud pattern finds in it.
+// It has so many cards that the state is larger than one checkpoint's input, and so is stored with a journal.
 func withdrawals(rng *rand.Rand, count, disorder int) (file string, found []string) {
 	rows, waiting := []string{}, map[int][]int{}
 	for at := range count {
-		card, amount := rng.IntN(300), []int{50, 50, 500, 20000}[rng.IntN(4)]
+		card, amount := rng.IntN(8000), []int{50, 50, 500, 20000}[rng.IntN(4)]
 		if rows = append(rows, fmt.Sprintf("%d,%d,%d\n", 1_700_000_000+at, card, amount)); amount == 50 {
 			waiting[card] = append(waiting[card], at)
 		} else if amount == 20000 {
 			for _, small := range waiting[card] {
-				if at-small <= 1800 {
+				if at-small <= 9000 {
 					found = append(found, fmt.Sprintf("%d,%d\n", 1_700_000_000+small, len(found)+1))
 				}
 			}
@@ -190,7 +191,7 @@ func TestPatternsAreExactThroughKills(t *testing.T) {
 				"spouts": {"W": {"use": "files", "with": {"path": "in.csv"}}},
 				"bolts": {"watch": {"use": "cep", "inputs": ["W"], "with": {`+timed+` "app": ["define stream W (at long, card int, amount double);",
 						"from every a = W[amount < 100] -> b = W[amount > 10000 and card == a.card] select a.at, b.at - a.at as gap insert into Pairs;",
-						"from Pairs[gap <= 1800] select at, count() as n insert into Found"]}},
+						"from Pairs[gap <= 9000] select at, count() as n insert into Found"]}},
 					"save": {"use": "write", "inputs": [{"from": "watch", "stream": "Found"}], "with": {"path": "found.csv"}}}}`)
 			kills := 0
 			for ; ; kills++ {

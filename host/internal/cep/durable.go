@@ -31,11 +31,10 @@ type durable struct {
 const advanced = -1
 
 func (d *durable) send(stream *check.Stream, at int64, values []value.Value) error {
-	err := d.machine.Send(stream, at, values)
-	if err == nil && !d.outgrown {
+	if !d.outgrown { // Even an event that is refused can make others expire.
 		d.note(int64(stream.Index), at, values)
 	}
-	return err
+	return d.machine.Send(stream, at, values)
 }
 
 func (d *durable) advance(to int64) {
@@ -108,7 +107,7 @@ func replay(c *value.Coder, app *check.App, machine *run.Machine) {
 		for i := range values {
 			c.Value(&values[i])
 		}
-		_ = machine.Send(app.Streams[call], at, values) // It was taken before, under the same limits.
+		_ = machine.Send(app.Streams[call], at, values) // Under the same limits, it is taken or refused as before.
 	}
 }
 

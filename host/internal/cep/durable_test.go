@@ -23,6 +23,24 @@ func (n *noting) Row(q *check.Query, row *run.Event) {
 	n.rows = append(n.rows, fmt.Sprint(q.Name, row.At, row.Values))
 }
 
+func TestWhatARefusedEventHasExpiredStaysExpired(t *testing.T) {
+	p, err := policy.Parse("p", "p", "define stream A (t long); from A#window.externalTime(t, 10) insert expired events into Old; from A#window.length(99) insert into All")
+	if err != nil {
+		t.Fatal(err)
+	}
+	state := &bolttest.State{Entries: map[string][]byte{}}
+	d := &durable{machine: run.New(p.App, "", run.Limits{Matches: 1, Held: 5}, deaf{}), shelf: shelf.New(state, "p"), outgrown: true}
+	for _, at := range []int64{1, 5, 11} {
+		refusal := d.send(p.App.Streams[0], 0, []value.Value{value.OfWhole(value.Long, at)})
+		if err := d.save(p.Text, false); err != nil || (refusal != nil) != (at == 11) {
+			t.Fatal(at, err, refusal)
+		}
+	}
+	if _, recalled, err := recall("p", shelf.New(state, "p")); err != nil || recalled.machine.Held() != 5 {
+		t.Errorf("%v: it holds %d", err, recalled.machine.Held())
+	}
+}
+
 func TestACheckpointCostsAboutItsInputAndRecallsAllState(t *testing.T) {
 	p, err := policy.Parse("p", "p", `define stream A (k int);
 		from every a = A -> not A[k == a.k] for 5 sec select a.k, UUID() as id insert into Lonely;
