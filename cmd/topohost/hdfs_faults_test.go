@@ -1,12 +1,16 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net"
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -167,4 +171,50 @@ func TestHDFSNameServiceFailsOver(t *testing.T) {
 	h.reconnect()
 	r.stage()()
 	r.check(run)
+}
+
+func TestHDFSFileThatIsReplacedAsItIsOpenedIsNoOutage(t *testing.T) {
+	t.Parallel()
+	h := sharedHDFS(t)
+	h.put("in/a.txt", "a longer line\n")
+	h.put("shorter.txt", "fig\n")
+	var lookups atomic.Int32
+	nameNode := h.interceptNameNode("getBlockLocations", func() {
+		if lookups.Add(1) == 2 { // The first is for the file's stamp.
+			if err := h.Rename(h.path("shorter.txt"), h.path("in/a.txt")); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+	p := copyProject(t, nameNode+h.path("in"), "out.txt")
+	if log := p.watch("--once").ends(0).log(); strings.Contains(log, "warning") || p.read("out.txt") != "fig\n" {
+		t.Errorf("read %q\n%s", p.read("out.txt"), log)
+	}
+}
+
+// interceptNameNode returns the URL of a proxy that calls before ahead of each request for method.
+func (h *hdfsSite) interceptNameNode(method string, before func()) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(h.t, err)
+	h.t.Cleanup(func() { listener.Close() })
+	pass := func(host net.Conn) {
+		defer host.Close()
+		server, err := net.Dial("tcp", strings.TrimPrefix(h.cluster.HDFS(), "hdfs://"))
+		if err != nil {
+			return
+		}
+		defer server.Close()
+		go func() { _, _ = io.Copy(host, server) }()
+		for buffer, n := make([]byte, 1<<16), 0; err == nil; _, _ = server.Write(buffer[:n]) {
+			if n, err = host.Read(buffer); bytes.Contains(buffer[:n], []byte(method)) {
+				before()
+			}
+		}
+	}
+	go func() {
+		for host, err := listener.Accept(); err == nil; host, err = listener.Accept() {
+			go pass(host)
+		}
+	}()
+	return "hdfs://" + listener.Addr().String()
 }

@@ -38,8 +38,26 @@ func (f *fileSystem) Stamp(path string) (filesystem.Stamp, error) {
 	return opened.stamp, err
 }
 
-// open leaves no socket open.
-func (f *file) open(s *session) (err error) {
+// open leaves no socket open. A file's length and its blocks come from two calls to the NameNode,
+// and another file can take its name between them.
+func (f *file) open(s *session) error {
+	err := f.locate(s)
+	if err == nil && f.blocksEnd() < f.stamp.Size {
+		return f.locate(s)
+	}
+	return err
+}
+
+func (f *file) blocksEnd() int64 {
+	blocks := reflect.ValueOf(f.FileReader).Elem().FieldByName("blocks")
+	if blocks.Len() == 0 {
+		return 0
+	}
+	last := blocks.Index(blocks.Len() - 1).Elem()
+	return int64(last.FieldByName("Offset").Elem().Uint() + last.FieldByName("B").Elem().FieldByName("NumBytes").Elem().Uint())
+}
+
+func (f *file) locate(s *session) (err error) {
 	if f.FileReader, err = s.Open(f.path); err != nil {
 		return err
 	} else if !f.Stat().Mode().IsRegular() {
