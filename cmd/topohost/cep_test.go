@@ -85,6 +85,7 @@ func TestPoliciesChangeWhileItRunsAndLeaveEachOtherAlone(t *testing.T) {
 	s.savePolicy("count", "define table T (a int)", http.StatusBadRequest, "count.siddhi:1:8")
 	s.savePolicy("wide", policyOf("`in`", "line, 'a'"), http.StatusBadRequest, `stream \"Found\" has no field \"line\"`)
 	s.savePolicy("../up", counting, http.StatusBadRequest, "a name is")
+	s.savePolicy(strings.Repeat("é", 61), counting, http.StatusBadRequest, "a name is up to 60")
 	s.savePolicy("every", policyOf("`in`", "'any'"), http.StatusOK, "added policy")
 	p.feed("y", "2", "any")
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"unicode/utf8"
 
 	"github.com/google/renameio/v2"
 
@@ -16,7 +17,8 @@ import (
 	"github.com/topohost/topohost/host/internal/statedir"
 )
 
-var newName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,59}$`)
+// A bound on the length here would take milliseconds to compile, at every start.
+var newName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`)
 
 // Editable reports whether Save can change a policy, and Open whether it can add and Remove remove one.
 func (l *Library) Editable() (editable, open bool) { return l.path != "", l.folder }
@@ -34,7 +36,7 @@ func (l *Library) Save(name, text string) (added bool, err error) {
 	case exists:
 	case !l.folder:
 		return false, errNotFolder
-	case !newName.MatchString(name):
+	case !newName.MatchString(name) || utf8.RuneCountInString(name) > 60:
 		return false, api.Errorf(http.StatusBadRequest, "a name is up to 60 letters, digits, dots, hyphens and underscores, and starts with a letter or digit")
 	case len(l.entries) >= MaxPolicies:
 		return false, api.Errorf(http.StatusConflict, "the bolt has %d policies, which is the limit", MaxPolicies)

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/topohost/topohost/host/internal/siddhi/syntax"
 	"github.com/topohost/topohost/host/option"
@@ -12,7 +13,7 @@ import (
 
 const defaultSeverity = "warning"
 
-var severityWord = regexp.MustCompile(`^[\pL\pN_-]{1,40}$`)
+var severityWord = regexp.MustCompile(`^[\pL\pN_-]+$`)
 
 // An annotation's elements are filed under their keys in lower case.
 type annotation map[string]*syntax.Element
@@ -79,8 +80,8 @@ func elements(given *syntax.Annotation, keys []string) annotation {
 }
 
 func severity(element *syntax.Element) string {
-	if !severityWord.MatchString(string(element.Value)) {
-		fail(element.Pos, "a severity is one word, such as 'info', 'warning' or 'critical'")
+	if word := string(element.Value); !severityWord.MatchString(word) || utf8.RuneCountInString(word) > 40 {
+		fail(element.Pos, "a severity is one word of up to 40 letters, such as 'info', 'warning' or 'critical'")
 	}
 	return string(element.Value)
 }

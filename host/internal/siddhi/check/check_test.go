@@ -76,6 +76,8 @@ func TestAFaultIsNamedAtItsPlace(t *testing.T) {
 		{"from A insert into #^M", "which only a partition can have"},
 		{"@alert(suppress = '1 min', ^key = 'card') from A insert into O", `stream "O" has no attribute "card"`},
 		{"@alert(^severty = 'high') from A insert into O", `Did you mean "severity"?`},
+		{"@alert(^severity = '" + strings.Repeat("é", 41) + "') from A insert into O", "a severity is one word"},
+		{"@alert(^severity = 'very high') from A insert into O", "a severity is one word"},
 		{"from A[" + strings.Repeat("(", 99) + "^" + strings.Repeat("(", 9999) + "] insert into O", "nest more than 100 deep"},
 	} {
 		_, faults := Text("define stream A (k string, v int); define stream B (k string, v int);\n" + strings.Replace(c[0], "^", "", 1))
