@@ -10,7 +10,7 @@ TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 export PATH := $(VENV)/bin:$(PATH)
 
-.PHONY: build dist wheelhouse run test test-servers-and-packages test-commands lint reference bench clean storm-adapters services services-stop
+.PHONY: build dist wheelhouse run test test-tools test-servers-and-packages test-commands lint reference bench clean storm-adapters services services-stop
 
 # python/hatch_build.py compiles with the same settings, so that the two share Go's cache.
 build:
@@ -37,9 +37,11 @@ run: build .build/venv/.msgpack
 	.build/topohost scan t_mobilenet_threshold -f examples/mobilelog/topology.json --limit 5
 
 # The tests that start servers mostly wait for them, so the tests run in two halves at once. `make lint` does the vetting.
-test: build .build/venv/.tools wheelhouse storm-adapters
+test: build test-tools
 	go build -race ./...
 	$(MAKE) --jobs 2 --output-sync test-servers-and-packages test-commands
+
+test-tools: .build/venv/.tools wheelhouse storm-adapters
 
 test-servers-and-packages:
 	$(GO_TEST) -run '$(SERVER_TESTS)' ./cmd/topohost

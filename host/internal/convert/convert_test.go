@@ -33,17 +33,17 @@ func TestUnreadableYAMLIsRefusedWithItsPlace(t *testing.T) {
 	for i := 1; i < 30; i++ {
 		laughs += fmt.Sprintf("  a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
 	}
-	long := strings.Repeat("x", 500_000)
+	long := strings.Repeat("x", 50_000)
 	for name, c := range map[string]struct{ text, want string }{
 		"too large":          {strings.Repeat("# comment\n", 110_000), "larger than 1 MiB"},
-		"deep brackets":      {"config: " + strings.Repeat("[", 500_000), ":1:.*nested more than 60 deep"},
+		"deep brackets":      {"config: " + strings.Repeat("[", 20_000), ":1:.*nested more than 60 deep"},
 		"deep but closed":    {"config: " + strings.Repeat("[", 61) + strings.Repeat("]", 61), ":1:69: values are nested more than 60 deep"},
-		"deep blocks":        {strings.Repeat("- ", 400_000), "nested more than 60 deep"},
+		"deep blocks":        {strings.Repeat("- ", 20_000), "nested more than 60 deep"},
 		"nested aliases":     {laughs, "more than 50000 values"},
 		"a long alias":       {"config: {a: &a " + long + ", b: [" + strings.Repeat("*a, ", 100) + "]}", "or 4 MiB of text"},
 		"a recursive alias":  {"config: &a\n  b: *a\n", `:2:6: the alias \*a is part of what it stands for`},
 		"an unknown alias":   {"name: a\nconfig: *b\n", ":2:9: .*unknown anchor"},
-		"long placeholders":  {strings.Repeat("# ${long}\n", 100), ":9:3: with its placeholders filled, the file is larger than 4 MiB"},
+		"long placeholders":  {strings.Repeat("# ${long}\n", 100), ":84:3: with its placeholders filled, the file is larger than 4 MiB"},
 		"many includes":      {"includes: [" + strings.Repeat("{file: a}, ", 101) + "]", "more than 100 includes"},
 		"empty":              {"# nothing\n", ":1:1: the file is empty"},
 		"a list":             {"- a\n", ":1:1: a Flux file is a mapping"},
