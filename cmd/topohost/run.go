@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/pprof"
 	"strings"
 	"sync"
@@ -86,7 +85,7 @@ func (f *runFlags) run(ctx context.Context, file *host.File) error {
 	defer server.Close()
 	f.Server, f.Log = server, server.Log()
 	slog.SetDefault(f.Log) // For what is said while --watch checks an edit.
-	defer runtime.KeepAlive(tuneCollector())
+	host.TuneCollector()
 	if f.cpuProfile != "" {
 		stop, err := profile(f.cpuProfile)
 		if err != nil {

@@ -92,6 +92,7 @@ func main() {
 		"sum":     func() component.Definition { return sum },
 	}
 	check(os.WriteFile(file.Path, []byte(topology), 0o666))
+	host.TuneCollector()
 	run, err := file.Open(context.Background(), host.RunOptions{Once: true, Fresh: true})
 	check(err)
 	check(run.Process(context.Background()))

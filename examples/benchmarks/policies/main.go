@@ -94,6 +94,7 @@ func main() {
 		"sum":         func() component.Definition { return found },
 	}
 	check(os.WriteFile(file.Path, fmt.Appendf(nil, topology, options), 0o666))
+	host.TuneCollector()
 	run, err := file.Open(context.Background(), host.RunOptions{Once: true, Fresh: true})
 	check(err)
 	check(run.Process(context.Background()))

@@ -1,24 +1,33 @@
-package main
+package host
 
 import (
 	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 )
 
 const leastGCPercent, mostGCPercent = 50, 100
 
-// tuneCollector collects more often than Go's default while that is cheap: batches and state hold few
-// pointers, and it cuts peak memory by a quarter. The ballast is never touched, so it takes no
-// memory, but it spaces out collections while the heap is small.
-func tuneCollector() (ballast []byte) {
+var collector struct {
+	tuned sync.Once
+	// ballast is never touched, so it takes no memory, but it spaces out collections while the heap is small.
+	ballast []byte
+}
+
+// TuneCollector paces Go's garbage collector as the topohost command does, for the whole process and for good,
+// unless GOGC is set. It collects more often than Go's default while that is cheap: batches and state hold few
+// pointers, and it cuts peak memory by a quarter.
+func TuneCollector() {
 	if os.Getenv("GOGC") != "" {
-		return nil
+		return
 	}
-	debug.SetGCPercent(leastGCPercent)
-	paceCollector(leastGCPercent)
-	return make([]byte, 32<<20)
+	collector.tuned.Do(func() {
+		debug.SetGCPercent(leastGCPercent)
+		paceCollector(leastGCPercent)
+		collector.ballast = make([]byte, 32<<20)
+	})
 }
 
 // paceCollector runs after each collection. Kafka's records and policies' state are full of pointers,
