@@ -15,7 +15,7 @@ func (f File) Graph(ctx context.Context) (api.Graph, error) {
 	t.Close()
 	g := api.Graph{Name: t.Name}
 	for _, n := range t.Nodes {
-		g.Nodes = append(g.Nodes, api.Node{Name: n.Name, Role: n.Role(), Kind: n.Kind, Tasks: n.Parallelism})
+		g.Nodes = append(g.Nodes, api.Node{Name: n.Name, Role: n.Role(), Kind: n.Kind, Tasks: n.Parallelism, Alone: n.Alone})
 		for i := range n.Edges {
 			g.Edges = append(g.Edges, n.ShownEdge(i))
 		}

@@ -41,6 +41,8 @@ type File struct {
 	Storm StormOptions
 	// Catalog adds to the built-ins that need nothing outside the host.
 	Catalog component.Catalog
+	// Clustered checks the topology for a cluster, and cuts it. RunOptions.Cluster implies it.
+	Clustered bool
 }
 
 // A Summary is what checking a topology found out.
@@ -94,12 +96,13 @@ func (f File) StateFlags(stateDir string) string {
 func defaultStateDir(name, dir string) string { return filepath.Join(dir, ".topohost", name) }
 
 func (f File) load(ctx context.Context, toRun bool, o RunOptions) (*topology.Topology, error) {
+	o.clustered = f.Clustered || o.Cluster != nil
 	return load(ctx, func() (*topology.Source, error) { return convert.Open(ctx, f.request()) }, builtin.AddTo(f.Catalog), toRun, o)
 }
 
 func load(ctx context.Context, open func() (*topology.Source, error), catalog component.Catalog, toRun bool, o RunOptions) (*topology.Topology, error) {
 	var plans []*component.Plan
-	options := topology.Options{Catalog: catalog, ToRun: toRun, Named: map[string]bool{}, Start: func(plan *component.Plan) component.Start {
+	options := topology.Options{Catalog: catalog, ToRun: toRun, Clustered: o.clustered, Named: map[string]bool{}, Start: func(plan *component.Plan) component.Start {
 		plans = append(plans, plan)
 		return o.start(plan)
 	}}

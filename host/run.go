@@ -10,6 +10,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/topohost/topohost/host/broker"
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/monitor"
 	"github.com/topohost/topohost/host/internal/statedir"
@@ -54,7 +55,11 @@ type RunOptions struct {
 	// Killed, if set, is called when a request of the API stops the run.
 	Killed func()
 
-	disk vfs.FS // For tests. Nil means the real one.
+	// Cluster, if set, shares the work with the other hosts that run the topology there.
+	Cluster *broker.Cluster
+
+	clustered bool
+	disk      vfs.FS // For tests. Nil means the real one.
 }
 
 // A Run is a topology that is ready to process tuples. Call Process, once.

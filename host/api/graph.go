@@ -11,6 +11,7 @@ type Graph struct {
 type Node struct {
 	Name, Role, Kind string // As in a Component.
 	Tasks            int
+	Alone            bool // In a cluster, one host runs it.
 }
 
 // Graph returns the shape that the topology has now.

@@ -29,6 +29,9 @@ type Status struct {
 	LastCheckpoint time.Time `json:"last_checkpoint,omitzero"`
 	DeadLetters    int64     `json:"dead_letters"` // Made in this run.
 
+	// Cluster is nil unless several hosts share the topology. All other figures are this host's, since its share last changed.
+	Cluster *Cluster `json:"cluster,omitempty"`
+
 	Bottleneck *Bottleneck `json:"bottleneck,omitempty"`
 	// Components has producers before their consumers.
 	Components []Component `json:"components"`
@@ -134,7 +137,8 @@ type Edge struct {
 	To       string   `json:"to"`
 	Grouping string   `json:"grouping"`
 	Fields   []string `json:"fields,omitempty"`
-	Rate     float64  `json:"rate"` // Now, in tuples a second.
+	Cut      bool     `json:"cut,omitempty"` // It crosses hosts, through a topic.
+	Rate     float64  `json:"rate"`          // Now, in tuples a second.
 	// Tuples were sent within the window. The rest are what the bolt did with this input's in that time.
 	Tuples   int64 `json:"tuples"`
 	Executed int64 `json:"executed"`

@@ -73,6 +73,9 @@ type Plan struct {
 	Start       Start    `msgpack:"-"`
 	// Requests says that its tuples are those of DRPC requests, which no checkpoint covers. Each emit needs the Origin of its input.
 	Requests bool
+	// Clustered says that several hosts share the topology. Task.Folder and local tables then stay behind when a share
+	// moves, so a component that depends on them reports a problem.
+	Clustered bool
 
 	// The host fills these in after every Plan.
 
@@ -142,6 +145,7 @@ type Plan struct {
 	Listens bool
 	// Prints says that the component writes to standard output.
 	Prints bool
+	Sharing
 }
 
 // A Start describes the run that is starting. A spout may learn its fields from its input, in Prepare. If there is

@@ -13,6 +13,8 @@ type Source struct {
 	File  string // Empty unless the spout reads files.
 	// Place is for other sources with parts. It goes in front of an Origin's Line, as in "topic orders, partition 3, offset".
 	Place string
+	// Task is the index of a spout's task whose input has no parts. It tells such sources apart between hosts.
+	Task int
 	// Replayed says that the tuples were dead letters, so it says nothing of a bolt if they fail.
 	Replayed bool
 }

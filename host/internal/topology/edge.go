@@ -50,6 +50,10 @@ type Edge struct {
 	Expression *expression.Expression
 	InCycle    bool
 	Feedback   bool // It closes a cycle, so it carries no barriers and never blocks.
+	// Crossing says how its tuples find their host in a cluster. It is empty if they stay in the process.
+	Crossing Crossing
+	// Locator has the positions of the fields whose key says which host has a tuple, if any do.
+	Locator []int
 
 	at, from, stream, grouping, source *option.Value
 	fields                             []*option.Value

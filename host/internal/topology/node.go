@@ -14,7 +14,7 @@ import (
 func (l *loader) decodeNode(catalog component.Catalog, member option.Member, isSpout bool) *Node {
 	n := &Node{body: member.Value, Plan: component.Plan{
 		Name: member.Key.Text, At: member.Key, IsSpout: isSpout, Parallelism: 1,
-		Topology: l.Name, Dir: l.Dir, Settings: l.Settings, Named: l.named,
+		Topology: l.Name, Dir: l.Dir, Settings: l.Settings, Named: l.named, Clustered: l.Clustered,
 	}}
 	n.Reporter = l.About(n.String())
 	if n.Name == "" || strings.HasPrefix(n.Name, "__") {

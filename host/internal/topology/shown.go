@@ -31,6 +31,7 @@ func (n *Node) ShownEdge(input int) api.Edge {
 		shown.Stream = e.stream.Text
 	}
 	shown.Fields = n.Inputs[input].Grouping.Fields
+	shown.Cut = e.Crossing != ""
 	return shown
 }
 

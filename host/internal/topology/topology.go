@@ -27,6 +27,8 @@ type Topology struct {
 	Settings component.Settings
 	// Tracking says that some tuples are in trees.
 	Tracking bool
+	// Clustered says that it has been cut for a cluster.
+	Clustered bool
 	// Nodes has every producer before its consumers, but for Feedback edges.
 	Nodes      []*Node
 	Guarantees []Guarantee
@@ -52,6 +54,7 @@ type Node struct {
 	sketched  []component.Stream // Its outputs, while it waits for its second plan.
 	planned   bool               // Its outputs are known.
 	queried   *Node              // The bolt whose state it reads.
+	located   []int              // The Locator of its first stream.
 }
 
 // Options say how to load a file.
@@ -59,6 +62,8 @@ type Options struct {
 	Catalog component.Catalog
 	// ToRun says that tasks will be opened, so all subprocesses may as well start now.
 	ToRun bool
+	// Clustered says that several hosts will share it.
+	Clustered bool
 	// Start, unless nil, gives each Plan its Start.
 	Start func(plan *component.Plan) component.Start
 	// Named, unless nil, becomes that of every Plan.
@@ -68,7 +73,7 @@ type Options struct {
 // Load checks a topology. Problems in it are returned as an *Error.
 func Load(ctx context.Context, source *Source, o Options) (*Topology, error) {
 	l := newLoader(source)
-	if l.catalog = o.Catalog; o.Named != nil {
+	if l.catalog, l.Clustered = o.Catalog, o.Clustered; o.Named != nil {
 		l.named = o.Named
 	}
 	if l.root != nil {
@@ -81,6 +86,7 @@ func Load(ctx context.Context, source *Source, o Options) (*Topology, error) {
 		l.checkRequests()
 		l.checkFiles()
 		l.checkClaims()
+		l.cut()
 		l.findGuarantees()
 	}
 	if err := errors.Join(ctx.Err(), l.finish()); err != nil {
