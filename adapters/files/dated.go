@@ -9,6 +9,7 @@ import (
 // A datedBatch is the files that have dates in their names, but no live file that could be rotated into them.
 // Under --once they are shared among the tasks like any others. Their positions keep the keys that their log
 // gives them, so a later run can take them for either. No two tasks of one run write the same key.
+// A cluster has none, since only the host of that key may write it.
 type datedBatch struct {
 	choose sync.Once
 	plain  map[string]string // Their paths, by those before compression.

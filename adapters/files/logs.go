@@ -105,7 +105,7 @@ func (s *spout) reviewDue() error {
 func (s *spout) pollLogs(found *listing) error {
 	if !s.followsRotation() {
 		return nil
-	} else if s.task.Once() {
+	} else if s.task.Once() && !s.plan.Clustered {
 		if err := s.chooseBatch(found.paths); err != nil {
 			return err
 		}

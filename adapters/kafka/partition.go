@@ -45,6 +45,14 @@ func (id partitionID) stateKey() tuple.Key {
 	return tuple.AppendCanonical(key, tuple.AppendInt(nil, int64(id.number)))
 }
 
+// splitOf numbers the partition of a stateKey. Each topic starts at its own hash, or the first host would have every partition 0.
+func splitOf(key tuple.Key) int {
+	values := tuple.NewReader(key[2:])
+	first := values.Next().Key(nil).Group()
+	number, _ := values.Next().Int()
+	return first + int(number)
+}
+
 // isOf tells the partition from one of a topic that has replaced its own. Older brokers give no ID.
 func (p *partition) isOf(topicID kadm.TopicID) bool {
 	return topicID == p.topicID || topicID == kadm.TopicID{}

@@ -202,6 +202,7 @@ func (o *Options) planOutputs(plan *component.Plan) {
 		fields = append(fields, "window_end")
 	}
 	plan.Emit(append(fields, o.Fields...)...)
+	plan.Carried = option.Texts(o.By)
 }
 
 func (o *Options) shape() (words string) {
