@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -27,21 +28,24 @@ type rowsMark struct {
 	// Ahead has the times of those Counters that are dated in the future, by their index. A put at the
 	// server's time would be hidden behind them, so Deliver also puts the sum just after, as an increment would.
 	Ahead map[int]int64 `msgpack:"ahead,omitempty"`
+	// Version takes the place of the server's time in a cluster, so that a put which comes late is hidden behind newer ones.
+	Version int64 `msgpack:"version,omitempty"`
 }
 
 func (d *definition) Mark(ctx context.Context, data []byte) (_ []byte, err error) {
-	mark := rowsMark{Store: d.url.Text, Table: d.table(), Durability: d.logging()}
+	turn, _ := component.TurnOf(ctx)
+	mark := rowsMark{Store: d.url.Text, Table: d.table(), Durability: d.logging(), Version: turn.Version}
 	if len(d.counters) > 0 {
 		_, additions := parseRows(data)
-		if mark.Counters, mark.Ahead, err = d.readCounters(ctx, additions); err != nil {
+		if mark.Counters, mark.Ahead, err = d.readCounters(ctx, additions, mark.Version); err != nil {
 			return nil, err
 		}
 	}
 	return msgpack.Marshal(mark)
 }
 
-// readCounters returns the present value of each cell of rows, and the times of those in the future.
-func (d *definition) readCounters(ctx context.Context, rows []hbase.Row) (values []byte, ahead map[int]int64, err error) {
+// readCounters returns the present value of each cell of rows, and the times of those in the future, which a version other than 0 starts.
+func (d *definition) readCounters(ctx context.Context, rows []hbase.Row, version int64) (values []byte, ahead map[int]int64, err error) {
 	columns, ahead := columnsIn(rows), map[int]int64{}
 	for some := range slices.Chunk(rows, d.batchRows) {
 		keys := make([][]byte, len(some))
@@ -52,12 +56,12 @@ func (d *definition) readCounters(ctx context.Context, rows []hbase.Row) (values
 		if err != nil {
 			return nil, nil, component.Unavailable{Cause: d.explain(err)}
 		}
-		now := time.Now().UnixMilli()
+		future := cmp.Or(version, time.Now().UnixMilli()+1)
 		for i, row := range some {
 			for _, counter := range row.Cells {
 				present := make([]byte, counterBytes)
 				if at := indexOf(found[i], counter.Column); at >= 0 {
-					if present = found[i][at].Value; found[i][at].Timestamp > now {
+					if present = found[i][at].Value; found[i][at].Timestamp >= future {
 						ahead[len(values)/counterBytes] = found[i][at].Timestamp
 					}
 				}
@@ -107,6 +111,11 @@ func (d *definition) Deliver(ctx context.Context, encodedMark, data []byte) erro
 		}
 	}
 	rows = append(rows, counters...)
+	for i := range rows {
+		if rows[i].Timestamp == hbase.Now {
+			rows[i].Timestamp = cmp.Or(mark.Version, hbase.Now)
+		}
+	}
 	if mark.Store != d.url.Text || mark.Table != d.table() {
 		return d.deliverAfterEdit(ctx, mark, rows, counters)
 	} else if err := d.probe(ctx, d.need()); err != nil {
@@ -138,7 +147,7 @@ func (d *definition) deliverAfterEdit(ctx context.Context, mark rowsMark, rows, 
 	if err := d.probe(ctx, d.need()); err != nil {
 		return err
 	}
-	present, _, err := d.readCounters(ctx, counters)
+	present, _, err := d.readCounters(ctx, counters, mark.Version)
 	if err != nil {
 		return err
 	}

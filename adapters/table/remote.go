@@ -66,6 +66,9 @@ func (t *target) planTarget(plan *component.Plan) {
 		if t.store, err = openStore(t.url.Text); err != nil {
 			plan.Problem(t.url, "", "this store cannot be used: %v", err)
 		}
+	} else if plan.Clustered {
+		plan.Problem(plan.At, `Give it a "store" that every host reaches, such as "hbase://zookeeper:2181".`,
+			"it cannot run in a cluster, because a local table stays on one host's disk")
 	}
 }
 

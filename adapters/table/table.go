@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/topohost/topohost/adapters/internal/hbase"
 	"github.com/topohost/topohost/host/cell"
@@ -87,6 +88,21 @@ func (d *definition) Plan(plan *component.Plan) {
 		plan.Problem(d.durability, "Leave it out, and set DURABILITY on the table.", "the REST gateway cannot set the durability of a write")
 	case d.store != nil && (logging == hbase.SkipLog || logging == hbase.AsyncLog):
 		plan.Caveat = fmt.Sprintf("loses rows if HBase crashes, because its durability is %q", d.durability.Text)
+	}
+	if plan.Spreads = true; plan.Clustered {
+		d.planCluster(plan)
+	}
+}
+
+// planCluster reports what the versions of cells do not make up for.
+func (d *definition) planCluster(plan *component.Plan) {
+	if d.time != nil && len(d.columns) > 0 {
+		const woken = `can have a cell set back, by a frozen host that wakes, to an earlier value with the same "timestamp"`
+		plan.Caveat = strings.TrimPrefix(plan.Caveat+", and "+woken, ", and ")
+	}
+	if between := d.row.Literals; len(d.counters) > 0 && len(between) > 2 && slices.Contains(between[1:len(between)-1], "") {
+		plan.Warn(d.row.text, `Put a character between them that no value has, as in "{a}:{b}".`,
+			"two fields of the row touch, so different values can spell one row, and two hosts would then lose each other's counts")
 	}
 }
 
