@@ -38,11 +38,21 @@ type cluster struct {
 	given     *option.Value
 	tls       secure.Options
 	saslGiven *option.Value
+	advice    *advice // Nil if those options are a topology file's.
 
 	seeds    []string
 	login    sasl.Mechanism
 	contacts contacts
 }
+
+// advice is the ways out of faults of security, in the terms in which the cluster was given.
+type advice struct{ noLogin, certificate, security, login string }
+
+var fileAdvice = advice{
+	noLogin: `leave out "sasl"`, certificate: `see "ca" and "server_name" in "tls"`, security: `check "tls" and "sasl"`, login: `check "sasl"`,
+}
+
+const securityHint = ` Security goes in "tls" and "sasl".`
 
 var mechanisms = []string{"plain", "scram-sha-256", "scram-sha-512"}
 
@@ -83,7 +93,7 @@ func (c *cluster) planCluster(plan *component.Plan) {
 		}
 		host, port, err := net.SplitHostPort(address)
 		if _, notPort := strconv.ParseUint(port, 10, 16); err != nil || notPort != nil || host == "" || strings.ContainsAny(host, "/@ ") {
-			plan.Problem(broker, `Write HOST:PORT. Security goes in "tls" and "sasl".`, "%s is not the address of a broker", broker)
+			plan.Problem(broker, "Write HOST:PORT."+securityHint, "%s is not the address of a broker", broker)
 		}
 		c.seeds = append(c.seeds, address)
 	}
@@ -170,14 +180,16 @@ func (c *cluster) explain(err error) error {
 	if err == nil || errors.As(err, new(explained)) {
 		return err
 	}
-	hint := ""
+	hint, advice := "", cmp.Or(c.advice, &fileAdvice)
 	switch {
 	case errors.Is(err, kerr.IllegalSaslState):
-		hint = `; this listener takes no login, so leave out "sasl"`
+		hint = "; this listener takes no login, so " + advice.noLogin
+	case errors.Is(err, kerr.SaslAuthenticationFailed) || errors.Is(err, kerr.UnsupportedSaslMechanism):
+		hint = "; " + advice.login
 	case errors.As(err, new(*tls.CertificateVerificationError)):
-		hint = `; see "ca" and "server_name" in "tls"`
+		hint = "; " + advice.certificate
 	case errors.As(err, new(*kgo.ErrFirstReadEOF)) || errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET):
-		hint = `; if it is up, check "tls" and "sasl"`
+		hint = "; if it is up, " + advice.security
 	}
 	named := explained{fmt.Errorf("%s: %w%s", c, err, hint)}
 	for _, refusal := range refusals {

@@ -35,6 +35,7 @@ func main() { os.Exit(execute()) }
 func execute() int {
 	slog.SetDefault(slog.New(standardError.handler())) // For what a slow import has to say.
 	takeToken()
+	takeClusterPassword()
 	root := &cobra.Command{
 		Use:   "topohost",
 		Short: "Run stream topologies: Python functions at the speed of a plain loop, exactly once",

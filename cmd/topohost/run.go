@@ -24,6 +24,7 @@ type runFlags struct {
 	duration   time.Duration
 	cpuProfile string
 	watching   bool
+	clusterURL string
 }
 
 func runCommand() *cobra.Command {
@@ -41,14 +42,22 @@ Either way, the next run resumes where this one left off.`,
 	flags.BoolVar(&f.Once, "once", false, "process the input that is there, and exit")
 	flags.BoolVar(&f.Fresh, "fresh", false, "start over: forget positions, state and tables, and empty the output files")
 	flags.BoolVar(&f.watching, "watch", false, "reload a bolt when its file is saved, and the topology when its own is")
+	flags.StringVar(&f.clusterURL, "cluster", "", "share the work with the other hosts that run it at this `URL`, such as kafka://HOST:PORT")
 	flags.Func("for", "stop cleanly after this `DURATION`, such as 10s", durationInto(&f.duration))
 	flags.Func("idle", "under --once, a multilang spout is finished after this `DURATION` with no emit (default 5s)", durationInto(&f.Idle))
 	flags.StringVar(&f.cpuProfile, "cpu-profile", "", "write a Go CPU profile of the host to this `FILE`")
 	flags.Func("log-format", "write standard error in this `FORMAT`: text (the default), or json with one object a line", standardError.setFormat)
 	f.serving.addTo(command)
-	command.RunE = func(command *cobra.Command, _ []string) error {
+	command.RunE = func(command *cobra.Command, _ []string) (err error) {
 		if f.watching && f.Once {
 			return usageError("--watch keeps a topology running, and --once ends it; give one of them")
+		}
+		if command.Flags().Changed("cluster") { // An empty URL, as from an unset variable, must not start a host on its own.
+			if f.watching {
+				return usageError("--watch would change the code of one host, and all in a --cluster must run the same; give one of them")
+			} else if f.Cluster, err = clusterAt(f.clusterURL); err != nil {
+				return err
+			}
 		}
 		return f.run(command.Context(), file)
 	}

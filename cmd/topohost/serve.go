@@ -16,11 +16,15 @@ import (
 // tokenVariable holds the token. It has no flag, since every user can read a process's arguments.
 const tokenVariable = "TOPOHOST_TOKEN"
 
-// takeToken returns the value of tokenVariable, and removes it so that no subprocess inherits it.
-var takeToken = sync.OnceValue(func() string {
-	defer os.Unsetenv(tokenVariable)
-	return os.Getenv(tokenVariable)
-})
+var takeToken = takeVariable(tokenVariable)
+
+// takeVariable returns a function that gives the value of a variable, and removes it so that no subprocess inherits it.
+func takeVariable(name string) func() string {
+	return sync.OnceValue(func() string {
+		defer os.Unsetenv(name)
+		return os.Getenv(name)
+	})
+}
 
 type serveFlags struct {
 	host.ServeOptions

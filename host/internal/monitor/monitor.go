@@ -28,6 +28,9 @@ type Engine interface {
 
 // A Monitor keeps the history of one run. It is safe for concurrent use.
 type Monitor struct {
+	// Cluster returns the hosts that share the topology. It is nil outside a cluster, and is set before the Monitor is used.
+	Cluster func() *api.Cluster
+
 	name       string
 	guarantees []string
 	engine     Engine

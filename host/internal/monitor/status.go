@@ -33,6 +33,9 @@ func (m *Monitor) status(v view) api.Status {
 		Host: *now.used.host.shown(os.Getpid()), Bottleneck: bottleneck(v.lately), Edges: []api.Edge{},
 		Checkpoints: now.Checkpoints, LastCheckpoint: now.LastCheckpoint, DeadLetters: now.DeadLetters,
 	}
+	if m.Cluster != nil {
+		s.Cluster = m.Cluster()
+	}
 	for c, observed := range now.Components {
 		s.Components = append(s.Components, v.component(c))
 		for i, input := range observed.Node.Inputs {
