@@ -87,7 +87,8 @@ func splitURL(address string) (brokers, name string, query url.Values, err error
 	name = strings.TrimSuffix(name, "/")
 	query, err = url.ParseQuery(parameters)
 	switch {
-	case strings.Contains(rest, "@") || query.Has("password"):
+	// A password may have a question mark, which puts the rest of it in a key.
+	case strings.Contains(rest+strings.Join(slices.Collect(maps.Keys(query)), ""), "@") || query.Has("password"):
 		err = fmt.Errorf("every user can read a process's arguments, so put the password in %s, and add ?mechanism=MECHANISM&user=USER", PasswordVariable)
 	case !strings.EqualFold(scheme, "kafka") || strings.Trim(brokers, ", ") == "":
 		err = errors.New("write it as " + urlForm)

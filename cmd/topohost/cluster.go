@@ -1,18 +1,80 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
 	"github.com/topohost/topohost/adapters/kafka"
 	"github.com/topohost/topohost/host"
-	"github.com/topohost/topohost/host/broker"
+	"github.com/topohost/topohost/host/api"
 )
 
 var takeClusterPassword = takeVariable(kafka.PasswordVariable)
 
-// clusterAt reads the value of --cluster. The flag does not, since its errors quote the value, and that might hold a password.
-func clusterAt(url string) (*broker.Cluster, error) {
-	cluster, err := kafka.ClusterAt(url, takeClusterPassword())
-	if err != nil {
-		return nil, usageError("--cluster: " + indent(host.Redact(err.Error())))
+// readCluster reads the value of --cluster. The flag does not, since its errors quote the value, and that might hold a password.
+func (f *runFlags) readCluster() (err error) {
+	if f.watching {
+		return usageError("--watch would change the code of one host, and all in a --cluster must run the same; give one of them")
+	} else if f.Cluster, err = kafka.ClusterAt(f.clusterURL, takeClusterPassword()); err != nil {
+		return usageError("--cluster: " + indent(host.Redact(err.Error())))
 	}
-	return cluster, nil
+	return nil
+}
+
+// hostLines lists the hosts of a cluster, after an empty line. Outside one there are none.
+func hostLines(c *api.Cluster) []string {
+	if c == nil {
+		return nil
+	}
+	lines := []string{"", fmt.Sprintf("cluster %s: %s, %s", oneLine(c.Name), plural(int64(len(c.Hosts)), "host"), plural(int64(c.Partitions), "partition"))}
+	if len(c.Hosts) == 0 {
+		return lines
+	}
+	// The partitions come last, since they can be scattered enough to fill a line.
+	rows := [][]string{{"host", "state", "lag", "unread", "checkpoint", "share", "partitions"}}
+	for _, h := range c.Hosts {
+		name, checkpoint := h.Name, noFigure
+		if h.Self {
+			name += " (this)"
+		}
+		if !h.LastCheckpoint.IsZero() {
+			checkpoint = span(max(0, time.Since(h.LastCheckpoint))) + " ago" // Its clock may be ahead.
+		}
+		rows = append(rows, []string{name, h.State, humanize.Comma(h.Lag), unread(h), checkpoint, strconv.Itoa(len(h.Partitions)), cmp.Or(ranges(h.Partitions), noFigure)})
+	}
+	return append(lines, columns(rows)...)
+}
+
+func unread(h api.ClusterHost) string {
+	var amounts []string
+	if h.UnreadMessages > 0 {
+		amounts = append(amounts, plural(h.UnreadMessages, "message"))
+	}
+	if h.UnreadBytes > 0 {
+		amounts = append(amounts, humanize.Bytes(uint64(h.UnreadBytes)))
+	}
+	return cmp.Or(strings.Join(amounts, ", "), "0")
+}
+
+// ranges returns such as "0-7,12".
+func ranges(numbers []int) string {
+	var parts []string
+	for rest := slices.Sorted(slices.Values(numbers)); len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n] == rest[0]+n {
+			n++
+		}
+		part := strconv.Itoa(rest[0])
+		if n > 1 {
+			part += "-" + strconv.Itoa(rest[n-1])
+		}
+		parts, rest = append(parts, part), rest[n:]
+	}
+	return strings.Join(parts, ",")
 }

@@ -91,8 +91,11 @@ func ofChild(cell func(*api.Process) string) func(figureRow) string {
 	}
 }
 
-// table leaves out the columns that no row has a figure for.
+// table begins with an empty line, and leaves out the columns that no row has a figure for.
 func (f *figureFlags) table(s api.Status, traffic []figureColumn) []string {
+	if len(s.Components) == 0 {
+		return nil
+	}
 	var rows []figureRow
 	for _, c := range s.Components {
 		isSpout := c.Role == "spout"
@@ -112,7 +115,7 @@ func (f *figureFlags) table(s api.Status, traffic []figureColumn) []string {
 			}
 		}
 	}
-	return columns(cells)
+	return append([]string{""}, columns(cells)...)
 }
 
 func amount(n float64) string {

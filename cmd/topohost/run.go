@@ -48,14 +48,12 @@ Either way, the next run resumes where this one left off.`,
 	flags.StringVar(&f.cpuProfile, "cpu-profile", "", "write a Go CPU profile of the host to this `FILE`")
 	flags.Func("log-format", "write standard error in this `FORMAT`: text (the default), or json with one object a line", standardError.setFormat)
 	f.serving.addTo(command)
-	command.RunE = func(command *cobra.Command, _ []string) (err error) {
+	command.RunE = func(command *cobra.Command, _ []string) error {
 		if f.watching && f.Once {
 			return usageError("--watch keeps a topology running, and --once ends it; give one of them")
 		}
 		if command.Flags().Changed("cluster") { // An empty URL, as from an unset variable, must not start a host on its own.
-			if f.watching {
-				return usageError("--watch would change the code of one host, and all in a --cluster must run the same; give one of them")
-			} else if f.Cluster, err = clusterAt(f.clusterURL); err != nil {
+			if err := f.readCluster(); err != nil {
 				return err
 			}
 		}

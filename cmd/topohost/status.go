@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -44,8 +45,7 @@ func showStatusCommand() *cobra.Command {
 		for _, guarantee := range status.Guarantees {
 			lines = append(lines, oneLine(guarantee))
 		}
-		lines = append(append(lines, ""), f.table(status, totalColumns)...)
-		return printLines(append(lines, troubles(command.Context(), client, status)...))
+		return printLines(slices.Concat(lines, hostLines(status.Cluster), f.table(status, totalColumns), troubles(command.Context(), client, status)))
 	})
 	return command
 }
@@ -63,6 +63,9 @@ func askStatus(ctx context.Context, client api.Client, window time.Duration) (st
 }
 
 func headlines(s api.Status) []string {
+	if s.Cluster != nil && len(s.Components) == 0 { // With no share there is no run to count anything.
+		return []string{fmt.Sprintf("%s is %s; this host has no share now", oneLine(s.Name), s.State)}
+	}
 	progress := plural(s.Checkpoints, "checkpoint")
 	if !s.LastCheckpoint.IsZero() {
 		progress += ", the last " + span(time.Since(s.LastCheckpoint)) + " ago"
@@ -85,6 +88,9 @@ func troubles(ctx context.Context, client api.Client, s api.Status) (lines []str
 			lines = []string{""}
 		}
 		lines = append(lines, oneLine(fmt.Sprintf(format, args...)))
+	}
+	if s.Cluster != nil && s.Cluster.WaitingFor != "" {
+		add("waiting: host: %s", firstLine(s.Cluster.WaitingFor))
 	}
 	if s.Bottleneck != nil {
 		add("bottleneck: %s: %s", s.Bottleneck.Component, s.Bottleneck.Reason)

@@ -65,7 +65,7 @@ func (t *top) render(ctx context.Context, client api.Client) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.Concat(headlines(status), []string{""}, t.table(status, rateColumns), troubles(ctx, client, status)), nil
+	return slices.Concat(headlines(status), hostLines(status.Cluster), t.table(status, rateColumns), troubles(ctx, client, status)), nil
 }
 
 // follow shows lines, and then those of each update.

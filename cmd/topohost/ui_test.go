@@ -33,6 +33,7 @@ func TestTheUIInABrowser(t *testing.T) {
 	chromium := startBrowser(t)
 	for name, test := range map[string]func(context.Context, *testing.T){
 		"shows a topology":         showsATopology,
+		"shows a cluster":          showsACluster,
 		"steers a topology":        steersATopology,
 		"logs in and reconnects":   logsInAndReconnects,
 		"lays out any graph":       laysOutAnyGraph,

@@ -3,6 +3,7 @@ package monitor
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -19,6 +20,13 @@ var (
 	startTime      = gauge("start_time_seconds", "When the run started.")
 	checkpoints    = counter("checkpoints", "Checkpoints committed.")
 	lastCheckpoint = gauge("last_checkpoint_timestamp_seconds", "When the last checkpoint was committed.")
+
+	clusterHosts      = gauge("cluster_hosts", "The hosts of the cluster, as this one sees them.")
+	clusterPartitions = gauge("cluster_partitions", "The partitions of the whole cluster.")
+	ownPartitions     = gauge("cluster_own_partitions", "The partitions in this host's share.")
+	ownLag            = gauge("cluster_lag_tuples", "Tuples that wait for this host in the topics of the cut edges.")
+	unreadMessages    = gauge("cluster_unread_messages", "What this host's spouts had yet to read of Kafka at its last checkpoint.")
+	unreadBytes       = gauge("cluster_unread_bytes", "What this host's spouts had yet to read of files at its last checkpoint.")
 
 	componentInfo   = gauge("component_info", "What a component runs. Always 1.", "component", "role", "kind", "language")
 	taskCount       = gauge("tasks", "How many tasks a component has.", "component")
@@ -72,6 +80,9 @@ func (m collector) Collect(series chan<- prometheus.Metric) {
 	if e.add(checkpoints, float64(now.Checkpoints)); !now.LastCheckpoint.IsZero() {
 		e.add(lastCheckpoint, float64(now.LastCheckpoint.UnixMilli())/1000)
 	}
+	if m.Cluster != nil {
+		e.addCluster(m.Cluster())
+	}
 	limit := bottleneck(span{starts[0], now})
 	for c := range now.Components {
 		name := now.Components[c].Node.Name
@@ -81,6 +92,23 @@ func (m collector) Collect(series chan<- prometheus.Metric) {
 			e.addTask(span{starts[1], now}, c, index)
 		}
 	}
+}
+
+// addCluster leaves the other hosts' figures to them, so that sums over the hosts are right.
+func (e exposition) addCluster(c *api.Cluster) {
+	if c == nil {
+		return
+	}
+	var own api.ClusterHost
+	if i := slices.IndexFunc(c.Hosts, func(h api.ClusterHost) bool { return h.Self }); i >= 0 {
+		own = c.Hosts[i]
+	}
+	e.add(clusterHosts, float64(len(c.Hosts)))
+	e.add(clusterPartitions, float64(c.Partitions))
+	e.add(ownPartitions, float64(len(own.Partitions)))
+	e.add(ownLag, float64(own.Lag))
+	e.add(unreadMessages, float64(own.UnreadMessages))
+	e.add(unreadBytes, float64(own.UnreadBytes))
 }
 
 func (e exposition) addComponent(run span, c int) {

@@ -16,9 +16,28 @@ interface Status {
   checkpoints: number;
   last_checkpoint?: string;
   dead_letters: number;
+  cluster?: Cluster;
   bottleneck?: { component: string; reason: string };
   components: Component[];
   edges: Edge[];
+}
+
+interface Cluster {
+  name: string;
+  partitions: number;
+  waiting_for?: string;
+  hosts: ClusterHost[];
+}
+
+interface ClusterHost {
+  name: string;
+  self?: boolean;
+  state: "running" | "starting" | "standby";
+  partitions: number[];
+  lag: number;
+  unread_messages: number;
+  unread_bytes: number;
+  last_checkpoint?: string;
 }
 
 /** What a component and a task both have. */
@@ -72,6 +91,7 @@ interface Edge {
   to: string;
   grouping: string;
   fields?: string[];
+  cut?: boolean;
   tuples: number;
   rate: number;
   executed: number;
@@ -109,7 +129,7 @@ interface Page<Item> {
 interface Letter {
   component: string;
   error?: string;
-  origin?: { spout: string; file?: string; line: number };
+  origin?: { spout: string; file?: string; place?: string; line: number };
   tuple: Raw;
   from?: string;
   stream?: string;

@@ -8,6 +8,7 @@ import { chosenWindow, link, linkHere, param, viewName, WINDOWS } from "./lib/ro
 import { actions, overlays } from "./parts/actions.js";
 import { empty, navigation, notice } from "./parts/basics.js";
 import { controls } from "./parts/controls.js";
+import { hosts } from "./parts/hosts.js";
 import { alerts } from "./views/alerts.js";
 import { component } from "./views/component.js";
 import { deadLetters } from "./views/dead.js";
@@ -23,14 +24,14 @@ const STATUS_EVERY_MS = 2000;
 const UNAUTHORIZED = 401;
 const UNAVAILABLE = 503;
 
-/** @type {{id: string, text: string, show: (status: Status) => import("./lib/dom.js").Child, windowed?: boolean, needs?: string}[]} */
+/** A standing view needs no run. @type {{id: string, text: string, show: (status: Status) => import("./lib/dom.js").Child, windowed?: boolean, needs?: string, standing?: boolean}[]} */
 const VIEWS = [
   { id: "", text: "Overview", show: overview, windowed: true },
   { id: "component", text: "Components", show: component, windowed: true },
   { id: "alerts", text: "Alerts", show: alerts, needs: "cep" },
   { id: "policies", text: "Policies", show: policies, needs: "cep" },
-  { id: "errors", text: "Errors", show: (status) => logCard("errors", status) },
-  { id: "logs", text: "Logs", show: (status) => logCard("logs", status) },
+  { id: "errors", text: "Errors", show: (status) => logCard("errors", status), standing: true },
+  { id: "logs", text: "Logs", show: (status) => logCard("logs", status), standing: true },
   { id: "dead", text: "Dead letters", show: deadLetters },
   { id: "tables", text: "Tables", show: tables },
   { id: "state", text: "State", show: state },
@@ -60,9 +61,15 @@ function page() {
   if (document.title !== title) document.title = title;
   return [
     h("header.top", topBar(status, shown, !error), tabs(offered, view)),
-    h("main", h("div.banner", { role: "status" }, banner(shown, known.at, error)), h("div.stack", { key: `${view.id} ${status.started}`, class: error && "stale" }, view.show(status))),
+    h("main", h("div.banner", { role: "status" }, banner(status, shown, known.at, error)), h("div.stack", { key: `${view.id} ${status.started}`, class: error && "stale" }, body(view, status))),
     overlays(),
   ];
+}
+
+/** A host of a cluster has no run while it has no share. @param {(typeof VIEWS)[0]} view @param {Status} status */
+function body(view, status) {
+  if (!status.cluster || status.components.length || view.standing) return view.show(status);
+  return [hosts(status.cluster), h("div.card", empty("This host has no share now", `The view “${view.text}” will be back when it has one.`))];
 }
 
 /** @param {Status} status The last one. @param {Failure | undefined} error */
@@ -88,7 +95,7 @@ function topBar(status, shown, connected) {
     h("a.brand", { href: link(""), "aria-label": "topohost" }, h("img", { src: "assets/logo.svg", alt: "", width: 26, height: 26 }), h("span", "topohost")),
     h("h1", { title: status.name }, status.name),
     h("span.state", { class: shown }, shown),
-    h("span.note.uptime", connected && `up ${duration(Math.floor(status.uptime_seconds))}`),
+    h("span.note.uptime", connected && status.components.length > 0 && `up ${duration(Math.floor(status.uptime_seconds))}`),
     controls(status, connected),
   );
 }
@@ -104,11 +111,13 @@ function tabs(offered, view) {
   return h("div.row", navigation("tabs", "Views", views), view.windowed && !param("tab") && navigation("segments", "Window of time", windows));
 }
 
-/** @param {string} shown @param {number} at @param {Failure | undefined} error */
-function banner(shown, at, error) {
+/** @param {Status} status @param {string} shown @param {number} at @param {Failure | undefined} error */
+function banner({ cluster }, shown, at, error) {
   const heading = h("b", sentence(shown), " ");
   if (shown === "stopped") return notice("info", heading, `These are its last figures, from ${clock(at)}. The page will follow the next run at this address.`);
   if (error && shown === "disconnected") return notice("bad", heading, `${sentence(error.message)} These figures are from ${clock(at)}. Trying again…`);
+  if (cluster?.waiting_for && !error) return notice("warn", heading, `This host is waiting for ${sentence(` ${cluster.waiting_for}`).trim()}`);
+  if (cluster && shown === "rebalancing") return notice("info", heading, "The hosts are dividing the partitions anew.");
   return STATE_NOTES[shown] && notice(shown === "inactive" ? "warn" : "info", heading, STATE_NOTES[shown]);
 }
 

@@ -13,12 +13,12 @@ export function controls(status, connected) {
   const toggle =
     status.state === "inactive"
       ? button("Activate", () => act("activate"), { class: "primary", disabled: !steady })
-      : button("Deactivate", () => act("deactivate"), { disabled: !steady, title: "Pause the spouts" });
+      : button("Deactivate", () => act("deactivate"), { disabled: !steady, title: status.cluster ? "Pause this host's spouts" : "Pause the spouts" });
   return h(
     "div.controls",
     { "aria-busy": String(!!actions.pending) },
     toggle,
-    button("Rebalance", () => askRebalance(status.components), { disabled: !steady }),
+    !status.cluster && button("Rebalance", () => askRebalance(status.components), { disabled: !steady }),
     button("Kill", () => askKill(status), { class: "bad", disabled: !connected || status.state === "stopping" }),
   );
 }
@@ -46,12 +46,13 @@ export function askRebalance(components) {
 }
 
 /** @param {Status} status */
-function askKill({ name }) {
+function askKill({ name, cluster }) {
+  const others = cluster ? " The other hosts take over its share." : "";
   ask({
-    title: `Kill ${name}?`,
+    title: cluster ? `Kill this host of ${name}?` : `Kill ${name}?`,
     verb: "Kill",
     dangerous: true,
-    body: () => h("p", "The host finishes the tuples under way, saves its state and exits. This page cannot start it again."),
+    body: () => h("p", `The host finishes the tuples under way, saves its state and exits.${others} This page cannot start it again.`),
     confirm: () => act("kill"),
   });
 }

@@ -32,7 +32,7 @@ export function graph({ components, edges, bottleneck }, room) {
     { viewBox: `${-MARGIN} ${-MARGIN} ${width} ${height}`, width: Math.floor(width * scale), height: Math.ceil(height * scale) },
     h("marker", { id: "arrow", viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 9, markerHeight: 9, markerUnits: "userSpaceOnUse", orient: "auto" }, h("path", { d: "M0 .5 8 4 0 7.5z" })),
     edges.map((edge, i) => line(edge, layout.paths[i], xy)),
-    edges.map((edge, i) => h("g.label", { transform: at(layout.paths[i].label) }, label(edge))),
+    edges.map((edge, i) => h("g.label", { class: edge.cut && "cut", transform: at(layout.paths[i].label) }, label(edge))),
     components.map((c) => h("g", { key: c.name, transform: at(/** @type {Place} */ (layout.nodes.get(c.name))) }, node(c, c.name === bottleneck?.component))),
   );
   // A drawing that does not fit opens at the bottleneck, or else at the first spout.
@@ -61,7 +61,7 @@ function line(edge, { points, backward }, xy) {
   });
   const weight = 1.25 + Math.min(5, Math.floor(Math.log10(1 + edge.rate))) * 0.25;
   const d = `M${xy(points[0])}${curves.join("")}`;
-  return h("path.edge", { d, "stroke-width": weight, "marker-end": "url(#arrow)", class: [edge.rate > 0 && "flowing", backward && "backward"] });
+  return h("path.edge", { d, "stroke-width": weight, "marker-end": "url(#arrow)", class: [edge.rate > 0 && "flowing", backward && "backward", edge.cut && "cut"] });
 }
 
 /** @param {Edge} edge */
@@ -75,10 +75,11 @@ function label(edge) {
   const caption = cut(named ? edge.stream : grouping, CAPTION_WIDTH, "10.5px");
   const width = Math.max(56, caption.width + 12);
   return [
-    h("title", `${edge.from} → ${edge.to}\nStream: ${edge.stream}\nGrouping: ${groupingText(edge)}\n${plural(edge.tuples, "tuple")} in this window`),
+    h("title", `${edge.from} → ${edge.to}\nStream: ${edge.stream}\nGrouping: ${groupingText(edge)}\n${edge.cut ? "Crosses hosts, through a topic\n" : ""}${plural(edge.tuples, "tuple")} in this window`),
     h("rect", { x: -width / 2, y: -17, width, height: 34, rx: 8 }),
     h("text.rate", { y: -2, class: !edge.rate && "still" }, rate(edge.rate)),
     h("text.caption", { y: 11, class: named && "stream" }, caption.text),
+    edge.cut && h("text.crossing", { y: -22 }, "via Kafka"),
   ];
 }
 

@@ -34,7 +34,7 @@ export function component(status) {
     h(
       "header.subject",
       h("div.heading", h("h2", name), h("p.note", languageBadge(found), ` ${runs}, ${plural(found.tasks.length, "task")}`)),
-      h("div.tools", picker("Component", status.components.map((c) => [c.name, c.name]), name, open), button("Change tasks", () => askRebalance([found]))),
+      h("div.tools", picker("Component", status.components.map((c) => [c.name, c.name]), name, open), !status.cluster && button("Change tasks", () => askRebalance([found]))),
     ),
     navigation("segments", "Views of the component", tabs.map(({ id, text }) => ({ text, href: link("component", { name, tab: id }), current: id === tab.id }))),
     found.waiting_for && notice("warn", h("b", "Waiting"), ` for ${found.waiting_for}`),

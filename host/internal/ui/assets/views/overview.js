@@ -7,6 +7,7 @@ import { card, componentLink, facts, languageBadge, notice, tile } from "../part
 import { COLUMNS, STORM_COLUMNS } from "../parts/columns.js";
 import { graph } from "../parts/graph.js";
 import { CHARTS, history } from "../parts/history.js";
+import { hosts } from "../parts/hosts.js";
 import { topologyConfig } from "../parts/options.js";
 import { table } from "../parts/table.js";
 import { followLog } from "./logs.js";
@@ -25,6 +26,7 @@ export function overview(status) {
   const covered = `Over ${duration(Math.round(status.window_seconds))}`;
   return [
     headlines(status, spouts),
+    status.cluster && hosts(status.cluster),
     card({ title: "Topology", note: limit(status), id: "topology" }, graph(status, room()), waits(status)),
     history([CHARTS.intake, CHARTS.complete, CHARTS.cpu]),
     card({ title: "Spouts", note: covered, id: "spouts" }, components("spout", spouts, errors)),
