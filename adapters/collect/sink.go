@@ -58,6 +58,9 @@ func (d *httpSink) Declare(spec *option.Spec) {
 func (d *httpSink) Plan(plan *component.Plan) {
 	d.inputs, d.folder, d.sender = plan.Inputs, plan.Start.Folder, rand.Text()
 	plan.Accumulates, plan.Caveat = true, "repeats a request that got no answer, which a topohost ignores but others may not"
+	if plan.Spreads = true; plan.Clustered { // The mark has the sender and the numbers, but progress is noted on one host's disk.
+		plan.Caveat = "repeats a request that got no answer, and a checkpoint's requests if a host is lost or wakes, which a topohost ignores but others may not"
+	}
 	if d.value != nil {
 		plan.Positions("it sends", d.value)
 	}

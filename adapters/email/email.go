@@ -55,6 +55,9 @@ func (d *definition) Declare(spec *option.Spec) {
 func (d *definition) Plan(plan *component.Plan) {
 	d.inputs, d.folder = plan.Inputs, plan.Start.Folder
 	plan.Accumulates, plan.Caveat = true, "repeats a message whose delivery was cut off, with the same Message-ID"
+	if plan.Spreads = true; plan.Clustered { // Progress is noted on one host's disk.
+		plan.Caveat = "repeats a message whose delivery was cut off, and a checkpoint's messages if a host is lost or wakes, with the same Message-IDs"
+	}
 	d.tls.Plan(plan)
 	d.planServer(plan, d.address, &d.tls)
 	if senders := addresses(plan, d.from); len(senders) > 1 {

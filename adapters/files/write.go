@@ -71,6 +71,7 @@ func (d *writeDefinition) Plan(plan *component.Plan) {
 	}
 	if d.disk = file.connect(d.stopping); paths != nil {
 		d.planPaths(plan, file, paths)
+		d.planSharing(plan)
 		return
 	}
 	var info fs.FileInfo
@@ -89,6 +90,22 @@ func (d *writeDefinition) Plan(plan *component.Plan) {
 	}
 	if d.isStream && d.sink.HasLedger() {
 		plan.Problem(d.path, "Name a file.", `Parquet, "key" and "rotate" need a file, and %s is a stream`, d.path)
+	}
+	d.planSharing(plan)
+}
+
+// planSharing lets each host of a cluster write its own stream. A file has one writer at a time.
+func (d *writeDefinition) planSharing(plan *component.Plan) {
+	switch plan.Spreads = d.isStream; {
+	case !plan.Clustered || plan.Writes == nil:
+	case d.sink.HasLedger():
+		plan.Problem(d.path, "Append to one plain file, or write to Kafka and make the files in a topology of its own.",
+			`it cannot run in a cluster, because Parquet, "key", "rotate" and paths with times or fields keep records on one host's disk`)
+	default:
+		plan.Caveat = "may append a checkpoint's lines again if a host is frozen while it writes them"
+		if d.file.isLocal() {
+			plan.Warn(d.path, "Otherwise use an hdfs:// path.", "any host of the cluster may come to write %s, so all must mount one disk there", d.path)
+		}
 	}
 }
 

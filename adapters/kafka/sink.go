@@ -59,12 +59,13 @@ func (s *sink) Declare(spec *option.Spec) {
 	spec.Bool(&s.transactions, "transactions", "Whether to write each checkpoint's messages in one transaction.").Note(&s.transactionsGiven).
 		More(`With false they are sent at once, and a crash can repeat some. That is the default if the topology asks for a weaker "guarantee".`)
 	spec.Name(&s.transactorID, "transactional_id", "The ID of its transactions, and of the group that records them.").
-		Otherwise("made from its name, machine and state folder").More("No two hosts may have the same.")
+		Otherwise("made from its name, machine and state folder").More("No two hosts may have the same, unless they are in one cluster, which adds a dot and a number.")
 	spec.String(&s.compression, "compression", "How batches are compressed.").OneOf("none", "gzip", "snappy", "lz4", "zstd").Default("snappy")
 }
 
 func (s *sink) Plan(plan *component.Plan) {
 	s.plan, s.topics.cluster, s.transactor.sink = plan, &s.cluster, s
+	plan.Spreads = true
 	s.planCluster(plan)
 	s.encoding.Plan(plan)
 	var parsed bool

@@ -6,16 +6,19 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
-	"github.com/twmb/franz-go/pkg/kversion"
 	"github.com/vmihailenco/msgpack/v5"
 
+	"github.com/topohost/topohost/host/broker"
+	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
 )
 
@@ -42,11 +45,25 @@ func (*poster) Close() error { return nil }
 type mark struct {
 	Transactor string `msgpack:"transactor"`
 	Delivery   string `msgpack:"delivery"`
+	// Version is set in a cluster, where it is also the name, and the transactional ID is the lane's.
+	Version int64 `msgpack:"version,omitempty"`
 }
 
-func (s *sink) Mark(context.Context, []byte) ([]byte, error) {
-	s.transactor.untried = rand.Text()
-	return msgpack.Marshal(mark{s.transactor.ownID(), s.transactor.untried})
+// isIn reports whether a group has the note of the delivery, or in a cluster that of a later one.
+func (m mark) isIn(offsets kadm.OffsetResponses) bool {
+	return slices.ContainsFunc(offsets.Sorted(), func(note kadm.OffsetResponse) bool {
+		version, err := strconv.ParseInt(note.Metadata, 10, 64)
+		return note.Metadata == m.Delivery || m.Version != 0 && err == nil && version > m.Version
+	})
+}
+
+func (s *sink) Mark(ctx context.Context, _ []byte) ([]byte, error) {
+	m := mark{Transactor: s.transactor.ownID(), Delivery: rand.Text()}
+	if turn, clustered := component.TurnOf(ctx); clustered {
+		m = mark{s.transactor.laneID(turn), strconv.FormatInt(turn.Version, 10), turn.Version}
+	}
+	s.transactor.untried = m
+	return msgpack.Marshal(m)
 }
 
 func (s *sink) Deliver(ctx context.Context, encodedMark, data []byte) error {
@@ -77,14 +94,22 @@ type transactor struct {
 
 	client  *kgo.Client // Nil after any failure.
 	id      string      // Of client.
-	untried string      // A delivery that cannot have been made yet.
+	untried mark        // A delivery that nobody can have made without fencing client.
 }
 
+// ownID only serves open in a cluster, where it must be no lane's: connecting would fence that lane's host.
 func (t *transactor) ownID() string {
 	if t.transactorID != nil {
 		return t.transactorID.Text
 	}
 	return identity(t.plan)
+}
+
+func (t *transactor) laneID(turn component.Turn) string {
+	if t.transactorID != nil {
+		return fmt.Sprintf("%s.%d", t.transactorID.Text, turn.Lane)
+	}
+	return fmt.Sprintf("%s.sink.%s.%d", turn.Cluster, t.plan.Name, turn.Lane)
 }
 
 // open finds out at the start whether transactions are allowed.
@@ -111,11 +136,9 @@ func (t *transactor) connect(ctx context.Context, id string) (err error) {
 		return nil
 	}
 	t.disconnect()
-	versions := kversion.Stable() // From version 5 on, offsets join a transaction in a way that depends on the cluster's features.
-	versions.SetMaxKeyVersion(int16(kmsg.TxnOffsetCommit), 4)
 	t.id = id
-	if t.client, err = t.newProducer(kgo.TransactionalID(id), kgo.TransactionTimeout(transactionTimeout), kgo.MaxVersions(versions),
-		kgo.MaxBufferedRecords(flightBytes/recordBytes), kgo.MaxBufferedBytes(maxMessageBytes)); err != nil {
+	if t.client, err = t.newProducer(append(broker.Transactional(id, transactionTimeout),
+		kgo.MaxBufferedRecords(flightBytes/recordBytes), kgo.MaxBufferedBytes(maxMessageBytes))...); err != nil {
 		return err
 	}
 	if _, _, err = t.client.ProducerID(ctx); err != nil {
@@ -131,25 +154,29 @@ func (t *transactor) disconnect() {
 	}
 }
 
+// wasDelivered connects before it says no, so the answer holds until the client is fenced.
+//
+// A woken host first looks without connecting, to leave the lane's new host alone. If it fences
+// that one all the same, the delivery there fails as Unavailable and is tried again with a new client.
 func (t *transactor) wasDelivered(ctx context.Context, m mark) (bool, error) {
+	if m.Version != 0 {
+		if offsets, err := kadm.NewClient(t.topics.client).FetchOffsets(ctx, m.Transactor); err == nil && m.isIn(offsets) {
+			return true, nil
+		}
+	}
 	if err := t.connect(ctx, m.Transactor); err != nil {
 		return false, err
 	}
 	offsets, err := fetchOffsets(ctx, t.client, m.Transactor)
-	for _, offset := range offsets.Sorted() {
-		if offset.Metadata == m.Delivery {
-			return true, nil
-		}
-	}
-	return false, err
+	return m.isIn(offsets), err
 }
 
 func (t *transactor) deliver(ctx context.Context, m mark, data []byte) error {
 	if err := t.topics.open(); err != nil {
 		return err
 	}
-	isRepeat, done := t.untried != m.Delivery, false
-	if t.untried = ""; isRepeat || t.client == nil || t.id != m.Transactor {
+	isRepeat, done := t.untried != m, false
+	if t.untried = (mark{}); isRepeat || t.client == nil || t.id != m.Transactor {
 		if err := t.ask(ctx, func(ctx context.Context) (err error) { done, err = t.wasDelivered(ctx, m); return err }); err != nil || done {
 			return err
 		}
@@ -227,42 +254,14 @@ func (t *transactor) produce(ctx context.Context, data []byte) (map[partitionID]
 	return ends, nil
 }
 
-// record adds the delivery's name to the transaction. The offsets are how far it has written, so the group shows no lag to speak of.
+// record adds the delivery's note to the transaction. The offsets are how far it has written, so the group shows no lag to speak of.
 func (t *transactor) record(ctx context.Context, m mark, ends map[partitionID]int64) error {
-	producer, epoch, err := t.client.ProducerID(ctx)
-	if err != nil {
-		return err
-	}
-	add := kmsg.NewPtrAddOffsetsToTxnRequest()
-	add.TransactionalID, add.Group, add.ProducerID, add.ProducerEpoch = t.id, t.id, producer, epoch
 	commit := kmsg.NewPtrTxnOffsetCommitRequest()
-	commit.TransactionalID, commit.Group, commit.ProducerID, commit.ProducerEpoch = t.id, t.id, producer, epoch
+	commit.TransactionalID, commit.Group = t.id, t.id
 	for id, end := range ends {
 		offset := kmsg.NewTxnOffsetCommitRequestTopicPartition()
 		offset.Partition, offset.Offset, offset.Metadata = id.number, end, &m.Delivery
 		commit.Topics = append(commit.Topics, kmsg.TxnOffsetCommitRequestTopic{Topic: id.topic, Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{offset}})
 	}
-	for ; ; time.Sleep(20 * time.Millisecond) {
-		if err := t.commitOffsets(ctx, add, commit); !kerr.IsRetriable(err) && !errors.Is(err, kerr.ConcurrentTransactions) {
-			return err
-		}
-	}
-}
-
-func (t *transactor) commitOffsets(ctx context.Context, add *kmsg.AddOffsetsToTxnRequest, commit *kmsg.TxnOffsetCommitRequest) error {
-	if added, err := add.RequestWith(ctx, t.client); err != nil {
-		return err
-	} else if err := kerr.ErrorForCode(added.ErrorCode); err != nil {
-		return err
-	}
-	committed, err := commit.RequestWith(ctx, t.client)
-	if err != nil {
-		return err
-	}
-	for _, topic := range committed.Topics {
-		for _, partition := range topic.Partitions {
-			err = cmp.Or(err, kerr.ErrorForCode(partition.ErrorCode))
-		}
-	}
-	return err
+	return broker.CommitOffsets(ctx, t.client, commit)
 }

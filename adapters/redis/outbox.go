@@ -109,9 +109,14 @@ func (s *store) markerKey(marker string, slot int) string {
 	return "topohost:{" + slotTags()[slot] + "}:" + marker
 }
 
-func (s *store) Mark(context.Context, []byte) ([]byte, error) {
+func (s *store) Mark(ctx context.Context, _ []byte) ([]byte, error) {
 	s.deliveries++
-	return msgpack.Marshal(mark{s.where(), s.marker, s.run, s.deliveries, recipe{s.kind.Text, s.expire.Milliseconds(), s.maxLength}})
+	m := mark{s.where(), s.marker, s.run, s.deliveries, recipe{s.kind.Text, s.expire.Milliseconds(), s.maxLength}}
+	if turn, clustered := component.TurnOf(ctx); clustered {
+		// All hosts of a lane count as one run, so its marker never goes back.
+		m.Marker, m.Run, m.Number = fmt.Sprintf("%s:%s:%d", s.name, turn.Cluster, turn.Lane), "lane", turn.Version
+	}
+	return msgpack.Marshal(m)
 }
 
 // Deliver can be repeated at any point, also while an earlier call's request is still on its way, because the script goes by the marker.

@@ -80,7 +80,7 @@ func (s *store) Plan(plan *component.Plan) {
 			}
 		}
 	}
-	plan.Accumulates = s.is(listType, streamType)
+	plan.Accumulates, plan.Spreads = s.is(listType, streamType), true
 	plan.Caveat = "is as durable as its Redis"
 }
 

@@ -40,6 +40,8 @@ type habits struct {
 	// A statement has at most this many parameters, and a search at most this many keys.
 	parameters, searchKeys int
 	begin                  []string
+	// beginCurrent takes the place of begin where a query after an insert could miss what was committed before that insert.
+	beginCurrent []string
 	// numbered says that parameters are $1, $2 and so on.
 	numbered bool
 	// onlyText says that every value but bytes is sent as text.

@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -21,6 +22,7 @@ type mark struct {
 	ID      string `msgpack:"delivery"`
 	Address string `msgpack:"address"`
 	Order   order  `msgpack:"order"`
+	Lane    lane   `msgpack:"lane,omitempty"`
 }
 
 // An outbox is what a writer remembers between deliveries.
@@ -33,8 +35,12 @@ type outbox struct {
 	warned  bool
 }
 
-func (w *writer) Mark(context.Context, []byte) ([]byte, error) {
-	return msgpack.Marshal(mark{ID: rand.Text(), Address: w.dialect.address(), Order: w.order})
+func (w *writer) Mark(ctx context.Context, _ []byte) ([]byte, error) {
+	m := mark{ID: rand.Text(), Address: w.dialect.address(), Order: w.order}
+	if turn, clustered := component.TurnOf(ctx); clustered {
+		m.ID, m.Lane = versionedID(turn.Version), lane(fmt.Sprintf("%s/%s/%s/%d", w.identity, w.order.Table, turn.Cluster, turn.Lane))
+	}
+	return msgpack.Marshal(m)
 }
 
 func (w *writer) Deliver(ctx context.Context, encodedMark, data []byte) error {
@@ -48,12 +54,18 @@ func (w *writer) Deliver(ctx context.Context, encodedMark, data []byte) error {
 		w.warned = true
 		w.log.Warn(fmt.Sprintf("an earlier run left rows for %s; they go to %s, unless that has them already", m.Address, w.dialect.address()))
 	}
-	t := &transaction{order: &m.Order, tuples: posted.Parse(data), refused: causes{}, writer: w.identity, previous: w.last}
+	t := &transaction{order: &m.Order, tuples: posted.Parse(data), refused: causes{}, writer: cmp.Or(string(m.Lane), w.identity), lane: m.Lane}
+	if m.Lane == "" && w.last.parts > 0 {
+		t.previous = []entry{w.last}
+	}
 	if err := w.session(ctx, func(s *session) error { return w.deliver(s, t, m.ID) }); err != nil {
 		w.ledger = nil
 		return component.Unavailable{Cause: w.explain(m.Order.Table, err)}
 	}
-	if w.last, w.settled = t.entry, false; len(t.refused) == 0 {
+	if m.Lane == "" {
+		w.last, w.settled = t.entry, false
+	}
+	if len(t.refused) == 0 {
 		return nil
 	}
 	var refused component.Refused

@@ -25,12 +25,13 @@ var postgresHabits = habits{
 	quoteMark: `"`, maxNameBytes: 63, parameters: 16_384, searchKeys: 1024,
 	// The driver would refuse some numbers itself, with errors that cannot be told from an outage.
 	numbered: true, onlyText: true, zone: "+00", nan: true, infinity: true, unsigned: true,
-	begin: []string{
-		"BEGIN; SET CONSTRAINTS ALL IMMEDIATE; " + // At the commit it is too late to find the row.
-			"SET LOCAL idle_in_transaction_session_timeout = " + strconv.Itoa(1000*abandonedSeconds) + "; " +
-			"SELECT set_config('synchronous_commit', 'local', true) WHERE current_setting('synchronous_commit') = 'off'",
-	},
+	begin:        []string{"BEGIN; " + postgresSettings},
+	beginCurrent: []string{"BEGIN ISOLATION LEVEL READ COMMITTED; " + postgresSettings},
 }
+
+var postgresSettings = "SET CONSTRAINTS ALL IMMEDIATE; " + // At the commit it is too late to find the row.
+	"SET LOCAL idle_in_transaction_session_timeout = " + strconv.Itoa(1000*abandonedSeconds) + "; " +
+	"SELECT set_config('synchronous_commit', 'local', true) WHERE current_setting('synchronous_commit') = 'off'"
 
 func (*postgres) habits() *habits { return &postgresHabits }
 

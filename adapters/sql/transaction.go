@@ -18,9 +18,10 @@ type transaction struct {
 	tuples   []posted.Tuple
 	refused  causes
 	writer   string
+	lane     lane // Empty on a single host.
 	entry    entry
-	previous entry // That of a delivery which can no longer be repeated.
-	most     int   // Rows in a statement.
+	previous []entry // Those that this delivery makes needless.
+	most     int     // Rows in a statement.
 }
 
 // errUndone says that a refusal has taken the whole transaction with it, as a table of SQLite can ask.
@@ -37,7 +38,7 @@ func (t *transaction) commit() (err error) {
 
 func (t *transaction) attempt() error {
 	rows := t.rows()
-	if err := t.exec(t.habits().begin...); err != nil {
+	if err := t.exec(t.lane.begin(t.habits())...); err != nil {
 		return err
 	}
 	t.entry.parts = 0
@@ -49,12 +50,24 @@ func (t *transaction) attempt() error {
 	} else if err != nil {
 		return ledgerError(err)
 	}
+	if t.lane != "" {
+		earlier, overtaken, err := t.lane.survey(t.session, &t.entry)
+		if t.previous = earlier; err != nil {
+			return ledgerError(err)
+		} else if overtaken {
+			clear(t.refused)
+			return t.exec("ROLLBACK")
+		}
+	}
 	if err := t.write(rows); err != nil {
 		return err
 	} else if err := t.entry.record(t.session, t.writer, t.refused); err != nil {
 		return ledgerError(err)
-	} else if err := t.previous.remove(t.session); err != nil {
-		return ledgerError(err)
+	}
+	for _, needless := range t.previous {
+		if err := needless.remove(t.session); err != nil {
+			return ledgerError(err)
+		}
 	}
 	t.unprepare() // After the commit, a pooler may give the connection to another.
 	return t.exec("COMMIT")

@@ -59,6 +59,10 @@ func (w *writer) Prepare(_ context.Context, plan *component.Plan, _ int) bool {
 func (w *writer) Plan(plan *component.Plan) {
 	w.planTarget(plan)
 	w.inputs, w.identity = plan.Inputs, plan.Topology+"/"+plan.Name
+	plan.Spreads = true
+	if _, isFile := w.dialect.(*sqLite); isFile && plan.Clustered {
+		plan.Warn(w.url, "Use PostgreSQL or MySQL.", "SQLite cannot be shared over a network, so this works only if all hosts are on one machine")
+	}
 	if w.unsound {
 		return
 	}

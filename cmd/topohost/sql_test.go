@@ -119,7 +119,7 @@ func TestSQL(t *testing.T) {
 	for _, site := range []*sqlSite{{dialect: "sqlite"}, {dialect: "postgres", server: services.PostgreSQL}, {dialect: "mysql", server: services.MariaDBWith("--max-allowed-packet=1M")}} {
 		t.Run(site.dialect, func(t *testing.T) {
 			t.Parallel()
-			together := map[string]func(*testing.T){"Scripts": site.runScripts, "KillsOfTheHost": site.testKillsOfTheHost}
+			together := map[string]func(*testing.T){"Scripts": site.runScripts, "KillsOfTheHost": site.testKillsOfTheHost, "WokenHost": site.testWokenHost}
 			if site.dialect != "sqlite" {
 				site.start(t)
 				together["Commits"] = site.testCommitsThatGoWrong
