@@ -10,6 +10,7 @@ import (
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/builtin"
 	"github.com/topohost/topohost/host/internal/cep/policy"
+	"github.com/topohost/topohost/host/internal/cluster"
 	"github.com/topohost/topohost/host/internal/convert"
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/inspect"
@@ -31,7 +32,7 @@ func IsMistake(err error) bool {
 	return errors.As(err, new(*topology.Error)) || errors.As(err, new(*engine.ShapeError)) || errors.As(err, new(*inspect.Mistake)) ||
 		errors.As(err, new(*store.NoTableError)) || errors.As(err, new(*store.NoComponentError)) ||
 		errors.As(err, new(*store.FormatError)) || errors.As(err, new(*listen.Mistake)) ||
-		errors.As(err, new(*policy.Error)) || errors.Is(err, statedir.ErrNoState)
+		errors.As(err, new(*policy.Error)) || errors.As(err, new(*cluster.Refusal)) || errors.Is(err, statedir.ErrNoState)
 }
 
 // A File is a topology file and the values of its variables. Path may also be a Flux file or a streamparse project.

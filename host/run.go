@@ -10,6 +10,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/broker"
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/monitor"
@@ -78,6 +79,9 @@ type Run struct {
 	closers  []func() error
 
 	ownsServer bool
+	// sharer, if set, makes a Run of its own for each share of a cluster. This one then has no engine.
+	sharer  *sharer
+	cluster func() *api.Cluster // Of such a Run.
 }
 
 // Open checks the topology, starts its subprocesses and takes its state folder.
@@ -101,7 +105,11 @@ func (f File) Open(ctx context.Context, o RunOptions) (*Run, error) {
 	r := &Run{Summary: summarize(t), StateFlags: f.StateFlags(o.StateDir)}
 	o.StateDir = cmp.Or(o.StateDir, defaultStateDir(t.Name, t.Dir))
 	r.StateDir, r.topology, r.server, r.ownsServer = o.StateDir, t, o.Server, ownsServer
-	r.onClose(t.Close)
+	if o.Cluster == nil {
+		r.onClose(t.Close)
+	} else {
+		r.sharer = newSharer(r, f, o)
+	}
 	if err := r.open(ctx, t, o); err != nil {
 		return nil, r.end(err)
 	}
@@ -123,19 +131,21 @@ func (r *Run) open(ctx context.Context, t *topology.Topology, o RunOptions) erro
 	if err := store.CheckFormat(dir.Store(), storeOptions); err != nil {
 		return err
 	}
-	options := engine.Options{
-		Once: o.Once, Idle: cmp.Or(o.Idle, DefaultIdle), Files: dir.Files(), Log: o.Log, Clock: o.Clock,
-		Replay: o.Replay, StateFlags: r.StateFlags,
-	}
+	options := r.engineOptions(o)
 	if err := engine.Attach(t, options); err != nil {
 		return err
 	}
-	err = dir.StartOver(o.Fresh, func() (err error) {
+	reset := func() (err error) {
 		for _, outbox := range t.Outboxes() {
 			err = errors.Join(err, outbox.Reset(ctx))
 		}
 		return err
-	})
+	}
+	if r.sharer == nil {
+		err = dir.StartOver(o.Fresh, reset)
+	} else {
+		err = r.sharer.startOver(ctx, reset)
+	}
 	if err != nil {
 		return err
 	}
@@ -143,10 +153,34 @@ func (r *Run) open(ctx context.Context, t *topology.Topology, o RunOptions) erro
 		return err
 	}
 	r.closers = append(r.closers, r.store.Close)
+	stopSocket := func() {}
+	r.onClose(func() { stopSocket() }) // It opens after the routes, and must outlast them.
+	if r.sharer != nil {
+		err = r.sharer.join(ctx)
+	} else if err = checkUnshared(r.store, dir); err == nil {
+		err = r.start(options, o)
+	}
+	if err == nil {
+		stopSocket = r.server.listenIn(dir, r.store)
+	}
+	return err
+}
+
+func (r *Run) engineOptions(o RunOptions) engine.Options {
+	return engine.Options{
+		Once: o.Once, Idle: cmp.Or(o.Idle, DefaultIdle), Files: statedir.Dir(o.StateDir).Files(), Log: o.Log, Clock: o.Clock,
+		Replay: o.Replay, StateFlags: r.StateFlags,
+	}
+}
+
+// start makes the engine, and lets the server answer for it.
+func (r *Run) start(options engine.Options, o RunOptions) (err error) {
+	t := r.topology
 	if r.engine, err = engine.New(t, r.store, options); err != nil {
 		return err
 	}
 	r.monitor = monitor.New(t.Name, r.Guarantees, r.engine)
+	r.monitor.Cluster = r.cluster
 	r.onClose(r.monitor.Start())
 	r.controls = steering.Controls{Names: r.monitor.Names, Engine: r.engine, Log: o.Log, Stop: func() {
 		if o.Killed != nil {
@@ -154,7 +188,7 @@ func (r *Run) open(ctx context.Context, t *topology.Topology, o RunOptions) erro
 		}
 		r.Stop()
 	}}
-	r.onClose(r.server.attach(r, dir))
+	r.onClose(r.server.attach(r))
 	return nil
 }
 
@@ -164,24 +198,43 @@ func (r *Run) Process(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(r.store.Health(), cancel)()
+	if r.sharer != nil {
+		return r.end(r.sharer.process(ctx))
+	}
 	return r.end(r.engine.Run(ctx))
 }
 
 // Stop makes Process take no more input, finish and commit what is under way, and return.
-func (r *Run) Stop() { r.engine.Stop() }
+func (r *Run) Stop() {
+	if r.sharer != nil {
+		r.sharer.stop()
+	} else {
+		r.engine.Stop()
+	}
+}
 
 // Status may be called at any time.
-func (r *Run) Status() Status { return r.engine.Status() }
+func (r *Run) Status() Status {
+	if r.sharer != nil {
+		return r.sharer.status()
+	}
+	return r.engine.Status()
+}
 
 func (r *Run) onClose(action func()) {
 	r.closers = append(r.closers, func() error { action(); return nil })
 }
 
-// end releases everything, and returns what went wrong. After a failure of the store, all else only follows from that.
-func (r *Run) end(err error) error {
+func (r *Run) release() (err error) {
 	for _, closer := range slices.Backward(r.closers) {
 		err = errors.Join(err, closer())
 	}
+	return err
+}
+
+// end releases everything, and returns what went wrong. After a failure of the store, all else only follows from that.
+func (r *Run) end(err error) error {
+	err = errors.Join(err, r.release())
 	if r.store != nil && r.store.Health().Err() != nil {
 		err = context.Cause(r.store.Health())
 	}

@@ -13,10 +13,12 @@ import (
 	"github.com/topohost/topohost/host/internal/inspect"
 	"github.com/topohost/topohost/host/internal/journal"
 	"github.com/topohost/topohost/host/internal/reply"
+	"github.com/topohost/topohost/host/internal/request"
 	"github.com/topohost/topohost/host/internal/secret"
 	"github.com/topohost/topohost/host/internal/server"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/steering"
+	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/listen"
 )
 
@@ -38,7 +40,6 @@ type Server struct {
 
 	log     *slog.Logger
 	journal journal.Journal
-	between http.Handler // Answers while there is no run.
 	current atomic.Pointer[http.Handler]
 	stops   []func()
 
@@ -74,14 +75,18 @@ func newServer(log *slog.Logger) *Server {
 	}
 	s := new(Server)
 	s.log = s.journal.Keep(log)
+	s.current.Store(new(drpc.Route(nil, s.routesWithoutRun("the topology is starting"))))
+	return s
+}
+
+// routesWithoutRun refuses what needs a run, for a reason.
+func (s *Server) routesWithoutRun(reason string) *http.ServeMux {
 	mux := http.NewServeMux()
 	s.standingRoutes(mux)
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		reply.Fail(w, api.Errorf(http.StatusServiceUnavailable, "the topology is starting"))
+		reply.Fail(w, api.Errorf(http.StatusServiceUnavailable, "%s", reason))
 	})
-	s.between = drpc.Route(nil, mux)
-	s.current.Store(&s.between)
-	return s
+	return mux
 }
 
 func (s *Server) listen(access listen.Access, flag, address, what string, routes http.HandlerFunc) (url string, err error) {
@@ -120,25 +125,41 @@ func (s *Server) Close() {
 	s.farewell.Say()
 }
 
-// attach answers with a run's routes, on the network and on the socket in dir, until detach is called.
-func (s *Server) attach(r *Run, dir statedir.Dir) (detach func()) {
+// attach answers with a run's routes until detach is called.
+func (s *Server) attach(r *Run) (detach func()) {
 	if s.deactivated {
 		_, _ = r.engine.Deactivate(context.Background()) // Before the run begins, it waits for nothing.
 	}
-	var lease server.Lease
-	routes := drpc.Route(r.engine.Desk(), lease.Lend(r.routes()))
-	s.current.Store(&routes)
-	stopSocket := func() {}
-	if listener, err := dir.Listen(); err != nil {
-		s.log.Warn("other commands cannot reach this run: " + err.Error())
-	} else {
-		stopSocket = listen.Serve(listener, s.onSocket(routes, lease.Lend(inspect.Queries(r.store))))
-	}
+	end := s.answerWith(r.engine.Desk(), r.routes())
 	return func() {
 		r.engine.Desk().Close() // For a run that ended before it began.
-		lease.End()
+		end()
 		s.deactivated = r.engine.Deactivated()
-		s.current.Store(&s.between)
+	}
+}
+
+// answerWith puts routes in the place of the present ones. end returns once they are no longer in use.
+func (s *Server) answerWith(desk *request.Desk, routes http.Handler) (end func()) {
+	var lease server.Lease
+	lent := drpc.Route(desk, lease.Lend(routes))
+	before := s.current.Swap(&lent)
+	return func() {
+		lease.End()
+		s.current.Store(before)
+	}
+}
+
+// listenIn also answers on the socket in dir, until stop is called.
+func (s *Server) listenIn(dir statedir.Dir, st *store.Store) (stop func()) {
+	listener, err := dir.Listen()
+	if err != nil {
+		s.log.Warn("other commands cannot reach this run: " + err.Error())
+		return func() {}
+	}
+	var lease server.Lease
+	stopSocket := listen.Serve(listener, s.onSocket(http.HandlerFunc(s.answer), lease.Lend(inspect.Queries(st))))
+	return func() {
+		lease.End()
 		stopSocket()
 	}
 }

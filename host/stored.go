@@ -130,7 +130,10 @@ func change(ctx context.Context, dir statedir.Dir, action func(*store.Store) err
 	if err != nil {
 		return err
 	}
-	if err := action(st); err != nil {
+	if err = checkUnshared(st, dir); err == nil {
+		err = action(st)
+	}
+	if err != nil {
 		_ = st.Close() // It would only repeat the error.
 		return err
 	}

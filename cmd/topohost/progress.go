@@ -59,7 +59,7 @@ func (v *progressView) render(status host.Status, now time.Time) []string {
 	var done, total int64
 	for i, c := range status.Components {
 		var rate int64
-		if v.last.Components != nil {
+		if i < len(v.last.Components) {
 			rate = int64(float64(handled(c)-handled(v.last.Components[i])) / now.Sub(v.lastAt).Seconds())
 		}
 		rows = append(rows, fmt.Sprintf("%s\t%s\t%s", counts(c), humanize.Comma(rate), remarks(c)))

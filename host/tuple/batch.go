@@ -78,6 +78,9 @@ func (b *Batch) Value(row, field int) Value {
 	return b.data[start:end:end]
 }
 
+// Row returns all the values of one tuple, as Builder.Read takes them.
+func (b *Batch) Row(row int) []byte { return b.data[b.bounds[row*b.width]:b.bounds[(row+1)*b.width]] }
+
 // Origin returns where a tuple came from.
 func (b *Batch) Origin(row int) Origin { return b.origins[row] }
 

@@ -30,7 +30,7 @@ type boltLoop struct {
 }
 
 func (t *task) runBolt(ctx context.Context) (err error) {
-	bolt, err := t.definition.(component.BoltDefinition).OpenBolt(ctx, t)
+	bolt, err := t.openBolt(ctx)
 	if t.reportOpen(err); err != nil {
 		return err
 	}
@@ -48,6 +48,13 @@ func (t *task) runBolt(ctx context.Context) (err error) {
 		ended, err = loop.turn(ctx)
 	}
 	return err
+}
+
+func (t *task) openBolt(ctx context.Context) (component.Bolt, error) {
+	if t.node.dormant {
+		return dormantBolt{}, nil
+	}
+	return t.definition.(component.BoltDefinition).OpenBolt(ctx, t)
 }
 
 // turn gives the bolt a tick and timers if they are due, and then whatever is next in its

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/cluster"
 	"github.com/topohost/topohost/host/internal/store"
 )
 
@@ -29,6 +30,7 @@ type part struct {
 	progress     progress
 	changes      store.Changes
 	posted       []byte
+	parcels      []cluster.Parcel
 	afterCommit  []func()
 	afterFinish  []func()
 	finishedUpTo int64
@@ -46,7 +48,8 @@ type reservations struct {
 type checkpoint struct {
 	changes     store.Changes
 	posted      map[*node][]byte
-	postedBytes int
+	parcels     []cluster.Parcel
+	postedBytes int // With the parcels.
 	afterCommit []func()
 	uncommitted bool // It has the parts of a declined cut.
 }
@@ -107,7 +110,7 @@ func (e *Engine) awaitCheckpoint(ctx context.Context) (ending bool, err error) {
 		if e.spoutsLeft.Load() == 0 && (e.Once || e.stopping.Load()) {
 			return true, nil
 		}
-		if e.hurried.Swap(false) || len(e.errands) > 0 || e.dirtyBytes.Load() >= int64(e.topology.Settings.CheckpointBytes) {
+		if e.hurried.Swap(false) || len(e.errands) > 0 || e.dirtyBytes.Load() >= int64(e.topology.Settings.CheckpointBytes) || e.shared.wantsCut() {
 			return false, nil
 		}
 		if interval == nil && e.active.Load() {
@@ -137,6 +140,7 @@ func (e *Engine) cut(ctx context.Context, b *barrier, pending *checkpoint) (agai
 	e.active.Store(false)
 	e.barriers++
 	b.number = e.barriers
+	e.shared.beforeCut()
 	for _, t := range e.spouts {
 		t.asked.Store(b)
 		t.wake.send()
@@ -153,7 +157,11 @@ func (e *Engine) cut(ctx context.Context, b *barrier, pending *checkpoint) (agai
 			return against, context.Cause(ctx)
 		}
 	}
-	err = e.moveTime(&pending.changes, against.declined)
+	if e.shared == nil {
+		err = e.moveTime(&pending.changes, against.declined)
+	} else {
+		err = e.shared.afterCut(b, &against, pending)
+	}
 	for _, t := range e.tasks {
 		if t.node.IsSpout || t.timers != nil {
 			t.wake.send() // They may be waiting for the room that the cut has made, or for the time.
@@ -165,6 +173,9 @@ func (e *Engine) cut(ctx context.Context, b *barrier, pending *checkpoint) (agai
 func (c *checkpoint) add(p part) {
 	c.changes.Add(p.changes)
 	c.afterCommit = append(c.afterCommit, p.afterCommit...)
+	for _, parcel := range p.parcels {
+		c.parcels, c.postedBytes = append(c.parcels, parcel), c.postedBytes+len(parcel.Data)
+	}
 	if len(p.posted) == 0 {
 		return
 	}
@@ -181,9 +192,14 @@ func (c *checkpoint) add(p part) {
 // commit makes a checkpoint durable, and only then lets it change the outside world.
 func (e *Engine) commit(ctx context.Context, c *checkpoint) error {
 	deliveries := map[string]store.Delivery{}
+	marking, commit := ctx, func() error { return e.store.Commit(&c.changes) }
+	if e.shared != nil {
+		marking, commit = component.WithTurn(ctx, e.Term.NextTurn()), func() error { return e.shared.commit(ctx, c) }
+		c.changes.Add(*e.shared.takeRefused())
+	}
 	for n, data := range c.posted {
 		var mark []byte
-		err := e.persist(ctx, n, func(ctx context.Context) (err error) {
+		err := e.persist(marking, n, func(ctx context.Context) (err error) {
 			mark, err = n.Definition.(component.Outbox).Mark(ctx, data)
 			return err
 		})
@@ -194,7 +210,7 @@ func (e *Engine) commit(ctx context.Context, c *checkpoint) error {
 	}
 	c.changes.Deliveries = deliveries
 	letters := c.changes.Letters()
-	if err := e.store.Commit(&c.changes); err != nil {
+	if err := commit(); err != nil {
 		return err
 	}
 	e.letters.Add(int64(letters))

@@ -23,10 +23,10 @@ func (e *Engine) end(ctx context.Context, pending *checkpoint) error {
 			}
 			return e.publish(ctx, true)
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		for cut := time.Now(); ctx.Err() == nil; pause = endingPoll {
+			if time.Sleep(pause); !e.shared.canWait(time.Since(cut)) {
+				break
+			}
 		}
 	}
 }

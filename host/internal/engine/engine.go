@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/topohost/topohost/host/internal/cluster"
 	"github.com/topohost/topohost/host/internal/request"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
@@ -44,6 +45,8 @@ type Options struct {
 	Replay *Replay
 	// Hand, if set, drives the run.
 	Hand *Hand
+	// Term, if set, is the host's share of a cluster.
+	Term *cluster.Term
 	// StateFlags are what another command needs to find this state, each after a space.
 	StateFlags string
 }
@@ -60,7 +63,8 @@ type Engine struct {
 	tasks  []*task
 	spouts []*task
 	opened sync.WaitGroup
-	feeder *feeder // Nil unless this is a replay.
+	feeder *feeder  // Nil unless this is a replay.
+	shared *sharing // Nil unless there is a Term.
 
 	watchers watchers
 	accounts accounts
@@ -97,6 +101,7 @@ type node struct {
 	eventTime *eventTime // Nil unless it goes by that.
 	followed  bool       // Another's watermark depends on its progress.
 	letterLog letterLog
+	nodeShare
 
 	collected []string // Its streams that lead to a collector of requests.
 	stray     request.Stray
@@ -121,8 +126,10 @@ func New(t *topology.Topology, st *store.Store, o Options) (*Engine, error) {
 	}
 	e := &Engine{Options: o, topology: t, store: st, attention: newSignal()}
 	e.prepareControls()
-	if err := e.checkShapes(); err != nil {
+	if err := CheckShapes(t, st, o); err != nil {
 		return nil, err
+	} else if o.Term != nil {
+		e.shared = &sharing{engine: e, Term: o.Term}
 	}
 	byPlan := map[*topology.Node]*node{}
 	for _, planned := range t.Nodes {
@@ -130,6 +137,7 @@ func New(t *topology.Topology, st *store.Store, o Options) (*Engine, error) {
 			continue
 		}
 		n := &node{Node: planned, current: planned, ids: slices.Clone(planned.TaskIDs[planned.Name])}
+		n.dormant = o.Term != nil && n.Alone && !o.Term.Has(0)
 		for index := range n.Parallelism {
 			task, err := newTask(e, n, planned, index)
 			if err != nil {
@@ -144,7 +152,11 @@ func New(t *topology.Topology, st *store.Store, o Options) (*Engine, error) {
 	for _, n := range e.nodes {
 		for input, edge := range n.Edges {
 			n.producers = append(n.producers, byPlan[edge.From])
-			n.connect(input)
+			if edge.Crossing == "" {
+				n.connect(input)
+			} else if err := e.shared.cross(n, input); err != nil {
+				return nil, err
+			}
 		}
 	}
 	if e.prepareRequests(); o.Hand != nil {
@@ -156,7 +168,11 @@ func New(t *topology.Topology, st *store.Store, o Options) (*Engine, error) {
 		}
 	}
 	e.spoutsLeft.Store(int64(len(e.spouts)))
-	if o.Replay != nil {
+	if e.shared != nil {
+		if err := e.shared.prepare(); err != nil {
+			return nil, err
+		}
+	} else if o.Replay != nil {
 		if err := e.prepareReplay(); err != nil {
 			return nil, err
 		}
@@ -220,9 +236,11 @@ func (e *Engine) process(ctx context.Context) error {
 		e.launch(e.running, t)
 	}
 	e.group.Go(e.admitRequests)
+	stopSharing := e.shared.start()
 	e.group.Go(func() error {
 		defer e.endSteering(errStopping)
 		defer e.requests.finish.send()
+		defer stopSharing()
 		return e.coordinate(e.running)
 	})
 	return e.group.Wait()

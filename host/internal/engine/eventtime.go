@@ -10,6 +10,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/cluster"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/watermark"
 	"github.com/topohost/topohost/host/tuple"
@@ -44,6 +45,10 @@ type progress struct {
 	inputEnded bool
 
 	busy, replaying bool // See findings.
+
+	// These are for a cluster.
+	unfinished bool
+	taken      map[int]cluster.Position
 
 	// These are for a Stepper.
 	unsettled bool
@@ -118,7 +123,7 @@ func (e *Engine) moveTime(changes *store.Changes, declined bool) error {
 			t.final.Store(true)
 			continue
 		}
-		ended := e.Once && !e.stopping.Load() && !n.anyTask(func(p *progress) bool { return !p.inputEnded })
+		ended := e.inputEnded(n)
 		// Under --once no record is late for another of the same run, so the results do not depend on timing.
 		mayMove := ended || !e.Once || e.Hand != nil && e.Hand.released
 		if allowed := e.allowed(n, ended); allowed > t.tracker.Watermark && mayMove && !declined {
@@ -132,15 +137,26 @@ func (e *Engine) moveTime(changes *store.Changes, declined bool) error {
 			}
 		}
 		t.final.Store(ended)
-		encoded, err := msgpack.Marshal(&t.tracker.Record)
-		if err != nil {
+		if err := n.saveTime(changes); err != nil {
 			return err
-		} else if !slices.Equal(encoded, t.stored) {
-			t.stored = encoded
-			changes.SetWatermark(n.Name, encoded)
 		}
 	}
 	return nil
+}
+
+func (n *node) saveTime(changes *store.Changes) error {
+	t := n.eventTime
+	encoded, err := msgpack.Marshal(&t.tracker.Record)
+	if err == nil && !slices.Equal(encoded, t.stored) {
+		t.stored = encoded
+		changes.SetWatermark(n.Name, encoded)
+	}
+	return err
+}
+
+// inputEnded reports whether a run under --once has nothing more for the bolt.
+func (e *Engine) inputEnded(n *node) bool {
+	return e.Once && !e.stopping.Load() && !n.anyTask(func(p *progress) bool { return !p.inputEnded })
 }
 
 func (e *Engine) allowed(n *node, ended bool) int64 {
@@ -159,13 +175,13 @@ func (e *Engine) allowed(n *node, ended bool) int64 {
 func (t *eventTime) delayed() int64 {
 	earliest := int64(math.MaxInt64)
 	for _, n := range t.between {
-		for _, task := range n.tasks {
-			if p := &task.progress; !n.delays() || !p.hasTimers {
+		for _, p := range n.progresses() {
+			if !n.delays() || !p.hasTimers {
 				continue
 			} else if p.firedUpTo == component.Never {
 				return component.Never
 			}
-			earliest = min(earliest, n.Timing.Delayed(task.progress.firedUpTo))
+			earliest = min(earliest, n.Timing.Delayed(p.firedUpTo))
 		}
 	}
 	return earliest
@@ -176,12 +192,12 @@ func (n *node) delays() bool { return n.Timing != nil && n.Timing.Delayed != nil
 func (e *Engine) followLeaders(n *node, now time.Time) int64 {
 	allowed := int64(math.MaxInt64)
 	for _, leader := range n.eventTime.leaders {
-		for _, task := range leader.tasks {
-			if task.progress.firedUpTo == component.Never {
+		for _, p := range leader.progresses() {
+			if p.firedUpTo == component.Never {
 				return component.Never
 			}
 			for _, horizon := range n.horizons(leader) {
-				allowed = min(allowed, horizon(task.progress.firedUpTo))
+				allowed = min(allowed, horizon(p.firedUpTo))
 			}
 		}
 		if leader.eventTime == nil && n.anyTask(func(p *progress) bool { return p.hasTimers }) {
@@ -193,12 +209,11 @@ func (e *Engine) followLeaders(n *node, now time.Time) int64 {
 
 func (e *Engine) followSplits(n *node, report watermark.Report) int64 {
 	t := n.eventTime
-	for _, task := range n.tasks {
-		report.Sightings, task.progress.sightings = append(report.Sightings, task.progress.sightings), watermark.Sightings{}
+	for _, p := range n.progresses() {
+		report.Sightings, p.sightings = append(report.Sightings, p.sightings), watermark.Sightings{}
 	}
 	for _, spout := range t.spouts {
-		for _, task := range spout.tasks {
-			p := &task.progress
+		for _, p := range spout.progresses() {
 			report.Unread, report.Behind = append(report.Unread, p.unread...), append(report.Behind, p.behind...)
 			report.Expected = append(report.Expected, p.expected...)
 			report.Paused = report.Paused || p.rested
@@ -255,6 +270,17 @@ func (e *Engine) lookAgain(at time.Time) {
 	}
 }
 
+// progresses are those of the node's tasks at the last cut or, for the host that leads a cluster, of all hosts' in the last wave.
+func (n *node) progresses() (all []*progress) {
+	if n.told != nil {
+		return n.told
+	}
+	for _, t := range n.tasks {
+		all = append(all, &t.progress)
+	}
+	return all
+}
+
 func (n *node) anyTask(test func(*progress) bool) bool {
-	return slices.ContainsFunc(n.tasks, func(t *task) bool { return test(&t.progress) })
+	return slices.ContainsFunc(n.progresses(), test)
 }

@@ -110,7 +110,11 @@ func (s *letterScan) visit(take func(number uint64, letter *store.Letter) (taken
 		if number >= s.end || !letter.IsOf(s.component) {
 			return number < s.end, nil
 		}
-		if reason := s.findWay(&letter); reason != "" {
+		reason := s.findWay(&letter)
+		if reason == "" && !s.engine.shared.mayReplay(number, &letter, &s.way) {
+			reason = "it belongs to another host's share, so replay there too"
+		}
+		if reason != "" {
 			s.left[LeftLetters{Component: letter.Component, Reason: reason}]++
 			return true, nil
 		}

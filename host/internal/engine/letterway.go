@@ -62,11 +62,15 @@ func TupleOf(planned []*topology.Node, letter *store.Letter) (in tuple.Batch, bl
 	if w.blocked = w.find(nodes); w.obstacle(letter) != "" {
 		return in, w.obstacle(letter)
 	}
+	return w.batch(letter), ""
+}
+
+func (w *way) batch(letter *store.Letter) tuple.Batch {
 	builder := tuple.NewBuilder(len(w.fields))
 	w.build(builder, letter)
-	in = builder.Take()
-	in.Input = w.input
-	return in, ""
+	one := builder.Take()
+	one.Input = w.input
+	return one
 }
 
 func (w *way) obstacle(letter *store.Letter) string {

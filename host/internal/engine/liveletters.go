@@ -55,10 +55,8 @@ func (s *letterScan) feed(changes *store.Changes) error {
 	room, given := queueBytes, map[*task]int{}
 	var numbers []uint64
 	err := s.visit(func(number uint64, letter *store.Letter) (taken, more bool) {
-		n, builder := s.way.node, tuple.NewBuilder(len(s.way.fields))
-		room -= s.way.build(builder, letter)
-		one := builder.Take()
-		one.Input, one.Sender = s.way.input, n.TaskIDs[n.Inputs[s.way.input].From][0]
+		n, one := s.way.node, s.way.batch(letter)
+		room, one.Sender = room-len(one.Row(0)), n.TaskIDs[n.Inputs[s.way.input].From][0]
 		t := n.receiverOf(&one, letter.Task)
 		numbers, given[t], s.replayed = append(numbers, number), given[t]+1, s.replayed+1
 		return true, t.inbox.slipIn(one) > given[t] && room > 0
@@ -85,10 +83,15 @@ func (in *inbox) slipIn(batch tuple.Batch) (queueRows int) {
 	return in.queueRows
 }
 
-// DiscardLetters removes the dead letters of one component, or all if that is empty. It needs no checkpoint, so it works while a bolt waits.
+// DiscardLetters removes the dead letters of one component, or all if that is empty. On one host it needs no checkpoint, so it works while a bolt waits.
 func (e *Engine) DiscardLetters(ctx context.Context, component string) (discarded int64, err error) {
-	err = e.inTurn(ctx, func(context.Context) (err error) {
-		if discarded, err = e.store.RemoveLetters(func(letter store.Letter) bool { return letter.IsOf(component) }); err != nil {
+	err = e.inTurn(ctx, func(ctx context.Context) (err error) {
+		if chosen := func(letter store.Letter) bool { return letter.IsOf(component) }; e.shared != nil {
+			discarded, err = e.shared.discardLetters(ctx, chosen)
+		} else {
+			discarded, err = e.store.RemoveLetters(chosen)
+		}
+		if err != nil {
 			return err
 		} else if discarded == 0 {
 			return e.store.CheckKnown(component)
@@ -101,6 +104,9 @@ func (e *Engine) DiscardLetters(ctx context.Context, component string) (discarde
 
 // sweepLetters leaves that to the coordinator, since it must not overlap a commit. It only saves time, so it may be skipped.
 func (e *Engine) sweepLetters() {
+	if e.shared != nil { // Other hosts' letters may yet arrive in the gaps.
+		return
+	}
 	select {
 	case e.errands <- &errand{before: func(*checkpoint) error { return e.store.SweepLetters() }, done: make(chan findings, 1)}:
 		e.attention.send()

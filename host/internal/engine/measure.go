@@ -28,7 +28,7 @@ func (t *task) restingPhase() meter.Counter {
 	switch {
 	case t.pressed:
 		return meter.Working
-	case t.node.IsSpout && !t.node.Requests && t.engine.overfull():
+	case t.node.IsSpout && !t.node.Requests && t.heldBack():
 		return meter.Stalled
 	}
 	return meter.Idle

@@ -38,7 +38,7 @@ func (e *Engine) publish(ctx context.Context, ending bool) error {
 	e.publishAt = time.Time{}
 	for _, n := range e.nodes {
 		publisher, is := n.Definition.(component.Publisher)
-		if !is {
+		if !is || n.dormant {
 			continue
 		}
 		var again time.Time
@@ -57,6 +57,9 @@ func (e *Engine) publish(ctx context.Context, ending bool) error {
 
 // redeliver finishes the deliveries of an earlier run.
 func (e *Engine) redeliver(ctx context.Context) error {
+	if e.shared != nil {
+		return e.shared.redeliver(ctx)
+	}
 	deliveries, err := e.store.Undelivered()
 	if err != nil {
 		return err
@@ -104,14 +107,16 @@ func (e *Engine) forgetDelivery(n *node, refused component.Refused) error {
 			abridge(letter)
 		}
 	}
-	if err := e.store.Delivered(n.Name, letters); err != nil {
-		return err
+	var err error
+	if e.shared != nil {
+		err = e.shared.delivered(letters)
+	} else if err = e.store.Delivered(n.Name, letters); err == nil {
+		e.letters.Add(int64(len(letters)))
 	}
-	e.letters.Add(int64(len(letters)))
-	for i := range letters {
+	for i := 0; i < len(letters) && err == nil; i++ {
 		t.announce(&letters[i], describeStored(&letters[i]))
 	}
-	return nil
+	return err
 }
 
 // persist makes a call to a node's outbox until it is no longer Unavailable, or the run gives up.

@@ -79,13 +79,18 @@ func (o *outputs) connect(edge *topology.Edge, input int, receiver *node) {
 		}
 		lanes = append(lanes, o.lanes[at])
 	}
-	stream := o.streams[edge.Stream]
+	o.addRoutes(edge, input, receiver, func(r *route, from, to int) { r.lanes = lanes[from:to] })
+}
+
+// addRoutes has lead say where each of an edge's routes goes, given the indexes of the receiver's tasks that it is for.
+func (o *outputs) addRoutes(edge *topology.Edge, input int, receiver *node, lead func(r *route, from, to int)) {
+	stream, tasks := o.streams[edge.Stream], len(receiver.tasks)
 	if edge.Grouping != topology.Direct {
-		r := &route{grouping: edge.Grouping, key: edge.Key, input: input, lanes: lanes}
-		if edge.Custom != nil {
-			r.isCustom, r.custom = true, edge.Custom(len(lanes))
+		r := &route{grouping: edge.Grouping, key: edge.Key, input: input}
+		if lead(r, 0, tasks); edge.Custom != nil {
+			r.isCustom, r.custom = true, edge.Custom(tasks)
 		} else if edge.Expression != nil {
-			r.computed = newComputed(edge, len(lanes), receiver.tasks[0].engine.Log.With("component", receiver.String()))
+			r.computed = newComputed(edge, tasks, receiver.tasks[0].engine.Log.With("component", receiver.String()))
 		}
 		stream.routes = append(stream.routes, r)
 		return
@@ -94,8 +99,10 @@ func (o *outputs) connect(edge *topology.Edge, input int, receiver *node) {
 		stream.direct = map[int]*outlet{}
 	}
 	for i, t := range receiver.tasks {
+		r := &route{grouping: topology.Direct, input: input}
+		lead(r, i, i+1)
 		stream.direct[t.taskID] = o.newOutlet(stream.index, stream.Stream)
-		stream.direct[t.taskID].routes = []*route{{grouping: topology.Direct, input: input, lanes: lanes[i : i+1]}}
+		stream.direct[t.taskID].routes = []*route{r}
 	}
 }
 

@@ -16,8 +16,18 @@ func (r *replayer) save() error {
 	if !r.changed {
 		return nil
 	}
-	var tuples []store.Tuple
-	add := func(in *tuple.Batch, row int) { tuples = append(tuples, r.node.stored(in, row)) }
+	byPartition := map[int][]store.Tuple{}
+	for _, partition := range r.savedIn {
+		byPartition[partition] = nil
+	}
+	r.savedIn = nil
+	add := func(in *tuple.Batch, row int) {
+		partition := r.engine.shared.filing(r.task, in, row)
+		if byPartition[partition] == nil {
+			r.savedIn = append(r.savedIn, partition)
+		}
+		byPartition[partition] = append(byPartition[partition], r.node.stored(in, row))
+	}
 	for _, a := range slices.SortedFunc(maps.Keys(r.running), func(a, b *attempt) int { return a.serial - b.serial }) {
 		for _, row := range a.rows {
 			if row >= 0 {
@@ -37,7 +47,12 @@ func (r *replayer) save() error {
 	if r.changed, r.justAcked = len(r.justAcked) > 0, nil; r.changed {
 		r.engine.touch()
 	}
-	return r.writer.SetPending(r.index, tuples, r.engine.Replay != nil)
+	for partition, tuples := range byPartition {
+		if err := r.writer.SetPending(store.PendingPlace(partition, r.index), tuples, r.engine.Replay != nil); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // stored returns one of the node's input tuples in the form that outlasts a run.
@@ -68,7 +83,7 @@ func (e *Engine) restorePending() error {
 
 // inherit shares out what one earlier task left. The next checkpoint stores it under the new tasks instead.
 func (n *node) inherit(left store.Pending) {
-	heir := n.tasks[left.Task%len(n.tasks)]
+	heir := n.tasks[left.Index()%len(n.tasks)]
 	heir.writer.ClearPending(left.Task)
 	for _, t := range n.tasks {
 		if t.replayer == nil {

@@ -20,6 +20,9 @@ import (
 // Rebalance gives components other numbers of tasks, for the rest of the run. Their new tasks are opened
 // while the old ones work, and take over at a checkpoint. After an error nothing has changed.
 func (e *Engine) Rebalance(ctx context.Context, parallelism map[string]int) (news string, err error) {
+	if e.shared != nil {
+		return "", api.Errorf(http.StatusBadRequest, `a host of a cluster cannot be rebalanced while it runs. Add hosts, or change "parallelism" and restart them one by one`)
+	}
 	err = e.inTurn(ctx, func(ctx context.Context) error {
 		crews, err := e.chooseCrews(parallelism)
 		if err != nil || len(crews) == 0 {

@@ -36,6 +36,7 @@ type replayer struct {
 	timeoutExplained bool
 
 	changed   bool          // Since the tuples were last stored.
+	savedIn   []int         // The partitions that they were stored in.
 	justAcked []tuple.Batch // On a cycle, where their effects may miss the next checkpoint.
 }
 

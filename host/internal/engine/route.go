@@ -19,7 +19,8 @@ type route struct {
 	custom   component.Chooser
 	computed *computed
 	input    int
-	lanes    []*lane // One for each receiving task.
+	lanes    []*lane   // One for each receiving task.
+	away     *outbound // In their place, for an edge that is cut.
 
 	turn   int              // The lane that a shuffle tries first.
 	whole  int              // The lane that got the last batch whole.
@@ -36,6 +37,8 @@ func owner(group, tasks int) int { return group * tasks / tuple.KeyGroups }
 func (r *route) send(ctx context.Context, batch tuple.Batch) error {
 	batch.Input = r.input
 	switch {
+	case r.away != nil:
+		return r.sendAway(&batch)
 	case r.isCustom || r.computed != nil:
 		return r.sendByKey(ctx, &batch)
 	case len(r.lanes) == 1 || r.grouping == topology.Global:
@@ -90,12 +93,10 @@ func (r *route) sendByKey(ctx context.Context, batch *tuple.Batch) error {
 	}
 	for row := range batch.Len() {
 		switch {
-		case r.isCustom:
-			if err := r.splitByCustom(batch, row); err != nil {
+		case r.isCustom || r.computed != nil:
+			if err := r.eachChosen(batch, row, len(r.lanes), func(i int) { r.split[i].Copy(batch, row, row+1) }); err != nil {
 				return err
 			}
-		case r.computed != nil:
-			r.copyTo(r.computed.choose(batch, row), batch, row)
 		case r.grouping == topology.ByRequest:
 			r.split[request.Of(batch.Origin(row)).Home(len(r.lanes))].Copy(batch, row, row+1)
 		default:
@@ -113,31 +114,29 @@ func (r *route) sendByKey(ctx context.Context, batch *tuple.Batch) error {
 	return nil
 }
 
-func (r *route) splitByCustom(batch *tuple.Batch, row int) error {
-	if r.custom == nil {
+// eachChosen calls give once for each of the tasks that a custom grouping or an expression chooses for a tuple.
+func (r *route) eachChosen(batch *tuple.Batch, row, tasks int, give func(task int)) error {
+	var chosen []int
+	switch {
+	case r.computed != nil:
+		chosen = r.computed.choose(batch, row)
+	case r.custom == nil:
 		return fmt.Errorf("grouping %q has no Chooser", r.grouping)
-	}
-	r.values = r.values[:0]
-	for _, field := range r.key {
-		r.values = append(r.values, batch.Value(row, field))
-	}
-	chosen := r.custom(r.values)
-	for _, i := range chosen {
-		if i < 0 || i >= len(r.lanes) {
-			return fmt.Errorf("grouping %q chose task %d, but the indexes are 0 to %d", r.grouping, i, len(r.lanes)-1)
+	default:
+		r.values = r.values[:0]
+		for _, field := range r.key {
+			r.values = append(r.values, batch.Value(row, field))
 		}
+		chosen = r.custom(r.values)
 	}
-	r.copyTo(chosen, batch, row)
-	return nil
-}
-
-// copyTo gives a tuple to each of the chosen tasks once.
-func (r *route) copyTo(chosen []int, batch *tuple.Batch, row int) {
 	for nth, i := range chosen {
-		if !slices.Contains(chosen[:nth], i) {
-			r.split[i].Copy(batch, row, row+1)
+		if i < 0 || i >= tasks {
+			return fmt.Errorf("grouping %q chose task %d, but the indexes are 0 to %d", r.grouping, i, tasks-1)
+		} else if !slices.Contains(chosen[:nth], i) {
+			give(i)
 		}
 	}
+	return nil
 }
 
 func (r *route) choose(group int) int {
@@ -156,6 +155,9 @@ func (r *route) choose(group int) int {
 // appetite returns how many tuples the receivers would take as one batch each.
 func (r *route) appetite() int {
 	least := maxBatchRows
+	if r.away != nil {
+		return least
+	}
 	for _, l := range r.lanes {
 		_, batchRows, _ := l.load()
 		least = min(least, batchRows)

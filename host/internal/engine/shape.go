@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -21,29 +20,23 @@ func (e *ShapeError) Error() string {
 		"start everything over with --fresh, or forget this one's state with:\n  %s", e.Component, e.Was, e.Is, e.ResetCommand)
 }
 
-// checkShapes reports all the components that would have to be reset.
-func (e *Engine) checkShapes() (refused error) {
-	for _, n := range e.topology.Nodes {
+// CheckShapes reports all the components that would have to be reset.
+func CheckShapes(t *topology.Topology, st *store.Store, o Options) (refused error) {
+	for _, n := range t.Nodes {
 		d := describe(n)
-		earlier, err := e.store.Describe(d, func() error { return RemoveFolder(e.Files, n.Name) })
+		earlier, err := st.Describe(d, func() error { return RemoveFolder(o.Files, n.Name) })
 		if err != nil {
 			return err
 		} else if earlier != "" {
-			refused = errors.Join(refused, &ShapeError{n.String(), earlier, d.Shape, resetCommand(n.Name, e.StateFlags)})
+			refused = errors.Join(refused, &ShapeError{n.String(), earlier, d.Shape, resetCommand(n.Name, o.StateFlags)})
 		}
 	}
 	return refused
 }
 
 func describe(n *topology.Node) store.Description {
-	role := "bolt"
-	if n.IsSpout {
-		role = "spout"
-	}
 	_, publishes := n.Definition.(component.Publisher)
-	// Without a shape of its own, a component must still not be given the state of another kind.
-	shape := cmp.Or(n.StateShape, fmt.Sprintf("a %q %s", n.Kind, role))
-	return store.Description{Name: n.Name, Shape: shape, IsSpout: n.IsSpout, Publishes: publishes, Listens: n.Listens, Layout: n.StateLayout}
+	return store.Description{Name: n.Name, Shape: n.Shape(), IsSpout: n.IsSpout, Publishes: publishes, Listens: n.Listens, Layout: n.StateLayout}
 }
 
 func resetCommand(name, stateFlags string) string {

@@ -41,18 +41,18 @@ func (t *task) runSpout(ctx context.Context) (err error) {
 
 	for l := (&spoutLoop{task: t, spout: spout, flow: component.More}); err == nil; {
 		if b := t.asked.Swap(nil); b != nil {
-			if t.pass(b, reservations{}, l.reportRest(l.report())); t.leavesAt(b) {
+			if t.pass(b, reservations{unfinished: b.ending && t.inlet.expectsMore()}, l.reportRest(l.report())); t.leavesAt(b) {
 				return nil
 			}
 		}
 		if l.flow == component.Done && t.refilled.Swap(false) {
 			l.flow = component.More
 		}
-		if l.flow != component.Done && t.engine.paused() {
+		if l.flow != component.Done && t.engine.paused() && t.inlet == nil {
 			err = l.rest(ctx)
 		} else if l.atRest {
 			l.resume()
-		} else if l.flow == component.Done || t.engine.overfull() || !t.woken.Swap(false) && l.flow == component.Idle {
+		} else if l.flow == component.Done || t.heldBack() || !t.woken.Swap(false) && l.flow == component.Idle {
 			if err = t.sleep(ctx); l.flow == component.Idle && !t.woken.Load() {
 				l.looked = l.Now()
 			}
@@ -65,12 +65,21 @@ func (t *task) runSpout(ctx context.Context) (err error) {
 
 func (t *task) openSpout(ctx context.Context) (component.Spout, error) {
 	switch f := t.engine.feeder; {
+	case t.inlet != nil:
+		return t.inlet, nil
+	case t.node.dormant:
 	case f == nil:
 		return t.definition.(component.SpoutDefinition).OpenSpout(ctx, t)
 	case f.task == t:
 		return f, nil
 	}
 	return silentSpout{}, nil
+}
+
+// heldBack reports whether a spout must wait for a checkpoint, or for other hosts to catch up.
+func (t *task) heldBack() bool {
+	e := t.engine
+	return e.overfull() || e.shared != nil && e.shared.congested.Load() && t.inlet == nil && !t.Stopping()
 }
 
 func (l *spoutLoop) next(ctx context.Context) (err error) {
@@ -107,7 +116,7 @@ func (l *spoutLoop) report() (p progress) {
 	waitingFor, _ := l.waitingFor.Load().(string)
 	if splitter, ok := l.spout.(component.Splitter); ok {
 		p.unread, p.looked = splitter.Unread(), l.looked
-	} else if p.expected = own; sending > heldUp || l.flow == component.More || l.engine.overfull() {
+	} else if p.expected = own; sending > heldUp || l.flow == component.More || l.heldBack() {
 		p.behind = own
 	}
 	if waitingFor != "" || l.Stopping() { // There is no telling what it has not read.

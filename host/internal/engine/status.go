@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/topohost/topohost/host/component"
@@ -53,6 +54,18 @@ func (e *Engine) Status() Status {
 		status.Components = append(status.Components, c)
 	}
 	return status
+}
+
+// After returns the totals of an earlier run of the same topology together with those of s.
+func (s Status) After(earlier Status) Status {
+	s.Checkpoints, s.DeadLetters, s.Components = s.Checkpoints+earlier.Checkpoints, s.DeadLetters+earlier.DeadLetters, slices.Clone(s.Components)
+	for _, was := range earlier.Components {
+		if at := slices.IndexFunc(s.Components, func(c ComponentStatus) bool { return c.Name == was.Name }); at >= 0 {
+			c := &s.Components[at]
+			c.Received, c.Emitted, c.Rejected, c.Restarts = c.Received+was.Received, c.Emitted+was.Emitted, c.Rejected+was.Rejected, c.Restarts+was.Restarts
+		}
+	}
+	return s
 }
 
 // An Observation is all that can be measured of a run at one moment.

@@ -31,6 +31,7 @@ type task struct {
 	index    int
 	log      *slog.Logger
 	inbox    *inbox                  // A bolt's.
+	inlet    *inlet                  // Of a task that brings a cut edge in.
 	replayer *replayer               // Some bolts'.
 	asked    atomic.Pointer[barrier] // The barrier that a spout is to send next.
 
@@ -42,6 +43,7 @@ type task struct {
 	writer       *store.Writer
 	posted       []byte
 	lastPosted   int
+	outbounds    []*outbound
 	afterCommit  []func()
 	afterFinish  []func()
 	passed       int64        // The number of the last barrier.
@@ -80,7 +82,7 @@ func newTask(e *Engine, n *node, planned *topology.Node, index int) (*task, erro
 	if n.StartsTrees {
 		t.replayer = newReplayer(t)
 	}
-	if t.openAccount(); n.Timing != nil && err == nil {
+	if t.openAccount(); n.Timing != nil && !n.dormant && err == nil {
 		t.timers, t.time = writer.Timers(t.Owns), component.Never
 	}
 	if n.Settings.Debug {
@@ -104,7 +106,10 @@ func (t *task) Post(data []byte) {
 	t.posted = append(t.posted, data...)
 }
 
-func (t *task) Owns(key tuple.Key) bool { return owner(key.Group(), t.crewSize) == t.index }
+func (t *task) Owns(key tuple.Key) bool {
+	term := t.engine.Term
+	return owner(key.Group(), t.crewSize) == t.index && (term == nil || term.Has(t.node.PartitionOf(key, term.Partitions())))
+}
 
 // Now is the topology's time for a built-in bolt, which has no process to wait for, and the Clock's for the others.
 func (t *task) Now() time.Time {
@@ -200,18 +205,16 @@ func (t *task) flush(ctx context.Context) error {
 	if t.failure != nil {
 		return t.failure
 	}
-	e := t.engine
 	if t.node.Requests {
 		t.checkRequestStep()
-	} else if size := t.writer.Size() + len(t.posted); size != t.countedBytes {
-		e.touch()
-		if e.dirtyBytes.Add(int64(size-t.countedBytes)) >= int64(e.topology.Settings.CheckpointBytes) {
-			e.attention.send()
-		}
-		t.countedBytes = size
+	} else {
+		t.countChanged()
 	}
 	t.countEmitted()
 	err := t.send(ctx)
+	if len(t.outbounds) > 0 {
+		t.countChanged()
+	}
 	if err == nil {
 		for _, edge := range t.acks {
 			edge.Ack()
@@ -225,6 +228,20 @@ func (t *task) flush(ctx context.Context) error {
 	return err
 }
 
+func (t *task) countChanged() {
+	size := t.writer.Size() + len(t.posted)
+	for _, o := range t.outbounds {
+		size += o.size
+	}
+	if e := t.engine; size != t.countedBytes {
+		e.touch()
+		if e.dirtyBytes.Add(int64(size-t.countedBytes)) >= int64(e.topology.Settings.CheckpointBytes) {
+			e.attention.send()
+		}
+		t.countedBytes = size
+	}
+}
+
 // pass hands the task's changes to the coordinator, and the barrier to every receiver.
 func (t *task) pass(b *barrier, against reservations, p progress) {
 	if t.node.Requests { // The barrier is that of a rebalance, and of no checkpoint.
@@ -234,11 +251,12 @@ func (t *task) pass(b *barrier, against reservations, p progress) {
 		t.reportToHand(&p)
 	}
 	t.countCut()
+	p.unfinished, p.taken = against.unfinished, t.inlet.taken()
 	t.engine.dirtyBytes.Add(-int64(t.countedBytes))
 	t.engine.parts <- part{
 		task: t, progress: p, changes: t.writer.Cut(b.earlierCommitted),
 		posted: t.posted, afterCommit: t.afterCommit, reservations: against,
-		afterFinish: t.afterFinish, finishedUpTo: t.replayer.finishedUpTo(),
+		afterFinish: t.afterFinish, finishedUpTo: t.replayer.finishedUpTo(), parcels: t.cutParcels(),
 	}
 	t.afterFinish, t.passed = nil, b.number
 	t.posted, t.lastPosted, t.afterCommit, t.countedBytes = nil, len(t.posted), nil, 0

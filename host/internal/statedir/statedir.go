@@ -7,6 +7,7 @@ package statedir
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +15,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -26,6 +28,7 @@ const (
 	hostLockName  = "host.lock"  // Held by the host.
 	storeLockName = "store.lock" // Held by the host, or shared by readers.
 	socketName    = "host.sock"
+	hostIDName    = "host.id"
 	freshName     = "fresh" // Present while starting over, so that a crash cannot leave that half done.
 )
 
@@ -150,6 +153,16 @@ func (d Dir) StartOver(asked bool, reset func() error) error {
 		return fmt.Errorf("cannot start over: %w", err)
 	}
 	return errors.Join(os.Remove(marker), Sync(string(d)))
+}
+
+// HostID returns a few characters that tell the folder from others, for a cluster. The folder must be held.
+func (d Dir) HostID() (string, error) {
+	id, err := os.ReadFile(d.path(hostIDName))
+	if len(id) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist)) {
+		id = []byte(strings.ToLower(rand.Text()[:6]))
+		err = os.WriteFile(d.path(hostIDName), id, 0o600)
+	}
+	return string(id), err
 }
 
 // Listen opens the socket, for its owner alone. The folder must be held.

@@ -57,7 +57,11 @@ func letterKey(number uint64) []byte {
 }
 
 // NextLetter returns a number above those of all dead letters, and not above any to come. It must not be called during a commit.
-func (s *Store) NextLetter() uint64 { return s.nextLetter }
+func (s *Store) NextLetter() uint64 {
+	s.deliveredMu.Lock()
+	defer s.deliveredMu.Unlock()
+	return s.nextLetter
+}
 
 // Letters visits the committed dead letters from a number on, oldest first, until visit returns false.
 func (s *Store) Letters(from uint64, visit func(number uint64, letter Letter) (bool, error)) error {

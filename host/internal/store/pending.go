@@ -42,13 +42,19 @@ func (t *Tuple) Origin() tuple.Origin {
 // Pending is the tuples whose trees a task had not finished.
 type Pending struct {
 	Component string  `msgpack:"component"`
-	Task      int     `msgpack:"task"` // Its index.
+	Task      int     `msgpack:"task"` // From PendingPlace.
 	Tuples    []Tuple `msgpack:"tuples"`
 	// Replayed says that they come from dead letters.
 	Replayed bool `msgpack:"replayed,omitempty"`
 }
 
-// SetPending replaces the pending tuples of one of the component's tasks.
+// PendingPlace numbers the tuples that a task has for one partition of a cluster. On one host that is 0.
+func PendingPlace(partition, task int) int { return partition<<8 | task }
+
+// Index returns that of the task.
+func (p *Pending) Index() int { return p.Task & 0xff }
+
+// SetPending replaces the component's pending tuples in one PendingPlace.
 func (w *Writer) SetPending(task int, tuples []Tuple, replayed bool) (err error) {
 	var encoded []byte
 	if len(tuples) > 0 {

@@ -55,7 +55,7 @@ func (s *Store) pendingAsLetters(name string, now time.Time) (letters [][]byte, 
 		}
 		for _, t := range left.Tuples {
 			encoded, err := msgpack.Marshal(&Letter{
-				Component: name, Task: left.Task, Time: now, Cause: "it was unfinished when the bolt was reset", Tuple: t,
+				Component: name, Task: left.Index(), Time: now, Cause: "it was unfinished when the bolt was reset", Tuple: t,
 			})
 			if err != nil {
 				return false, err

@@ -25,12 +25,14 @@ import (
 const (
 	spaceColumns    = 'c' // Table name → its column names as a JSON list; a column's ID is its position.
 	spaceLetters    = 'd' // 64-bit sequence number → a dead letter.
+	spaceMirrored   = 'e' // → how far a cluster's dead letters have been copied.
 	spaceFormat     = 'f' // → FormatVersion in decimal.
+	spaceHolding    = 'g' // → which part of a cluster's state the store holds.
 	spaceShapes     = 'h' // Component name → the shape of its state.
 	spaceKinds      = 'k' // Component name → its Description.
 	spaceWatermarks = 'm' // Component name → a watermark.Record.
 	spaceOutbox     = 'o' // Component name → the mark of a delivery that may be unfinished, and its data unless that is filed.
-	spacePending    = 'p' // Component name, 16-bit task index → tuples to process again.
+	spacePending    = 'p' // Component name, partition of a cluster, task index → tuples to process again.
 	spaceStage      = 'r' // → a Stage.
 	spaceState      = 's' // Component name, key group, key → value.
 	spaceRows       = 't' // Table name, row key → cells.

@@ -3,6 +3,7 @@ package topology
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 
 	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/component"
@@ -42,4 +43,9 @@ func (s *Source) learnSecrets() {
 			secret.LearnSource(file.Text)
 		}
 	}
+}
+
+// Shape describes what the component's state means. Without a shape of its own, it must still not be given the state of another kind.
+func (n *Node) Shape() string {
+	return cmp.Or(n.StateShape, fmt.Sprintf("a %q %s", n.Kind, n.Role()))
 }

@@ -1,0 +1,152 @@
+// Package cluster lets hosts share a topology through Kafka.
+//
+// Keys and splits are filed in partitions, which a consumer group deals out. A Term is one host's tenure of its share:
+// it brings the local store up to date from the state topic, and commits each checkpoint as one transaction. That
+// includes an offset of the group's generation, so Kafka refuses it once the share may have moved. What hosts must
+// know of each other is on the board, a topic with a Standing for each partition. What to do with tuples is the engine's job.
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/topohost/topohost/host/broker"
+	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/internal/topology"
+)
+
+// patience is how long Kafka may be silent before that is said.
+const patience = 5 * time.Second
+
+// A Refusal says why this host may not join, or go on. Nothing has been changed.
+type Refusal struct{ Reason string }
+
+func (r *Refusal) Error() string { return r.Reason }
+
+func refuse(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
+
+// An Interruption ends a Term, and says nothing against the next.
+type Interruption struct{ Cause error }
+
+func (i *Interruption) Error() string { return i.Cause.Error() }
+func (i *Interruption) Unwrap() error { return i.Cause }
+
+// Options say how to take part.
+type Options struct {
+	Kafka broker.Cluster
+	// Host is this one's name, which it keeps from run to run and shares with no other.
+	Host  string
+	Store *store.Store
+	Log   *slog.Logger
+	// Waiting is told now and then why Begin has no share yet. Its error ends that.
+	Waiting func(cause error) error
+}
+
+// A Member is one host's place in a cluster. Call Leave when done.
+type Member struct {
+	Options
+	names      names
+	partitions int
+	charter    charter
+	admin      *kgo.Client
+	group      group
+	cache      cache
+	board      board
+	letters    follower
+	waitingFor atomic.Pointer[string]
+
+	// running ends at Leave, or with the reason that the host cannot go on.
+	running context.Context //nolint:containedctx // It lasts as long as the Member.
+	end     context.CancelCauseFunc
+	helpers sync.WaitGroup
+}
+
+// Join makes the topics that t needs, and asks for a share.
+func Join(ctx context.Context, t *topology.Topology, o Options) (_ *Member, err error) {
+	m, err := connect(ctx, t, o)
+	if err != nil {
+		return nil, err
+	}
+	for _, step := range []func(context.Context) error{m.makeTopics, m.openCache, m.follow, m.checkGroup, m.joinGroup} {
+		if err := step(ctx); err != nil {
+			m.Leave()
+			return nil, err
+		}
+	}
+	return m, nil
+}
+
+func connect(ctx context.Context, t *topology.Topology, o Options) (_ *Member, err error) {
+	o.Kafka.Session = cmp.Or(o.Kafka.Session, broker.DefaultSession)
+	o.Host = fmt.Sprintf("%.200s", plain(o.Host))
+	m := &Member{Options: o, names: namesOf(t.Name, o.Kafka.Name)}
+	m.charter = charterOf(t)
+	m.running, m.end = context.WithCancelCause(context.Background())
+	if m.admin, err = o.Kafka.Connect(kgo.MetadataMinAge(50 * time.Millisecond)); err != nil {
+		return nil, err
+	}
+	limited, cancel := context.WithTimeoutCause(ctx, 2*patience, fmt.Errorf("it gave no answer for %s", 2*patience))
+	defer cancel()
+	if err := m.admin.Ping(limited); err != nil {
+		m.admin.Close()
+		return nil, o.Kafka.Explain(cmp.Or(context.Cause(limited), err))
+	}
+	return m, nil
+}
+
+// Leave has the share taken over at once. No Term may be open.
+func (m *Member) Leave() {
+	m.end(errors.New("the host has left the cluster"))
+	m.leaveGroup()
+	m.helpers.Wait()
+	m.admin.Close()
+}
+
+// Name returns that of the cluster.
+func (m *Member) Name() string { return m.names.group }
+
+// explain makes an Interruption of an error of Kafka's that may pass.
+func (m *Member) explain(err error) error {
+	if err == nil || errors.As(err, new(*Interruption)) {
+		return err
+	} else if err = m.Kafka.Explain(err); errors.As(err, new(component.Unavailable)) {
+		return &Interruption{err}
+	}
+	return err
+}
+
+// persist repeats a call for a while, since a cluster that has just started, or just been changed, fails some.
+func (m *Member) persist(ctx context.Context, call func(context.Context, *kadm.Client) error) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, 6*patience)
+	defer cancel()
+	for last := error(nil); ; last = err {
+		if err = call(ctx, kadm.NewClient(m.admin)); err == nil || errors.As(err, new(*Refusal)) {
+			return err
+		} else if ctx.Err() != nil {
+			return m.Kafka.Explain(cmp.Or(last, err))
+		} else if explained := m.explain(err); !errors.As(explained, new(*Interruption)) {
+			return explained
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+// within returns a context that also ends, for the same cause, when other does.
+func within(ctx, other context.Context) (context.Context, context.CancelCauseFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	forget := context.AfterFunc(other, func() { cancel(context.Cause(other)) })
+	return ctx, func(cause error) {
+		forget()
+		cancel(cause)
+	}
+}

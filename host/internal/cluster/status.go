@@ -1,0 +1,53 @@
+package cluster
+
+import (
+	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/internal/secret"
+)
+
+func (m *Member) setWaiting(reason string) { m.waitingFor.Store(&reason) }
+
+// Status may be called at any time.
+func (m *Member) Status() *api.Cluster {
+	status := &api.Cluster{Name: m.Name(), Partitions: m.partitions, Hosts: []api.ClusterHost{}}
+	m.group.mu.Lock()
+	dealt, granted, trouble := m.group.last, m.group.current, m.group.trouble
+	m.group.mu.Unlock()
+	if reason := m.waitingFor.Load(); granted == nil && trouble != nil {
+		status.WaitingFor = secret.Hide(trouble.Error())
+	} else if granted != nil && len(granted.own) == 0 {
+		status.WaitingFor = "there are more hosts than partitions"
+	} else if reason != nil {
+		status.WaitingFor = *reason
+	}
+	now, _ := m.board.now()
+	for _, s := range dealt.Shares {
+		status.Hosts = append(status.Hosts, m.describeHost(s, dealt.Round, now))
+	}
+	return status
+}
+
+func (m *Member) describeHost(s share, round string, now Board) api.ClusterHost {
+	host := api.ClusterHost{Name: s.Host, Self: s.Host == m.Host, State: "standby", Partitions: append([]int{}, s.Partitions...)}
+	if len(s.Partitions) == 0 {
+		return host
+	}
+	host.State = "starting"
+	if home := now[s.Partitions[0]]; home.Round == round {
+		host.State, host.LastCheckpoint, host.UnreadMessages, host.UnreadBytes = "running", home.At, home.UnreadMessages, home.UnreadBytes
+	}
+	for edge := range m.charter.Edges {
+		for _, partition := range s.Partitions {
+			tuples, _ := now.Waiting(edge, partition)
+			host.Lag += tuples
+		}
+	}
+	return host
+}
+
+// StandsBy reports whether the host is a member with no share.
+func (m *Member) StandsBy() bool {
+	m.group.mu.Lock()
+	defer m.group.mu.Unlock()
+	return m.group.current != nil && len(m.group.current.own) == 0
+}
