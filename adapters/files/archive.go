@@ -1,11 +1,11 @@
 package files
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -41,7 +41,7 @@ func (m *mover) outOfTime() bool {
 
 // prepare makes a folder, and checks that files can be put in it.
 func prepare(disk filesystem.FS, folder string) error {
-	probe := filepath.Join(folder, fmt.Sprintf(".topohost-%d", os.Getpid()))
+	probe := filepath.Join(folder, ".topohost-"+rand.Text()) // Hosts in containers may all have one process ID.
 	if _, err := disk.Claim(probe, true); err != nil {
 		return err
 	}

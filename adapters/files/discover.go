@@ -75,6 +75,7 @@ func (s *spout) poll() error {
 		s.listProblem = err.Error()
 		s.task.Log().Warn("cannot list all of " + s.pattern.prefix + s.pattern.root + ": " + s.listProblem)
 	}
+	s.anyListed = len(found.paths) > 0
 	for _, path := range found.paths {
 		s.watcher.watch(filepath.Dir(path))
 	}

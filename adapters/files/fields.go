@@ -65,6 +65,9 @@ func (d *definition) inferFields(ctx context.Context) {
 		fields, d.learnt = d.respell(fields), found.samples != nil || !moved
 		d.plan.Respells = func() bool { return !slices.Equal(fields, d.respell(fields)) }
 		d.dialect.Fields, d.dialect.Inferred, d.plan.FieldsHint = fields, true, hint+nameFieldsHint
+		if d.plan.Clustered {
+			d.plan.Warn(d.path, nameFieldsHint, "each host of the cluster takes the columns from the files that are there when it first starts, so they may come to differ")
+		}
 		if d.hasCells() && records.LooksLikeData(fields) {
 			d.plan.Warn(d.path, `If the files have none, set "header": false. Otherwise name the columns with "fields".`, "the header looks like a record: %.40q", fields)
 		}

@@ -127,6 +127,10 @@ func (d *definition) planPath(plan *component.Plan) {
 		plan.Problem(d.path, `Redirect it to a file, which can be followed while it grows, or pipe it to a "stdin" spout.`,
 			"%s is a pipe or a device, which could not be read again after a crash", d.path)
 	}
+	if d.source.isLocal() && plan.MayBeUnshared(d.source.path) {
+		plan.Warn(d.path, "Use an hdfs:// path, unless all hosts mount one disk there.",
+			"each host of the cluster reads only its share of the names at %s, so a file that only another host has is never read", d.path)
+	}
 	d.archiveFolder, d.badFolder = d.planFolder(d.archive, "the archive"), d.planFolder(d.badFiles, "the folder of bad files")
 	plan.Reads = d.planned.reaches
 }
@@ -176,10 +180,12 @@ func (d *definition) nameOf(path string) string {
 // keyOf returns what a file is known by. The topology's folder can be moved, and
 // a NameNode can be given another address, without their files being read again.
 func (d *definition) keyOf(path string) string {
-	if d.source.isLocal() {
-		return d.nameOf(path)
+	if !d.source.isLocal() {
+		return "hdfs://" + path
+	} else if d.plan.Clustered && d.path != nil && filepath.IsAbs(d.path.Text) { // It may be in the topology's folder on only some hosts.
+		return path
 	}
-	return "hdfs://" + path
+	return d.nameOf(path)
 }
 
 // reportFirstLook explains a run that finds nothing new, once every task has looked.
@@ -195,6 +201,8 @@ func (s *spout) reportFirstLook() {
 	}
 	switch path := s.nameOf(s.source.path); {
 	case look.tasks < s.plan.Parallelism || look.anyNew || s.plan.Start.Running:
+	case s.plan.Clustered && s.anyListed: // This host may have none of them, and starts anew whenever its share changes.
+		task.Log().Info("nothing new in this host's share of the files at " + path)
 	case look.files == 0:
 		task.Log().Warn(path + " matches no files" + s.pattern.nearMiss(s.disk))
 	case look.bytes == 0:

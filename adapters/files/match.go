@@ -97,10 +97,15 @@ func (r *review) renamed(t *track, g *generation) *generation {
 }
 
 func (r *review) unchanged(t *track, g *generation) *generation {
-	if g == nil || g.track != nil || g.stamp != t.ReadAt {
+	if g == nil || g.track != nil || g.stamp != t.ReadAt && !r.isRemounted(t, g) {
 		return nil
 	}
 	return g
+}
+
+// isRemounted reports whether g is a track's file as another host sees it, whose mount may number the files itself.
+func (r *review) isRemounted(t *track, g *generation) bool {
+	return g.stamp.Size == t.ReadAt.Size && g.stamp.Modified == t.ReadAt.Modified && t.Offset > 0 && r.has(g, t) == nil
 }
 
 // mayBecome reports whether a rotation could put a track's content in g. Otherwise, equal content is chance.

@@ -51,6 +51,7 @@ type spout struct {
 	nextPoll    time.Time
 	listProblem string
 	warned      map[string][]string // The paths that each note has been logged for.
+	anyListed   bool                // By the last poll, whichever task's they are.
 	anyRead     bool
 	anyNew      bool
 	reported    bool

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package component
+
+func isNetworked(string) bool { return false }
