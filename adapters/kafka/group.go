@@ -14,6 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/topohost/topohost/host/component"
 )
 
 const (
@@ -24,6 +26,7 @@ const (
 )
 
 // A group is a spout's membership. Its client fetches nothing: it only learns which partitions are the spout's, and commits.
+// In a cluster there is no member and no grant, and offsets are committed from outside the group.
 type group struct {
 	*source
 	name, instance string
@@ -69,7 +72,7 @@ type finished struct {
 
 func join(ctx context.Context, s *source, log *slog.Logger) (_ *group, err error) {
 	g := &group{
-		source: s, name: s.groupID.Text, instance: identity(s.plan), log: log, due: make(chan struct{}, 1),
+		source: s, name: s.groupID.Text, instance: s.signature(), log: log, due: make(chan struct{}, 1),
 		since: time.Now(), uncommitted: map[partitionID]finished{},
 	}
 	if g.admin, err = s.newQuerier(); err != nil {
@@ -79,8 +82,19 @@ func join(ctx context.Context, s *source, log *slog.Logger) (_ *group, err error
 		g.admin.Close()
 		return nil, err
 	}
+	if g.leaving, g.beginLeaving = context.WithCancel(context.Background()); s.isMember() {
+		if g.member, err = s.newClient(g.membership()...); err != nil {
+			g.admin.Close()
+			return nil, err
+		}
+	}
+	go g.keepCommitting()
+	return g, nil
+}
+
+func (g *group) membership() []kgo.Opt {
 	options := []kgo.Opt{
-		kgo.ConsumerGroup(g.name), kgo.ConsumeTopics(s.topics...), kgo.DisableAutoCommit(), kgo.WithHooks(g), kgo.MetadataMaxAge(patience),
+		kgo.ConsumerGroup(g.name), kgo.ConsumeTopics(g.topics...), kgo.DisableAutoCommit(), kgo.WithHooks(g), kgo.MetadataMaxAge(patience),
 		kgo.InstanceID(g.instance), // After a crash, the next run takes its own place at once.
 		kgo.SessionTimeout(sessionTimeout), kgo.HeartbeatInterval(time.Second),
 		kgo.Balancers(kgo.RoundRobinBalancer(), kgo.RangeBalancer()), // Both are eager, so each grant is whole.
@@ -89,16 +103,10 @@ func join(ctx context.Context, s *source, log *slog.Logger) (_ *group, err error
 			return nil, nil
 		}),
 	}
-	if s.pattern != nil {
-		options = append(options, kgo.ConsumeTopics(s.pattern.String()), kgo.ConsumeRegex())
+	if g.pattern != nil {
+		options = append(options, kgo.ConsumeTopics(g.pattern.String()), kgo.ConsumeRegex())
 	}
-	g.leaving, g.beginLeaving = context.WithCancel(context.Background())
-	if g.member, err = s.newClient(options...); err != nil {
-		g.admin.Close()
-		return nil, err
-	}
-	go g.keepCommitting()
-	return g, nil
+	return options
 }
 
 // notify has wake called whenever the grant changes.
@@ -212,15 +220,21 @@ func (g *group) remind() {
 }
 
 func (g *group) keepCommitting() {
-	for {
+	for warned := false; ; {
 		select {
 		case <-g.leaving.Done():
 			return
 		case <-g.due:
 		}
 		time.Sleep(50 * time.Millisecond) // A checkpoint notes its partitions one by one.
-		if g.commitCurrent() != nil {
+		err := g.commitCurrent()
+		if err != nil {
 			time.AfterFunc(time.Second, g.remind)
+		}
+		if !g.isMember() && errors.Is(err, kerr.UnknownMemberID) && !warned {
+			warned = true
+			g.log.Warn(fmt.Sprintf("group %q has members, so it takes no offsets from the cluster, which may repeat or pass over what they read. "+
+				`Stop them, or give it another "group"`, g.name), component.Failure())
 		}
 	}
 }
@@ -229,7 +243,7 @@ func (g *group) commitCurrent() error {
 	g.mu.Lock()
 	current := g.current
 	g.mu.Unlock()
-	if current == nil {
+	if current == nil && g.isMember() {
 		return nil
 	}
 	return g.commit(g.member, current)
@@ -241,12 +255,14 @@ func (g *group) commit(member *kgo.Client, granted *grant) error {
 	g.mu.Lock()
 	offsets := maps.Clone(g.uncommitted)
 	g.mu.Unlock()
-	if maps.DeleteFunc(offsets, func(id partitionID, _ finished) bool { return !granted.partitions[id] }); len(offsets) == 0 {
+	if maps.DeleteFunc(offsets, func(id partitionID, _ finished) bool { return member != nil && !granted.partitions[id] }); len(offsets) == 0 {
 		return nil
 	}
 	request := kmsg.NewPtrOffsetCommitRequest()
-	request.Group, request.InstanceID = g.name, &g.instance
-	request.MemberID, request.Generation = member.GroupMetadata()
+	if request.Group = g.name; member != nil {
+		request.InstanceID = &g.instance
+		request.MemberID, request.Generation = member.GroupMetadata()
+	}
 	for id, done := range offsets {
 		commit := kmsg.NewOffsetCommitRequestTopicPartition()
 		commit.Partition, commit.Offset, commit.Metadata = id.number, done.offset, &g.instance
@@ -277,12 +293,14 @@ func (g *group) leave() {
 	if err != nil {
 		g.log.Warn(fmt.Sprintf("group %q was not told of the last offsets; the next run does that: %v", g.name, err))
 	}
-	g.beginLeaving()
+	defer g.admin.Close()
+	if g.beginLeaving(); !g.isMember() {
+		return
+	}
 	if g.member.Close(); err == nil {
 		_ = g.ask(context.Background(), func(ctx context.Context) error { // If this fails, the others wait for sessionTimeout.
 			_, err := kadm.NewClient(g.admin).LeaveGroup(ctx, kadm.LeaveGroup(g.name).InstanceIDs(g.instance))
 			return err
 		})
 	}
-	g.admin.Close()
 }

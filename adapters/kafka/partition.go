@@ -76,7 +76,9 @@ func (s *spout) place(id partitionID, at extent, committed *kadm.Offset) (*parti
 	if err == nil && encoded != nil {
 		err = msgpack.Unmarshal(encoded, &stored)
 	}
-	isOwn := committed != nil && committed.Metadata == identity(s.plan)
+	isOwn := committed != nil && committed.Metadata == s.signature()
+	// A cluster commits after its state, so that can only be missing after --fresh, of which this host may never have heard.
+	isFresh := s.fixed.Fresh || s.plan.Clustered
 	switch log := s.task.Log(); {
 	case err != nil:
 		return nil, fmt.Errorf("cannot read the position in %s: %w", id, err)
@@ -86,7 +88,7 @@ func (s *spout) place(id partitionID, at extent, committed *kadm.Offset) (*parti
 		if p.next = stored.Offset; committed != nil && !isOwn && committed.At < p.next {
 			log.Info(fmt.Sprintf("%s goes on from offset %d, as the state says, and not from the group's %d", id, p.next, committed.At))
 		}
-	case committed != nil && (!isOwn || !s.fixed.Fresh):
+	case committed != nil && (!isOwn || !isFresh):
 		if p.next = committed.At; encoded == nil && !s.resumed.Swap(true) {
 			log.Info(fmt.Sprintf("it goes on from the offsets of group %s, such as %d in %s", s.groupID, p.next, id))
 		}

@@ -78,7 +78,7 @@ func (s *source) Plan(plan *component.Plan) {
 	if s.groupID != nil && plan.Start.Running {
 		plan.Problem(s.groupID, `Change its "parallelism" and restart.`, "a member of a group cannot be rebalanced while it runs")
 	}
-	if s.groupID != nil {
+	if s.isMember() {
 		plan.Caveat = "can repeat messages if it takes over from another member of its group that has crashed"
 	}
 	fields := s.decoding.Plan(plan, "value")
@@ -116,6 +116,17 @@ func (s *source) planTopics(plan *component.Plan) {
 			plan.Problem(s.patternGiven, `Any text is ".*".`, "%v", err)
 		}
 	}
+}
+
+// isMember reports whether its group shares the partitions out. In a cluster a group only has offsets.
+func (s *source) isMember() bool { return s.groupID != nil && !s.plan.Clustered }
+
+// signature marks the offsets that it commits. Any host of a cluster must know them for its own.
+func (s *source) signature() string {
+	if s.plan.Clustered {
+		return fmt.Sprintf("topohost-cluster-%.200s", s.plan.Topology+"-"+s.plan.Name)
+	}
+	return identity(s.plan)
 }
 
 // subject names what is read, in a message.
@@ -166,8 +177,11 @@ func (s *source) leave(task component.Task, finished bool) {
 	if s.group != nil {
 		s.group.leave()
 	}
-	if finished && !s.emitted.Load() {
-		task.Log().Info(fmt.Sprintf(`there is nothing new in %s; --fresh reads again from "start"`, s.subject()))
+	if subject := s.subject(); finished && !s.emitted.Load() {
+		if s.plan.Clustered {
+			subject = "this host's share of " + subject
+		}
+		task.Log().Info(fmt.Sprintf(`there is nothing new in %s; --fresh reads again from "start"`, subject))
 	}
 }
 

@@ -25,7 +25,7 @@ type spout struct {
 	watch *surveyor
 
 	first, heeded *survey
-	grant         *grant // Nil without a group, or while that rebalances.
+	grant         *grant // Nil unless it is a member of a group, and while that rebalances.
 	partitions    map[partitionID]*partition
 	shown         atomic.Pointer[map[partitionID]*partition] // A copy, for the surveyor.
 	complete      bool                                       // partitions has all that it should.
@@ -38,7 +38,7 @@ type spout struct {
 
 func newSpout(d *source, task component.Task, watch *surveyor) *spout {
 	s := &spout{source: d, emitter: newEmitter(d, task), task: task, watch: watch, first: watch.latest(), partitions: map[partitionID]*partition{}}
-	if d.group != nil {
+	if d.isMember() {
 		d.group.notify(task.Wake)
 	}
 	watch.repeat(func(found *survey) {
@@ -109,7 +109,7 @@ func (s *spout) attend(ctx context.Context) error {
 		s.release()
 	}
 	var trouble error
-	if s.group != nil && s.grant == nil {
+	if s.isMember() && s.grant == nil {
 		if s.grant, trouble = s.group.hold(); s.grant != nil {
 			s.heeded = nil
 		}
@@ -118,7 +118,7 @@ func (s *spout) attend(ctx context.Context) error {
 	if found == s.heeded {
 		return nil
 	}
-	if s.heeded = found; s.group == nil || s.grant != nil {
+	if s.heeded = found; !s.isMember() || s.grant != nil {
 		trouble = s.heed(ctx, found)
 	}
 	if trouble = cmp.Or(trouble, found.trouble, s.trouble); trouble != nil && !isOutage(trouble) {
