@@ -156,6 +156,7 @@ func (f *function) Plan(plan *component.Plan) {
 	f.planOutputs(plan)
 	f.planTicks(plan)
 	f.planKeeping(plan)
+	plan.Carried = f.carried(plan)
 	f.bind(plan)
 	f.opening = opening{
 		Command: "open", Role: role, Inputs: f.bindings, Streams: []wireStream{}, Attempts: plan.Settings.Attempts,
@@ -209,6 +210,17 @@ func (f *function) planTicks(plan *component.Plan) {
 	}
 }
 
+// carried returns the kept fields that every emit has. That of a tick has none of them, and that of a timer only the key.
+func (f *function) carried(plan *component.Plan) []string {
+	carried := slices.Clone(f.keptFields)
+	for i, field := range carried {
+		if f.description.Ticks || f.description.Timer != nil && !slices.Contains(plan.Key, field) {
+			carried[i] = ""
+		}
+	}
+	return carried
+}
+
 // name returns the function's own name.
 func (f *function) name() string { return f.target.Text[targetColon(f.target.Text)+1:] }
 
@@ -229,7 +241,7 @@ func (f *function) OpenSpout(ctx context.Context, task component.Task) (componen
 		return nil, err
 	}
 	s := &spout{
-		supervisor: newSupervisor(f, task, position), reader: newStepReader(f, task), source: &tuple.Source{Spout: f.plan.Name},
+		supervisor: newSupervisor(f, task, position), reader: newStepReader(f, task), source: &tuple.Source{Spout: f.plan.Name, Task: task.Index()},
 	}
 	return s, s.begin(ctx)
 }

@@ -34,6 +34,10 @@ func (d *stdinSpout) Plan(plan *component.Plan) {
 	d.plan(plan, d.decoding.Plan(plan, "line"))
 	plan.Claims = []string{"standard input"}
 	plan.Caveat = "cannot read its input again, so a crash loses what it had not yet put on disk"
+	if plan.Clustered {
+		plan.Problem(plan.At, `Write the lines to a Kafka topic or to a file that all hosts can read, and read that here.`,
+			"it cannot run in a cluster, because each host has a standard input of its own")
+	}
 }
 
 func (d *stdinSpout) OpenSpout(_ context.Context, task component.Task) (component.Spout, error) {

@@ -59,7 +59,7 @@ func (d *streams) Declare(spec *option.Spec) {
 
 func (d *streams) Plan(plan *component.Plan) {
 	d.planServer(plan)
-	d.name = plan.Name
+	d.name, plan.Spreads = plan.Name, true
 	if len(d.keys) == 0 || len(d.keys) > maxStreams {
 		plan.Problem(d.keysGiven, "", `"key" must name from 1 to %d streams`, maxStreams)
 	} else if plan.Parallelism > len(d.keys) {

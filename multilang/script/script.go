@@ -99,9 +99,14 @@ func (d *definition) Plan(plan *component.Plan) {
 		plan.Problem(d.with.Get("per"), `Use "per": "line", or "per": "window" after a "collect" bolt.`,
 			`with "per": %q nothing says which request a line of output belongs to`, d.per)
 	}
+	if plan.Clustered && d.per == perRun && !plan.IsSpout && !plan.Requests {
+		plan.Problem(d.with.Get("per"), `Use "per": "window" after a "window" bolt, or add up with "aggregate".`,
+			`with "per": "run" it cannot run in a cluster, because the input that it holds stays on one host's disk`)
+	}
 	formats.windows = d.per == perWindow
 	d.encoder, d.layout = formats.plan(plan)
-	plan.Outputs = []component.Stream{{Name: component.DefaultStream, Fields: slices.Concat(d.planKeep(), d.layout.fields)}}
+	plan.Carried = d.planKeep()
+	plan.Outputs = []component.Stream{{Name: component.DefaultStream, Fields: slices.Concat(plan.Carried, d.layout.fields)}}
 	plan.Accumulates = !plan.IsSpout && !plan.Requests && d.per == perRun
 	plan.Revises = d.per == perWindow && slices.ContainsFunc(plan.Inputs, func(in component.Input) bool { return in.Revises })
 

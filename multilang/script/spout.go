@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"time"
 
 	"github.com/topohost/topohost/host/component"
@@ -30,7 +31,13 @@ func (d *definition) OpenSpout(_ context.Context, task component.Task) (componen
 	if err != nil {
 		return nil, err
 	}
-	if l.Output != "" {
+	if _, err := os.Stat(l.path(l.Output)); err != nil && d.plan.Clustered {
+		task.Log().Warn("the rest of what its program printed is on another host's disk, so it is run again, and lines may be repeated")
+		l.held = held{}
+		if err := l.save(); err != nil {
+			return nil, err
+		}
+	} else if l.Output != "" {
 		task.Log().Info("going on with what its program printed in an earlier run")
 	}
 	return &spout{

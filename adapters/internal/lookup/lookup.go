@@ -80,4 +80,5 @@ func (o *Options) Plan(plan *component.Plan, added []string) {
 	}
 	o.added, o.keptAt = len(added), plan.Positions("it passes on", kept...)
 	plan.Emit(append(option.Texts(kept), added...)...)
+	plan.Carried = option.Texts(kept)
 }

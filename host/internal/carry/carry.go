@@ -52,6 +52,12 @@ func Named(plan *component.Plan, verb string, names []*option.Value) Fields {
 	return Only(plan, option.Texts(names))
 }
 
+// Emit makes the output these fields, and then any that the bolt adds.
+func (f *Fields) Emit(plan *component.Plan, added ...string) {
+	plan.Emit(slices.Concat(f.Names, added)...)
+	plan.Carried = f.Names
+}
+
 // Revises reports whether any input does.
 func Revises(plan *component.Plan) bool {
 	return slices.ContainsFunc(plan.Inputs, func(input component.Input) bool { return input.Revises })

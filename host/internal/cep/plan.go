@@ -56,7 +56,7 @@ func (d *definition) Declare(spec *option.Spec) {
 }
 
 func (d *definition) Plan(plan *component.Plan) {
-	d.plan, plan.OutputsUnknown = plan, true
+	d.plan, plan.OutputsUnknown, plan.Alone = plan, true, true
 	if plan.Parallelism > 1 {
 		plan.Problem(plan.At, "To use more cores, share the policies among several cep bolts.", "a cep bolt has one task, since any query may need every event")
 	}
@@ -69,6 +69,10 @@ func (d *definition) Plan(plan *component.Plan) {
 	if d.library, err = d.openLibrary(); err != nil {
 		plan.Problem(given, "", "%v", err)
 		return
+	}
+	if editable, _ := d.library.Editable(); editable && plan.MayBeUnshared(given.Path()) {
+		plan.Warn(given, "Keep them on a disk that all hosts mount, or make each edit on every host.",
+			"whichever host of the cluster runs it takes the policies from its own %s, and drops the state of those that it lacks", given)
 	}
 	d.planOutputs()
 	d.library.Restrict(d.accept)
@@ -106,8 +110,10 @@ func (d *definition) openLibrary() (*library.Library, error) {
 
 // report tells of faults, and whether the topology can start with them. One that has run before and is to
 // keep running can, since an edit that was rejected must not keep it from coming back after a crash.
+// A host of a cluster cannot tell whether another has run it.
 func (d *definition) report(given *option.Value) (ok bool) {
 	ok = true
+	editable, _ := d.library.Editable()
 	for _, entry := range d.library.Entries() {
 		switch {
 		case entry.Fault == nil:
@@ -116,7 +122,10 @@ func (d *definition) report(given *option.Value) (ok bool) {
 			}
 		case errors.Is(entry.Fault, errUnknownInput):
 			ok = false
-		case d.plan.Start.Waits == nil || d.remembered() == nil:
+		case d.plan.Start.Waits != nil && d.remembered() != nil:
+		case d.plan.Start.Waits != nil && d.plan.Clustered && editable:
+			d.plan.Warn(given, `If a bolt reads one of its streams, list that in "outputs", or the hosts cannot start while it is broken.`, "%v", entry.Fault)
+		default:
 			ok = false
 			d.plan.Problem(given, "", "%v", entry.Fault)
 		}

@@ -59,7 +59,7 @@ func (d *definition) Plan(plan *component.Plan) {
 	plan.StateShape = fmt.Sprintf("the keys seen of %q", plan.Key)
 	plan.StateLayout = component.StateLayout{Kind: Kind, Key: plan.Key}
 	plan.Revises = carry.Revises(plan)
-	plan.Emit(d.fields.Names...)
+	d.fields.Emit(plan)
 
 	timing := d.Options.Plan(plan)
 	if d.within == 0 && !d.unsound.within {

@@ -87,6 +87,7 @@ func (d *definition) Plan(plan *component.Plan) {
 		return
 	}
 	plan.Emit(d.outputFields(plan)...)
+	plan.Carried = plan.Key
 	if d.Time != nil {
 		d.late = eventtime.PlanLate(plan)
 	}

@@ -104,7 +104,7 @@ func (d *definition) Plan(plan *component.Plan) {
 		d.planRegex(plan)
 	}
 	d.planKept(plan)
-	plan.Emit(slices.Concat(d.kept.Names, d.names)...)
+	d.kept.Emit(plan, d.names...)
 }
 
 func (d *definition) findField(plan *component.Plan) {

@@ -40,7 +40,14 @@ func (n *Node) isOutbox() bool {
 
 func (n *Node) needsOneHost() bool {
 	hasGlobal := slices.ContainsFunc(n.Edges, func(e *Edge) bool { return e.Grouping == Global })
-	return n.Alone || n.InCycle || (n.IsSpout || n.isOutbox()) && !n.Spreads || n.Keyed && (len(n.Key) == 0 || hasGlobal)
+	switch {
+	case n.Alone || n.InCycle || n.Keyed && (len(n.Key) == 0 || hasGlobal):
+		return true
+	case n.IsSpout || n.isOutbox():
+		return !n.Spreads
+	}
+	// Without a key, nothing would bring a tuple to the host that has its state.
+	return !n.Keyed && !n.Spreads && (n.Accumulates || n.StateShape != "" || n.Timing != nil || n.Writes != nil)
 }
 
 func (n *Node) checkShareable() {
@@ -51,10 +58,21 @@ func (n *Node) checkShareable() {
 	case n.queried != nil:
 		n.Problem(n.At, `Write the results to HBase, Redis or SQL, and look them up there.`,
 			"it cannot run in a cluster, because each host has only a share of the state of %s", n.queried)
+	case n.IsSpout && n.Alone && n.Replays != "":
+		n.Warn(n.At, `Read with "files", "kafka" or "redis", or with a function that has a "position".`,
+			"it runs on one host of the cluster at a time, and starts afresh whenever any host joins or leaves, so it may repeat its input")
+	case n.Tracks && !n.IsSpout && !n.Requests && slices.ContainsFunc(n.Edges, (*Edge).suggestsMemory):
+		n.Warn(n.At, `A function with "state" has that moved with its keys.`,
+			"its process is started anew whenever any host joins or leaves the cluster, and loses what it keeps in memory")
 	case n.IsSpout && n.Alone:
 		n.Warn(n.At, `To share the work that follows, give the next bolt a "fields" grouping.`,
 			"it cannot divide its input, so it runs on one host of the cluster at a time")
 	}
+}
+
+// suggestsMemory reports whether the grouping is one that a bolt asks for because it remembers earlier tuples.
+func (e *Edge) suggestsMemory() bool {
+	return e.Grouping == Fields || e.Grouping == Global || e.Grouping == All || e.Grouping == PartialKey
 }
 
 func (n *Node) cutEdges() {
@@ -116,9 +134,10 @@ func (n *Node) carryLocator() (located []int) {
 	for i, e := range n.Edges {
 		var carried []int
 		for _, field := range e.Locator {
-			if field >= 0 {
-				carried = append(carried, slices.Index(n.Carried, n.Inputs[i].Fields[field]))
+			if field < 0 || n.Inputs[i].Fields[field] == "" {
+				return nil
 			}
+			carried = append(carried, slices.Index(n.Carried, n.Inputs[i].Fields[field]))
 		}
 		if carried == nil || slices.Contains(carried, -1) || i > 0 && !slices.Equal(carried, located) {
 			return nil

@@ -35,7 +35,7 @@ func (f *filter) Declare(spec *option.Spec) {
 func (f *filter) Plan(plan *component.Plan) {
 	f.fields, f.conditions = carry.All(plan), nil
 	plan.Revises = carry.Revises(plan)
-	plan.Emit(f.fields.Names...)
+	f.fields.Emit(plan)
 	if f.where == nil {
 		return
 	}

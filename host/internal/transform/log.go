@@ -47,7 +47,7 @@ func (l *logging) Plan(plan *component.Plan) {
 	}
 	l.limiter = rate.NewLimiter(rate.Limit(l.rate), l.rate)
 	plan.Revises = carry.Revises(plan)
-	plan.Emit(l.passed.Names...)
+	l.passed.Emit(plan)
 }
 
 func (l *logging) OpenBolt(_ context.Context, task component.Task) (component.Bolt, error) {

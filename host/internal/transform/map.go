@@ -77,6 +77,12 @@ func (m *mapping) Plan(plan *component.Plan) {
 	}
 	plan.Revises = carry.Revises(plan)
 	plan.Emit(m.names()...)
+	plan.Carried = make([]string, len(m.columns))
+	for i, c := range m.columns {
+		if !c.isSet {
+			plan.Carried[i] = m.inputs.Names[c.nth]
+		}
+	}
 }
 
 // compile lets each expression see the fields that were set before it.

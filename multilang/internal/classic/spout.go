@@ -44,7 +44,7 @@ type spout struct {
 }
 
 func newSpout(d *Definition, task component.Task) *spout {
-	s := &spout{child: newChild(d, task), source: &tuple.Source{Spout: d.plan.Name}, answers: map[string]bool{next: true}}
+	s := &spout{child: newChild(d, task), source: &tuple.Source{Spout: d.plan.Name, Task: task.Index()}, answers: map[string]bool{next: true}}
 	s.trees = newTrees(&s.child)
 	return s
 }

@@ -67,6 +67,7 @@ func (s *supervisor) unpackEmits(packed []wire.Emits, treeOf func(int) *acker.Tr
 	for i, p := range packed {
 		err := s.checkStream(p.Outlet.Stream)
 		if err == nil {
+			s.markSources(p.Tuples)
 			emits[i], err = s.unpacker.Unpack(p.Tuples, len(s.plan.Outputs[p.Outlet.Stream].Fields), treeOf)
 		}
 		if err != nil {
@@ -74,6 +75,18 @@ func (s *supervisor) unpackEmits(packed []wire.Emits, treeOf func(int) *acker.Tr
 		}
 	}
 	return emits, nil
+}
+
+// markSources tells apart those of a spout's tasks that name no part of their input.
+func (s *supervisor) markSources(tuples *wire.Batch) {
+	if !s.plan.IsSpout || tuples == nil {
+		return
+	}
+	for i := range tuples.Sources {
+		if source := &tuples.Sources[i]; source.File == "" && source.Place == "" {
+			source.Task = s.task.Index()
+		}
+	}
 }
 
 func (s *supervisor) checkStream(stream int) error {

@@ -85,6 +85,7 @@ type Outcome struct {
 	StateShape, Replays, Caveat string
 	Tick                        time.Duration
 	Writes                      *option.Value
+	Sharing                     component.Sharing // Without SplitOf, since a plugin's task owns whole key groups.
 
 	OutputsUnknown, Keyed, Accumulates, Addresses, Reads bool
 }
@@ -94,7 +95,7 @@ func OutcomeOf(p *component.Plan) Outcome {
 	return Outcome{
 		Outputs: p.Outputs, Key: p.Key, StateShape: p.StateShape, Replays: p.Replays, Caveat: p.Caveat,
 		Tick: p.Tick, Writes: p.Writes, OutputsUnknown: p.OutputsUnknown, Keyed: p.Keyed,
-		Accumulates: p.Accumulates, Addresses: p.Addresses, Reads: p.Reads != nil,
+		Accumulates: p.Accumulates, Addresses: p.Addresses, Reads: p.Reads != nil, Sharing: p.Sharing,
 	}
 }
 
@@ -102,7 +103,7 @@ func OutcomeOf(p *component.Plan) Outcome {
 func (o *Outcome) Fill(p *component.Plan) {
 	p.Outputs, p.Key, p.StateShape, p.Replays, p.Caveat = o.Outputs, o.Key, o.StateShape, o.Replays, o.Caveat
 	p.Tick, p.Writes, p.OutputsUnknown, p.Keyed = o.Tick, o.Writes, o.OutputsUnknown, o.Keyed
-	p.Accumulates, p.Addresses = o.Accumulates, o.Addresses
+	p.Accumulates, p.Addresses, p.Sharing = o.Accumulates, o.Addresses, o.Sharing
 }
 
 // Effects are what a call did through its Task.
