@@ -18,6 +18,7 @@ func graphCommand() *cobra.Command {
 		Long: "Print the topology as a Mermaid or DOT diagram. It need not be running:\nthe file is checked as by validate, and nothing is processed.",
 	}
 	file := takeFileArgument(command)
+	takeClusterFlag(command, file, "show which edges would cross the hosts of a cluster, and what would run on only one")
 	flags, draw := command.Flags(), diagram.Mermaid
 	flags.StringVarP(&file.Path, "file", "f", defaultFile, "the topology `FILE`")
 	stateDir := flags.String("state", "", "draw the topology that is running with this state folder `DIR`, as it is now")

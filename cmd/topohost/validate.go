@@ -17,11 +17,20 @@ func validateCommand() *cobra.Command {
 		Long:  "Report every problem in a topology, and process nothing.\nPython files are imported, to see what their functions take and emit.",
 	}
 	file := takeFileArgument(command)
+	takeClusterFlag(command, file, "check it for a cluster, and say where it would be cut")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		summary, err := file.Validate(command.Context())
+		if err != nil {
+			return err
+		}
+		logWarnings(slog.Default(), summary)
+		fmt.Printf("%s is valid: %s\n", summary.Name, strings.Join(summary.Guarantees, "; "))
+		if !file.Clustered {
+			return nil
+		}
+		graph, err := file.Graph(command.Context())
 		if err == nil {
-			logWarnings(slog.Default(), summary)
-			fmt.Printf("%s is valid: %s\n", summary.Name, strings.Join(summary.Guarantees, "; "))
+			fmt.Println(describeCut(graph))
 		}
 		return err
 	}

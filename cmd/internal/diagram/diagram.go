@@ -22,7 +22,11 @@ func Mermaid(g api.Graph) string {
 		fmt.Fprintf(&text, "  %s"+shape+"\n", ids[n.Name], mermaidText(n.Name), mermaidText(runs(n)))
 	}
 	for _, e := range g.Edges {
-		fmt.Fprintf(&text, "  %s -->|\"%s\"| %s\n", ids[e.From], mermaidText(carries(e)), ids[e.To])
+		arrow := "-->"
+		if e.Cut {
+			arrow = "-.->"
+		}
+		fmt.Fprintf(&text, "  %s %s|\"%s\"| %s\n", ids[e.From], arrow, mermaidText(carries(e)), ids[e.To])
 	}
 	return text.String()
 }
@@ -40,7 +44,11 @@ func DOT(g api.Graph) string {
 		fmt.Fprintf(&text, "  %s [label=\"%s\\n%s\"%s];\n", ids[n.Name], dotText(n.Name), dotText(runs(n)), style)
 	}
 	for _, e := range g.Edges {
-		fmt.Fprintf(&text, "  %s -> %s [label=\"%s\"];\n", ids[e.From], ids[e.To], dotText(carries(e)))
+		style := ""
+		if e.Cut {
+			style = ", style=dashed"
+		}
+		fmt.Fprintf(&text, "  %s -> %s [label=\"%s\"%s];\n", ids[e.From], ids[e.To], dotText(carries(e)), style)
 	}
 	return text.String() + "}\n"
 }
@@ -55,10 +63,14 @@ func idsOf(g api.Graph) map[string]string {
 }
 
 func runs(n api.Node) string {
-	if n.Tasks == 1 {
-		return n.Kind
+	label := n.Kind
+	if n.Tasks != 1 {
+		label += fmt.Sprintf(", %d tasks", n.Tasks)
 	}
-	return fmt.Sprintf("%s, %d tasks", n.Kind, n.Tasks)
+	if n.Alone {
+		label += ", on one host"
+	}
+	return label
 }
 
 func carries(e api.Edge) string {
@@ -68,6 +80,9 @@ func carries(e api.Edge) string {
 	}
 	if e.Stream != "default" {
 		label = e.Stream + " stream, " + label
+	}
+	if e.Cut {
+		label += ", through a topic"
 	}
 	return label
 }
