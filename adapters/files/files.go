@@ -180,12 +180,10 @@ func (d *definition) nameOf(path string) string {
 // keyOf returns what a file is known by. The topology's folder can be moved, and
 // a NameNode can be given another address, without their files being read again.
 func (d *definition) keyOf(path string) string {
-	if !d.source.isLocal() {
-		return "hdfs://" + path
-	} else if d.plan.Clustered && d.path != nil && filepath.IsAbs(d.path.Text) { // It may be in the topology's folder on only some hosts.
-		return path
+	if d.source.isLocal() {
+		return d.nameOf(path)
 	}
-	return d.nameOf(path)
+	return "hdfs://" + path
 }
 
 // reportFirstLook explains a run that finds nothing new, once every task has looked.
