@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/internal/monitor"
 	"github.com/topohost/topohost/host/internal/reply"
 )
 
@@ -22,6 +23,7 @@ func (s *sharer) routesBetweenShares() http.Handler {
 			Host: api.Process{PID: os.Getpid()}, Cluster: s.member.Status(), Components: []api.Component{}, Edges: []api.Edge{},
 		}, nil
 	}))
+	mux.Handle("GET /metrics", monitor.MetricsBetweenShares(r.Name, s.member.Status))
 	mux.Handle("GET /readyz", reply.JSON(func(*http.Request) (probeAnswer, error) {
 		if !s.member.StandsBy() { // A rolling upgrade must not wait for a host that will get no share.
 			return probeAnswer{}, api.Errorf(http.StatusServiceUnavailable, reason)

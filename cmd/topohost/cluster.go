@@ -27,16 +27,24 @@ func (f *runFlags) readCluster() (err error) {
 	return nil
 }
 
+// shownState tells a host that will get no share from one that is between two.
+func shownState(s api.Status) api.State {
+	const standby = "standby"
+	if s.Cluster != nil && s.State == api.Rebalancing && slices.ContainsFunc(s.Cluster.Hosts, func(h api.ClusterHost) bool { return h.Self && h.State == standby }) {
+		return standby
+	}
+	return s.State
+}
+
 // hostLines lists the hosts of a cluster, after an empty line. Outside one there are none.
 func hostLines(c *api.Cluster) []string {
 	if c == nil {
 		return nil
 	}
-	lines := []string{"", fmt.Sprintf("cluster %s: %s, %s", oneLine(c.Name), plural(int64(len(c.Hosts)), "host"), plural(int64(c.Partitions), "partition"))}
 	if len(c.Hosts) == 0 {
-		return lines
+		return []string{"", "joining the cluster " + oneLine(c.Name)}
 	}
-	// The partitions come last, since they can be scattered enough to fill a line.
+	lines := []string{"", fmt.Sprintf("cluster %s: %s, %s", oneLine(c.Name), plural(int64(len(c.Hosts)), "host"), plural(int64(c.Partitions), "partition"))}
 	rows := [][]string{{"host", "state", "lag", "unread", "checkpoint", "share", "partitions"}}
 	for _, h := range c.Hosts {
 		name, checkpoint := h.Name, noFigure
@@ -62,10 +70,14 @@ func unread(h api.ClusterHost) string {
 	return cmp.Or(strings.Join(amounts, ", "), "0")
 }
 
-// ranges returns such as "0-7,12".
+// ranges returns such as "0-7,12". It cuts short a list that would fill a line.
 func ranges(numbers []int) string {
+	const most = 12
 	var parts []string
 	for rest := slices.Sorted(slices.Values(numbers)); len(rest) > 0; {
+		if len(parts) == most {
+			return strings.Join(parts, ",") + ",…"
+		}
 		n := 1
 		for n < len(rest) && rest[n] == rest[0]+n {
 			n++

@@ -45,7 +45,7 @@ func showsACluster(chromium context.Context, t *testing.T) {
 	s.get("/api/status", &running)
 	running.Cluster, running.Edges[0].Cut = threeHosts(), true
 	between := api.Status{Name: running.Name, State: api.Rebalancing, Cluster: threeHosts()}
-	between.Cluster.WaitingFor = "the state of 3 partitions"
+	between.Cluster.WaitingFor = "it is claiming its share"
 	var status atomic.Pointer[api.Status]
 	status.Store(&between)
 	routes := http.NewServeMux()
@@ -55,9 +55,9 @@ func showsACluster(chromium context.Context, t *testing.T) {
 	t.Cleanup(proxy.Close)
 
 	b := openUI(chromium, t, proxy.URL)
-	b.sees(".banner", "Rebalancing", "waiting for the state of 3 partitions")
+	b.sees(".banner", "Rebalancing", "waiting: it is claiming its share")
 	b.seesRow("#hosts", map[string]string{"Host": markup, "Share": "3"})
-	b.sees(".empty", "no share")
+	b.sees(".empty", "not processing")
 	status.Store(&running)
 	b.sees(".graph .label.cut", "via Kafka")
 	b.seesRow("#hosts", map[string]string{"Host": "a", "Partitions": "0–2, 5, 7", "Lag": "1,234", "Unread": "5 messages, 2 KiB"})

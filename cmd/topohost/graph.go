@@ -44,5 +44,8 @@ func graphOf(ctx context.Context, file *host.File, stateDir string) (api.Graph, 
 		return file.Graph(ctx)
 	}
 	status, err := askStatus(ctx, api.Client{StateDir: stateDir}, 0)
+	if err == nil && len(status.Components) == 0 {
+		err = errors.New("this host has no share of its cluster now, and so nothing to draw; give the file and --cluster instead of --state")
+	}
 	return status.Graph(), err
 }

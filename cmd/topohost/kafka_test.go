@@ -400,6 +400,7 @@ func TestKafkaLoginsAndWhatIsWrongAtStart(t *testing.T) {
 			t.Errorf("with %s it says\n%s", c.options, said)
 		}
 	}
+	b.checkClusterLogins()
 	b.topology(`"topics": "secured"`, toKafka("in", `"topic": "privale"`))
 	b.expectIn(b.told(exitFailed, "--fresh"), `has no topic "privale", and does not make it. Did you mean "private"?`)
 }

@@ -57,7 +57,7 @@ func listRunning(ctx context.Context) ([]listing, error) {
 			if entry.Loading {
 				listings[i].State = api.Starting
 			} else if status, err := askStatus(ctx, api.Client{StateDir: entry.StateDir}, 0); err == nil {
-				listings[i].State = status.State
+				listings[i].State = shownState(status)
 			}
 		})
 	}

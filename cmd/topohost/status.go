@@ -63,8 +63,8 @@ func askStatus(ctx context.Context, client api.Client, window time.Duration) (st
 }
 
 func headlines(s api.Status) []string {
-	if s.Cluster != nil && len(s.Components) == 0 { // With no share there is no run to count anything.
-		return []string{fmt.Sprintf("%s is %s; this host has no share now", oneLine(s.Name), s.State)}
+	if s.Cluster != nil && len(s.Components) == 0 { // Between shares there is no run to count anything.
+		return []string{fmt.Sprintf("%s is not processing on this host (%s); pid %d", oneLine(s.Name), shownState(s), s.Host.PID)}
 	}
 	progress := plural(s.Checkpoints, "checkpoint")
 	if !s.LastCheckpoint.IsZero() {
@@ -90,7 +90,7 @@ func troubles(ctx context.Context, client api.Client, s api.Status) (lines []str
 		lines = append(lines, oneLine(fmt.Sprintf(format, args...)))
 	}
 	if s.Cluster != nil && s.Cluster.WaitingFor != "" {
-		add("waiting: host: %s", firstLine(s.Cluster.WaitingFor))
+		add("this host is waiting: %s", firstLine(s.Cluster.WaitingFor))
 	}
 	if s.Bottleneck != nil {
 		add("bottleneck: %s: %s", s.Bottleneck.Component, s.Bottleneck.Reason)

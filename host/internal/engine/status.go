@@ -93,6 +93,16 @@ type Outline struct {
 	Concurrency          int
 	Inputs               []component.Input
 	Outputs              []component.Stream
+	Cut                  []int // The inputs that cross hosts.
+}
+
+func (n *node) cutInputs() (cut []int) {
+	for i, edge := range n.Edges {
+		if edge.Crossing != "" {
+			cut = append(cut, i)
+		}
+	}
+	return cut
 }
 
 // An ObservedTask is how a task stands.
@@ -114,7 +124,7 @@ func (e *Engine) Observe() Observation {
 	for _, n := range e.nodes {
 		own, meters := e.accounts.open(n, 0)
 		c := Observed{
-			Node:     Outline{n.Name, n.Kind, n.Language, n.IsSpout, len(n.Readers) > 0, n.Concurrency, n.Inputs, n.Outputs},
+			Node:     Outline{n.Name, n.Kind, n.Language, n.IsSpout, len(n.Readers) > 0, n.Concurrency, n.Inputs, n.Outputs, n.cutInputs()},
 			Readings: make([]meter.Reading, len(meters)), Inputs: own.inputs.read(), Streams: own.streams.read(), Metrics: own.metrics.snapshot(),
 		}
 		for i, m := range meters {

@@ -59,23 +59,32 @@ var (
 )
 
 // prometheusHandler has a registry of its own, because libraries fill the default one.
-func (m *Monitor) prometheusHandler() http.Handler {
+func prometheusHandler(collect collector) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector{m}, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collectors.NewGoCollector())
+	registry.MustRegister(collect, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collectors.NewGoCollector())
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
-type collector struct{ *Monitor }
+// MetricsBetweenShares answers Prometheus for a host of a cluster that has no run, which would otherwise count as down.
+func MetricsBetweenShares(topology string, cluster func() *api.Cluster) http.Handler {
+	return prometheusHandler(func(series chan<- prometheus.Metric) {
+		e := exposition{topology, series}
+		e.addState(api.Rebalancing)
+		e.addCluster(cluster())
+	})
+}
+
+type collector func(series chan<- prometheus.Metric)
+
+func (c collector) Collect(series chan<- prometheus.Metric) { c(series) }
 
 // Describe gives nothing, which tells the registry that the series may change.
 func (collector) Describe(chan<- *prometheus.Desc) {}
 
-func (m collector) Collect(series chan<- prometheus.Metric) {
+func (m *Monitor) collect(series chan<- prometheus.Metric) {
 	now, starts := m.look(rateWindow, time.Minute)
-	e, phase := exposition{m.name, series}, m.engine.Phase()
-	for _, state := range []api.State{api.Starting, api.Active, api.Inactive, api.Rebalancing, api.Stopping} {
-		e.add(stateIs, oneIf(state == phase), string(state))
-	}
+	e := exposition{m.name, series}
+	e.addState(m.engine.Phase())
 	e.add(startTime, float64(m.first.At.UnixMilli())/1000)
 	if e.add(checkpoints, float64(now.Checkpoints)); !now.LastCheckpoint.IsZero() {
 		e.add(lastCheckpoint, float64(now.LastCheckpoint.UnixMilli())/1000)
@@ -94,11 +103,14 @@ func (m collector) Collect(series chan<- prometheus.Metric) {
 	}
 }
 
+func (e exposition) addState(present api.State) {
+	for _, state := range []api.State{api.Starting, api.Active, api.Inactive, api.Rebalancing, api.Stopping} {
+		e.add(stateIs, oneIf(state == present), string(state))
+	}
+}
+
 // addCluster leaves the other hosts' figures to them, so that sums over the hosts are right.
 func (e exposition) addCluster(c *api.Cluster) {
-	if c == nil {
-		return
-	}
 	var own api.ClusterHost
 	if i := slices.IndexFunc(c.Hosts, func(h api.ClusterHost) bool { return h.Self }); i >= 0 {
 		own = c.Hosts[i]

@@ -12,7 +12,7 @@ import (
 
 // Route adds the routes that give figures.
 func (m *Monitor) Route(mux *http.ServeMux) {
-	mux.Handle("GET /metrics", m.prometheusHandler())
+	mux.Handle("GET /metrics", prometheusHandler(m.collect))
 	mux.Handle("GET /api/status", reply.JSON(func(request *http.Request) (api.Status, error) {
 		_, window, err := parameters(request, "window")
 		if err != nil {

@@ -3,6 +3,7 @@ package monitor
 import (
 	"cmp"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/topohost/topohost/host/api"
@@ -42,6 +43,7 @@ func (m *Monitor) status(v view) api.Status {
 			flow := v.window.input(c, i)
 			s.Edges = append(s.Edges, api.Edge{
 				From: input.From, Stream: input.Name, To: observed.Node.Name, Grouping: input.Grouping.Name, Fields: input.Grouping.Fields,
+				Cut:    slices.Contains(observed.Node.Cut, i),
 				Tuples: flow.Tuples, Executed: flow.Executed, Acked: flow.Acked, Failed: flow.Failed, Rate: v.lately.rate(v.lately.input(c, i).Tuples),
 			})
 		}

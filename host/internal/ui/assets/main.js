@@ -24,14 +24,14 @@ const STATUS_EVERY_MS = 2000;
 const UNAUTHORIZED = 401;
 const UNAVAILABLE = 503;
 
-/** A standing view needs no run. @type {{id: string, text: string, show: (status: Status) => import("./lib/dom.js").Child, windowed?: boolean, needs?: string, standing?: boolean}[]} */
+/** @type {{id: string, text: string, show: (status: Status) => import("./lib/dom.js").Child, windowed?: boolean, needs?: string}[]} */
 const VIEWS = [
   { id: "", text: "Overview", show: overview, windowed: true },
   { id: "component", text: "Components", show: component, windowed: true },
   { id: "alerts", text: "Alerts", show: alerts, needs: "cep" },
   { id: "policies", text: "Policies", show: policies, needs: "cep" },
-  { id: "errors", text: "Errors", show: (status) => logCard("errors", status), standing: true },
-  { id: "logs", text: "Logs", show: (status) => logCard("logs", status), standing: true },
+  { id: "errors", text: "Errors", show: (status) => logCard("errors", status) },
+  { id: "logs", text: "Logs", show: (status) => logCard("logs", status) },
   { id: "dead", text: "Dead letters", show: deadLetters },
   { id: "tables", text: "Tables", show: tables },
   { id: "state", text: "State", show: state },
@@ -66,15 +66,15 @@ function page() {
   ];
 }
 
-/** A host of a cluster has no run while it has no share. @param {(typeof VIEWS)[0]} view @param {Status} status */
+/** A host of a cluster has no figures between shares. @param {(typeof VIEWS)[0]} view @param {Status} status */
 function body(view, status) {
-  if (!status.cluster || status.components.length || view.standing) return view.show(status);
-  return [hosts(status.cluster), h("div.card", empty("This host has no share now", `The view “${view.text}” will be back when it has one.`))];
+  if (!status.cluster || status.components.length || !view.windowed) return view.show(status);
+  return [hosts(status.cluster), h("div.card", empty("This host is not processing", "Its figures will be here when it is."))];
 }
 
 /** @param {Status} status The last one. @param {Failure | undefined} error */
-function shownState({ state }, error) {
-  if (!error) return state;
+function shownState({ state, cluster }, error) {
+  if (!error) return state === "rebalancing" && cluster?.hosts.some((host) => host.self && host.state === "standby") ? "standby" : state;
   if (error.status === UNAVAILABLE && error.message.includes("starting")) return "starting"; // As after an edit under --watch.
   return actions.killed || state === "stopping" ? "stopped" : "disconnected";
 }
@@ -116,7 +116,7 @@ function banner({ cluster }, shown, at, error) {
   const heading = h("b", sentence(shown), " ");
   if (shown === "stopped") return notice("info", heading, `These are its last figures, from ${clock(at)}. The page will follow the next run at this address.`);
   if (error && shown === "disconnected") return notice("bad", heading, `${sentence(error.message)} These figures are from ${clock(at)}. Trying again…`);
-  if (cluster?.waiting_for && !error) return notice("warn", heading, `This host is waiting for ${sentence(` ${cluster.waiting_for}`).trim()}`);
+  if (cluster?.waiting_for && !error) return notice(shown === "standby" ? "info" : "warn", heading, sentence(`this host is waiting: ${cluster.waiting_for}`));
   if (cluster && shown === "rebalancing") return notice("info", heading, "The hosts are dividing the partitions anew.");
   return STATE_NOTES[shown] && notice(shown === "inactive" ? "warn" : "info", heading, STATE_NOTES[shown]);
 }

@@ -12,7 +12,7 @@ export function hosts({ name, partitions, hosts }) {
     { title: "Host", kind: "text", cell: (host) => [h("span.name", { title: host.name }, host.name), host.self && h("small", "this host")] },
     { title: "State", kind: "text", cell: ({ state }) => h("span.state", { class: state }, state) },
     { title: "Share", help: "How many partitions it has", cell: (host) => host.partitions.length },
-    { title: "Partitions", kind: "text", cell: (host) => ranges(host.partitions) || NONE },
+    { title: "Partitions", kind: "text", cell: (host) => h("span.partitions", { title: ranges(host.partitions) }, ranges(host.partitions) || NONE) },
     { title: "Lag", help: "Tuples that wait for it in the topics of the cut edges", cell: (host) => count(host.lag) },
     { title: "Unread", help: "What its spouts had yet to read at its last checkpoint", cell: unread },
     { title: "Last checkpoint", cell: (host) => (host.last_checkpoint ? moment(host.last_checkpoint) : NONE) },
