@@ -19,6 +19,7 @@ from others import Others
 from querying import Querying
 from reloading import Reloading
 from serving import Serving
+from sharing import Sharing
 from streams import Streams
 
 # Each part is the method of that name.
@@ -30,6 +31,7 @@ PARTS: dict[str, type[Bench]] = {
     "ui": OpenPage,
     "drpc": Serving,
     "kafka": Streams,
+    "cluster": Sharing,
     "collect": Collecting,
     "cep": Querying,
     **dict.fromkeys(("pystorm", "awk", "ruby", "acker", "hbase"), Others),
@@ -43,7 +45,11 @@ def main() -> None:
     parser.add_argument("--records", type=int, default=1_000_000)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument(
+        "--profile", action="store_true", help="in cluster, write one host's CPU profiles to work"
+    )
     args = parser.parse_args()
+    Bench.profile = args.profile
     args.work.mkdir(parents=True, exist_ok=True)
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {args.records:,} records")
     for part in args.only:

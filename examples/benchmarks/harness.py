@@ -19,6 +19,8 @@ JOB = HERE.parent / "mobilelog"
 
 
 class Bench:
+    profile = False  # Whether the parts that can do so write CPU profiles.
+
     def __init__(self, topohost: Path, work: Path, records: int, rounds: int) -> None:
         self.topohost, self.work, self.records, self.rounds = topohost, work, records, rounds
         self.state, self.output = work / "state", work / "output.txt"

@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -13,12 +15,7 @@ from measure import timed
 class Streams(Bench):
     def kafka(self) -> None:
         """The broker shares the cores. Every copy is read back and checked."""
-        self.names = (f"topic-{n}" for n in count())
-        subprocess.run(
-            ["go", "build", "-o", self.work / "copier", "./copier"], cwd=HERE, check=True
-        )
-        try:
-            self.broker = start_service(self.work, "KAFKA")
+        with self.running_broker():
             for size, messages in ((100, 5 * self.records), (1000, self.records)):
                 source = self.new_topic()
                 self.copier("fill", source, str(messages), str(size))
@@ -28,11 +25,24 @@ class Streams(Bench):
                 for name, transactions in (("at-least-once", "false"), ("exactly-once", "true")):
                     title = f"Kafka to Kafka, {size} bytes, {name}"
                     self.race(title, messages, partial(copy, None), partial(copy, transactions))
+
+    @contextmanager
+    def running_broker(self) -> Iterator[None]:
+        self.names = (f"topic-{n}" for n in count())
+        subprocess.run(
+            ["go", "build", "-o", self.work / "copier", "./copier"], cwd=HERE, check=True
+        )
+        try:
+            self.broker = start_service(self.work, "KAFKA")
+            yield
         finally:
             services(self.work, "stop")
 
+    def copier_command(self, *args: str) -> list[str | Path]:
+        return [self.work / "copier", self.broker, *args]
+
     def copier(self, *args: str) -> str:
-        return subprocess.check_output([self.work / "copier", self.broker, *args], text=True)
+        return subprocess.check_output(self.copier_command(*args), text=True)
 
     def new_topic(self) -> str:
         name = next(self.names)
@@ -43,8 +53,7 @@ class Streams(Bench):
         """Return the seconds of one copy, which with None is the bare loop's."""
         target = self.new_topic()
         if transactions is None:
-            command: list[str | Path] = [self.work / "copier", self.broker, "copy", source, target]
-            seconds = timed(command, self.output).seconds
+            seconds = timed(self.copier_command("copy", source, target), self.output).seconds
         else:
             settings = {"KAFKA": self.broker, "FROM": source, "TO": target}
             settings["TRANSACTIONS"] = transactions

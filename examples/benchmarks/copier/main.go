@@ -1,14 +1,18 @@
-// Command copier is the benchmark's side of Kafka: it fills a topic, copies one in a bare loop, and sums one up.
+// Command copier is the benchmark's side of Kafka: it fills a topic, copies one in a bare loop, and prints or sums one up.
 package main
 
 import (
+	"bufio"
 	"context"
 	"encoding/hex"
 	"fmt"
 	"log"
+	"maps"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -28,7 +32,7 @@ func check(_ *kgo.Record, err error) { must(0, err) }
 
 func main() {
 	if len(os.Args) < 4 {
-		log.Fatal("usage: copier BROKER create TOPIC | delete TOPIC | fill TOPIC COUNT BYTES | copy FROM TO | sum TOPIC")
+		log.Fatal("usage: copier BROKER create TOPIC | delete TOPIC | fill TOPIC COUNT BYTES | copy FROM TO | sum TOPIC | send TOPIC | print TOPIC | tail TOPIC")
 	}
 	topic, rest := os.Args[3], os.Args[4:]
 	client := must(kgo.NewClient(kgo.SeedBrokers(os.Args[1]), kgo.MaxBufferedRecords(100_000),
@@ -36,8 +40,17 @@ func main() {
 	switch admin := kadm.NewClient(client); os.Args[2] {
 	case "create":
 		must(admin.CreateTopic(ctx, -1, 1, nil, topic))
-	case "delete":
-		must(admin.DeleteTopic(ctx, topic))
+	case "delete": // Also those named TOPIC.SOMETHING.
+		names := slices.DeleteFunc(must(admin.ListTopics(ctx)).Names(), func(name string) bool { return !strings.HasPrefix(name, topic+".") })
+		must(0, must(admin.DeleteTopics(ctx, append(names, topic)...)).Error())
+	case "send":
+		send(client, topic)
+	case "print":
+		out := bufio.NewWriter(os.Stdout)
+		read(client, topic, func(r *kgo.Record) { show(out, r) })
+		must(0, out.Flush())
+	case "tail":
+		tail(client, topic)
 	case "fill":
 		fill(client, topic, must(strconv.Atoi(rest[0])), must(strconv.Atoi(rest[1])))
 	case "copy":
@@ -65,9 +78,37 @@ func fill(client *kgo.Client, topic string, count, size int) {
 	}
 }
 
+// send makes a message of each line of standard input. They have no key, and go to the partitions in turn.
+func send(client *kgo.Client, topic string) {
+	writer := must(kgo.NewClient(append(client.Opts(), kgo.RecordPartitioner(kgo.RoundRobinPartitioner()))...))
+	lines := bufio.NewScanner(os.Stdin)
+	for lines.Scan() {
+		writer.Produce(ctx, &kgo.Record{Topic: topic, Value: slices.Clone(lines.Bytes())}, check)
+	}
+	must(0, lines.Err())
+	must(0, writer.Flush(ctx))
+}
+
+func show(out *bufio.Writer, r *kgo.Record) {
+	if !r.Attrs.IsControl() {
+		must(fmt.Fprintf(out, "%s %s\n", r.Key, r.Value))
+	}
+}
+
+// tail prints messages as they are committed, until it is killed.
+func tail(client *kgo.Client, topic string) {
+	client.AddConsumeTopics(topic)
+	for out := bufio.NewWriter(os.Stdout); ; must(0, out.Flush()) {
+		fetches := client.PollFetches(ctx)
+		must(0, fetches.Err())
+		fetches.EachRecord(func(r *kgo.Record) { show(out, r) })
+	}
+}
+
 // read ends at the offsets that it sees at its start.
 func read(client *kgo.Client, topic string, take func(*kgo.Record)) {
 	ends := must(kadm.NewClient(client).ListEndOffsets(ctx, topic))[topic]
+	maps.DeleteFunc(ends, func(_ int32, end kadm.ListedOffset) bool { return end.Offset == 0 })
 	client.AddConsumeTopics(topic)
 	for len(ends) > 0 {
 		fetches := client.PollFetches(ctx)
