@@ -104,7 +104,13 @@ func (s *sharer) join(ctx context.Context) error {
 }
 
 func (s *sharer) process(ctx context.Context) error {
-	for pause := time.Duration(0); ; time.Sleep(pause) {
+	const longestPause = 5 * time.Second
+	for pause := time.Duration(0); ; {
+		select {
+		case <-time.After(pause):
+		case <-s.stopping.Done():
+			return nil
+		}
 		ended, err := s.runShare(ctx)
 		switch interrupted := errors.As(err, new(*cluster.Interruption)); {
 		case ctx.Err() != nil:
@@ -118,10 +124,13 @@ func (s *sharer) process(ctx context.Context) error {
 		case s.stopping.Err() != nil:
 			return fmt.Errorf("%w\nThe next host resumes from the last checkpoint", err)
 		default:
+			if s.troubledSince.IsZero() {
+				pause = 0
+			}
 			if err := s.wait(err); err != nil {
 				return err
 			}
-			pause = min(max(2*pause, 50*time.Millisecond), time.Second)
+			pause = min(max(2*pause, 50*time.Millisecond), longestPause)
 		}
 	}
 }

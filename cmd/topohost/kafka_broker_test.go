@@ -33,6 +33,7 @@ var testKafka = services.KafkaWith(func(c *services.Cluster) map[string]string {
 		"advertised.listeners":           own + ",PROXIED://" + c.Address("kafka-proxy"),
 		"listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,PROXIED:PLAINTEXT,CONTROLLER:PLAINTEXT,LOGIN:SASL_SSL,MUTUAL:SSL",
 		"auto.create.topics.enable":      "false",
+		"group.min.session.timeout.ms":   "1000",
 		"log.retention.ms":               "-1", // Some messages are dated long ago.
 
 		"ssl.keystore.type": "PEM", "ssl.keystore.location": c.Path("kafka.pem"),

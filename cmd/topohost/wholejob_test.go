@@ -64,13 +64,7 @@ func TestOutagesChangeNothing(t *testing.T) {
 	const parts, perPart = 6, 5000
 	c, p := sharedCluster(t, services.HBase, services.NameNode, services.DataNode), newProject(t, "msgpack")
 	p.write("topology.json", outageTopology(p))
-	p.python(fromRoot(t, "examples/mobilelog/generate.py"), "made", strconv.Itoa(parts*perPart))
-	paths, _ := filepath.Glob(filepath.Join(p.dir, "made", "*"))
-	var lines []string
-	for _, path := range paths {
-		lines = append(lines, strings.SplitAfter(strings.TrimSuffix(p.read("made/"+filepath.Base(path)), "\n")+"\n", "\n")...)
-		lines = lines[:len(lines)-1]
-	}
+	lines := generatedLines(p, parts*perPart)
 	for part := range parts {
 		p.write(fmt.Sprintf("parts/%d.TXT", part), strings.Join(lines[part*perPart:(part+1)*perPart], ""))
 	}
@@ -116,19 +110,37 @@ func TestOutagesChangeNothing(t *testing.T) {
 	release()
 	p.run(0, append(run, "--once")...)
 
+	if expectMobilelog(p, c, "outage", lines, filepath.Join(p.dir, "made")); p.run(0, "dead") != "" {
+		t.Error("there are dead letters")
+	}
+}
+
+// generatedLines returns made-up records of the main job, which are also in the folder "made".
+func generatedLines(p project, records int) (lines []string) {
+	p.python(fromRoot(p.T, "examples/mobilelog/generate.py"), "made", strconv.Itoa(records))
+	paths, _ := filepath.Glob(filepath.Join(p.dir, "made", "*"))
+	for _, path := range paths {
+		lines = append(lines, strings.SplitAfter(strings.TrimSuffix(p.read("made/"+filepath.Base(path)), "\n")+"\n", "\n")...)
+		lines = lines[:len(lines)-1]
+	}
+	return lines
+}
+
+// expectMobilelog checks what outageTopology has made in a namespace of the lines, which are those of the files in a folder.
+func expectMobilelog(p project, c *services.Cluster, namespace string, lines []string, folder string) {
 	wantHosts := map[string]int{}
 	for _, line := range lines {
 		wantHosts[strings.Split(line, "|")[31]]++
 	}
-	hosts := p.scan("outage:hosts", "--store", c.HBase(), "--type", "N:n=long")
+	hosts := p.scan(namespace+":hosts", "--store", c.HBase(), "--type", "N:n=long")
 	if !maps.EqualFunc(hosts, wantHosts, func(cells map[string]string, n int) bool { return cells["N:n"] == strconv.Itoa(n) }) {
-		t.Errorf("the counters are %v, want %v", hosts, wantHosts)
+		p.Errorf("the counters are %v, want %v", hosts, wantHosts)
 	}
-	alerts := alertsIn(t, filepath.Join(p.dir, "made"), 2)
-	if got := p.scan("outage:threshold", "--store", c.HBase()); len(alerts) == 0 || !maps.EqualFunc(got, alerts, maps.Equal) {
-		t.Errorf("there are %d alerts, want %d", len(got), len(alerts))
+	alerts := alertsIn(p.T, folder, 2)
+	if got := p.scan(namespace+":threshold", "--store", c.HBase()); len(alerts) == 0 || !maps.EqualFunc(got, alerts, maps.Equal) {
+		p.Errorf("there are %d alerts, want %d, or their counts differ", len(got), len(alerts))
 	}
-	if rows, dead := saved(), p.run(0, "dead"); rows != len(lines) || dead != "" {
-		t.Errorf("%d of %d rows are saved; the dead letters are %q", rows, len(lines), dead)
+	if rows := strings.Count(p.run(0, "scan", namespace+":log", "--store", c.HBase()), "\n"); rows != len(lines) {
+		p.Errorf("%d of %d rows are saved", rows, len(lines))
 	}
 }

@@ -28,7 +28,7 @@ type Sharing struct {
 // After a takeover another host repeats a delivery, and a host that was frozen may repeat its own at any
 // later time. An Outbox that stores the Turn in its mark can make both harmless.
 type Turn struct {
-	// Cluster is its name, which can be part of that of a topic.
+	// Cluster is its name and an ID that is new whenever it starts over. It can be part of the name of a topic.
 	Cluster string
 	// Lane has one host at a time, whose deliveries follow each other.
 	Lane int

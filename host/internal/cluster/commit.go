@@ -3,9 +3,11 @@ package cluster
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/zeebo/xxh3"
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/store"
@@ -23,7 +25,8 @@ type Checkpoint struct {
 // NextTurn returns the turn of the next checkpoint's deliveries.
 func (t *Term) NextTurn() component.Turn {
 	t.version = max(t.version+1, time.Now().UnixMilli())
-	return component.Turn{Cluster: t.member.Name(), Lane: t.Home(), Version: t.version}
+	name := fmt.Sprintf("%s.%08x", t.member.Name(), uint32(xxh3.HashString(t.member.boardID())))
+	return component.Turn{Cluster: name, Lane: t.Home(), Version: t.version}
 }
 
 // Commit makes a checkpoint durable in Kafka, and then in the store.
