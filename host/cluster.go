@@ -65,7 +65,7 @@ func checkUnshared(st *store.Store, dir statedir.Dir) error {
 func (s *sharer) memberOptions() (cluster.Options, error) {
 	machine, _ := os.Hostname() // The ID alone will do.
 	id, err := statedir.Dir(s.options.StateDir).HostID()
-	return cluster.Options{Kafka: *s.options.Cluster, Host: machine + "-" + id, Store: s.outer.store, Log: s.options.Log, Waiting: s.wait}, err
+	return cluster.Options{Kafka: *s.options.Cluster, Host: machine + "-" + id, Store: s.outer.store, Log: s.options.Log, Once: s.options.Once, Waiting: s.wait}, err
 }
 
 // startOver resets the outputs only once the cluster allows it, and leaves no marker by which a later run would.
@@ -115,7 +115,7 @@ func (s *sharer) process(ctx context.Context) error {
 		switch interrupted := errors.As(err, new(*cluster.Interruption)); {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case ended || s.stopping.Err() != nil && (err == nil || errors.Is(err, context.Canceled) || errors.Is(err, cluster.ErrRecalled)):
+		case ended && (err == nil || interrupted) || s.stopping.Err() != nil && (err == nil || errors.Is(err, context.Canceled) || errors.Is(err, cluster.ErrRecalled)):
 			return nil
 		case err == nil || errors.Is(err, cluster.ErrRecalled):
 			pause = 0

@@ -97,7 +97,7 @@ func (s *spout) poll() error {
 			return err
 		}
 	}
-	s.nextPoll = s.task.Now().Add(pause(began, pollCost))
+	s.listed, s.nextPoll = began, s.task.Now().Add(pause(began, pollCost))
 	if !s.source.isLocal() && !s.task.Once() {
 		s.signs, s.nextGlance = found.signs, s.task.Now().Add(pause(began, glanceCost))
 		s.chooseFollowed()
@@ -136,7 +136,7 @@ func (s *spout) glance() error {
 			return err
 		}
 	}
-	s.nextGlance = s.task.Now().Add(pause(began, glanceCost))
+	s.listed, s.nextGlance = began, s.task.Now().Add(pause(began, glanceCost))
 	return nil
 }
 

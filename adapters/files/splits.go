@@ -1,6 +1,8 @@
 package files
 
 import (
+	"time"
+
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
 )
@@ -13,6 +15,9 @@ type lag struct {
 	heldBefore  int   // The call before which an unended last line was first held back, or 0.
 	heldAt      int64 // Where that line starts.
 }
+
+// Listed implements component.Lister. Notifications do not count, since a shared disk gives none for other machines' files.
+func (s *spout) Listed() time.Time { return s.listed }
 
 func (s *spout) Unread() (sources []*tuple.Source) {
 	s.unreadCalls++

@@ -48,6 +48,7 @@ type spout struct {
 	failures int // Tries in a row that found the file system unavailable.
 	retryAt  time.Time
 
+	listed      time.Time // When the last poll or glance began.
 	nextPoll    time.Time
 	listProblem string
 	warned      map[string][]string // The paths that each note has been logged for.

@@ -39,6 +39,7 @@ func newFleet(b *broker, name string, partitions int) *fleet {
 func (f *fleet) start(state string, args ...string) *served {
 	f.Helper()
 	f.hosts[state] = f.listen(append([]string{"--cluster", f.url, "--state", state}, args...)...)
+	f.hosts[state].awaitLog("joining the cluster")
 	return f.hosts[state]
 }
 

@@ -64,9 +64,8 @@ func TestKafkaClusterCountsWordsExactly(t *testing.T) {
 		last := now.Add(time.Minute) // It closes all the other windows.
 		say(last)
 		delete(wantSums, last.Truncate(2*time.Second).Format(time.RFC3339))
-		f.await("every count and window", func() bool {
-			return len(f.values(name+"-sums")) >= len(wantSums) && len(f.values(name+"-counts")) >= total
-		})
+		f.await("every count", func() bool { return len(f.values(name+"-counts")) >= total })
+		f.await("every window", func() bool { return len(f.values(name+"-sums")) >= len(wantSums) })
 		f.stopAll()
 
 		counts, sums := map[string]int{}, map[string]int{}

@@ -2,6 +2,7 @@ package component
 
 import (
 	"context"
+	"time"
 
 	"github.com/topohost/topohost/host/tuple"
 )
@@ -47,4 +48,11 @@ func WithTurn(ctx context.Context, turn Turn) context.Context {
 func TurnOf(ctx context.Context) (turn Turn, clustered bool) {
 	turn, clustered = ctx.Value(turnKey{}).(Turn)
 	return turn, clustered
+}
+
+// A Lister is a Splitter that only learns of new splits now and then. In a cluster another host may learn of
+// them sooner, so watermarks wait for it.
+type Lister interface {
+	// Listed returns when it last began to look for them.
+	Listed() time.Time
 }

@@ -56,7 +56,14 @@ func dealOut(held []share, partitions int) []share {
 // A balancer deals out the partitions of the state topic. The same numbers of all other topics go with them.
 type balancer struct{ *Member }
 
-func (b balancer) ProtocolName() string { return b.charter.protocol() }
+const onceSuffix = "-once"
+
+func (b balancer) ProtocolName() string {
+	if b.Once {
+		return b.charter.protocol() + onceSuffix
+	}
+	return b.charter.protocol()
+}
 
 // IsCooperative is false because a host's tasks serve its whole share, and are opened anew when any of it moves.
 func (balancer) IsCooperative() bool { return false }
@@ -64,7 +71,11 @@ func (balancer) IsCooperative() bool { return false }
 func (b balancer) JoinGroupMetadata(topics []string, _ map[string][]int32, _ int32) []byte {
 	meta := kmsg.NewConsumerMemberMetadata()
 	meta.Topics = topics
-	meta.UserData, _ = json.Marshal(share{b.Host, b.cache.held()})
+	// Kafka begins no generation for a member that joins again with the same words.
+	meta.UserData, _ = json.Marshal(struct {
+		share
+		Nonce string `json:"nonce"`
+	}{share{b.Host, b.cache.held()}, rand.Text()})
 	return meta.AppendTo(nil)
 }
 

@@ -18,17 +18,16 @@ const charterKey, claimKey = "charter", "\x00claim"
 
 // A Standing is how a partition stood at its owner's last commit.
 type Standing struct {
-	Round string    `msgpack:"round"`
-	At    time.Time `msgpack:"at"`
-	// Home is its owner's first partition, whose Standing has what is about the host.
-	Home    int   `msgpack:"home"`
-	Version int64 `msgpack:"version"` // Of the last component.Turn.
+	Round   string    `msgpack:"round"`
+	At      time.Time `msgpack:"at"`
+	Version int64     `msgpack:"version"` // Of the last component.Turn.
 	// Owed is output that may not have been delivered.
 	Owed *debt `msgpack:"owed,omitempty"`
+	Paid int64 `msgpack:"paid,omitempty"` // The offset in the outbox topic before which all has been.
 	// Taken is how far each edge has been read in the partition.
 	Taken map[string]Position `msgpack:"taken,omitempty"`
 
-	// Sent is what has been written to each partition of each edge, by all the hosts whose Home this was.
+	// The rest is about a host, and is in its Term.Home. Sent is what all such hosts have written to each partition of each edge.
 	Sent map[string][]Position `msgpack:"sent,omitempty"`
 	Report
 }

@@ -26,6 +26,9 @@ type holding struct {
 	Untidy bool `msgpack:"untidy"`
 }
 
+// isStale reports whether deletions may have left the log since the store was up to date.
+func (h *holding) isStale() bool { return time.Since(h.At) > tombstoneLife/2 }
+
 // A cache is the local store as a copy of the host's share.
 type cache struct {
 	// isSeed says that the store is that of a single host, whose state the cluster is to start from.
@@ -50,16 +53,16 @@ func (c *cache) change(edit func(*holding)) []byte {
 	return encoded
 }
 
-// openCache empties a store that is no copy of this cluster's log, or one so old that deletions may have left the log since.
+// openCache empties a store that is no copy of this cluster's log, or is stale.
 func (m *Member) openCache(context.Context) error {
 	c, wanted := &m.cache, holding{Topic: m.charter.Topics[m.names.state] + m.boardID(), Protocol: m.charter.protocol(), Offsets: map[int]int64{}, At: time.Now()}
 	stored, err := m.Store.Holding()
 	if err == nil && stored == nil {
-		c.isSeed, err = m.Store.HasState()
+		c.isSeed, err = m.Store.HasProgress()
 	} else if err == nil {
 		err = msgpack.Unmarshal(stored, &c.holding)
 	}
-	if err != nil || c.Topic == wanted.Topic && c.Protocol == wanted.Protocol && time.Since(c.At) < tombstoneLife/2 {
+	if err != nil || c.Topic == wanted.Topic && c.Protocol == wanted.Protocol && !c.isStale() {
 		return err
 	} else if c.holding = wanted; c.isSeed {
 		return nil
@@ -75,15 +78,17 @@ func (t *Term) commitLocally(changes *store.Changes, edit func(*holding)) error 
 	return t.member.Store.Commit(changes)
 }
 
-// dropOthers removes the partitions that are now other hosts'.
+// dropOthers removes the partitions that are now other hosts', and all if the store is stale.
 func (t *Term) dropOthers() error {
 	c := &t.member.cache
 	isKept := func(partition int) bool { _, held := c.Offsets[partition]; return held }
-	if !c.Untidy && !slices.ContainsFunc(c.held(), func(partition int) bool { return !t.Has(partition) }) {
+	stale := c.isStale()
+	isLost := func(partition int) bool { return stale || !t.Has(partition) }
+	if !c.Untidy && !slices.ContainsFunc(c.held(), isLost) {
 		return nil
 	}
 	if err := t.commitLocally(new(store.Changes), func(h *holding) {
-		maps.DeleteFunc(h.Offsets, func(partition int, _ int64) bool { return !t.Has(partition) })
+		maps.DeleteFunc(h.Offsets, func(partition int, _ int64) bool { return isLost(partition) })
 		h.Untidy = true
 	}); err != nil {
 		return err
@@ -115,8 +120,8 @@ func (t *Term) restore(ctx context.Context, claims map[int]int64) error {
 		m.setWaiting(fmt.Sprintf("it is reading the state of its share: %s so far", humanize.Bytes(uint64(size))))
 		if done = !slices.ContainsFunc(t.own, func(p int) bool { return offsets[p] < claims[p] }); done || changes.Size() >= atOnce {
 			err = t.commitLocally(&changes, func(h *holding) {
-				if maps.Copy(h.Offsets, offsets); done {
-					h.At = time.Now()
+				if maps.Copy(h.Offsets, offsets); done || known == 0 {
+					h.At = began
 				}
 			})
 		}

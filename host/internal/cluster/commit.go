@@ -84,7 +84,8 @@ func (x *transaction) writeLetters(changes *store.Changes) {
 func (x *transaction) advanceStandings(c *Checkpoint) {
 	now, owed := time.Now(), x.debt()
 	for partition, s := range x.standings {
-		s.Round, s.At, s.Home, s.Version, s.Owed, s.Report = x.Round, now, x.Home(), x.version, owed, Report{}
+		s.settle(partition)
+		s.Round, s.At, s.Version, s.Owed, s.Report = x.Round, now, x.version, owed, Report{}
 		for edge, positions := range c.Taken {
 			s.Taken[edge] = positions[partition]
 		}
@@ -108,13 +109,12 @@ func (t *Term) trim() {
 		return
 	}
 	m, offsets := t.member, kadm.Offsets{}
-	for partition, s := range t.standings {
+	for _, partition := range t.own {
+		committed := t.Board()[partition]
 		for edge := range m.charter.Edges {
-			offsets.AddOffset(m.names.edge(edge), int32(partition), s.Taken[edge].Offset, -1)
+			offsets.AddOffset(m.names.edge(edge), int32(partition), committed.Taken[edge].Offset, -1)
 		}
-	}
-	if owed := t.standings[t.Home()].Owed; owed != nil {
-		offsets.AddOffset(m.names.outbox, int32(t.Home()), owed.First, -1)
+		offsets.AddOffset(m.names.outbox, int32(partition), committed.Paid, -1)
 	}
 	t.trimmed = time.Now()
 	m.helpers.Go(func() {

@@ -17,6 +17,14 @@ type debt struct {
 	End       int64 `msgpack:"end"`
 }
 
+// settle notes that the debt of a partition's standing, if it has one, is paid.
+func (s *Standing) settle(partition int) {
+	if s.Owed != nil && s.Owed.Partition == partition {
+		s.Paid = s.Owed.End
+	}
+	s.Owed = nil
+}
+
 // A delivery is records with the pieces of its mark and of its data. The key is one of these, and then the component's name.
 const markRecord, dataRecord = 'm', 'd'
 
@@ -41,8 +49,8 @@ func (x *transaction) debt() *debt {
 }
 
 // PayDebts has deliver make the deliveries that earlier owners of the share may have left, and waits for other hosts to make
-// those that came from it too. It comes before any Commit. deliver returns the dead letters that they have led to.
-func (t *Term) PayDebts(ctx context.Context, deliver func(map[string]store.Delivery) (*store.Changes, error)) error {
+// those that came from it too, unless wanted ends. It comes before any Commit. deliver returns the dead letters that they have led to.
+func (t *Term) PayDebts(ctx, wanted context.Context, deliver func(map[string]store.Delivery) (*store.Changes, error)) error {
 	m := t.member
 	for _, partition := range t.own {
 		if owed := t.standings[partition].Owed; owed != nil && owed.Partition == partition {
@@ -52,6 +60,9 @@ func (t *Term) PayDebts(ctx context.Context, deliver func(map[string]store.Deliv
 		}
 	}
 	defer m.setWaiting("")
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(wanted, func() { cancel(ErrRecalled) })()
 	for _, s := range t.standings {
 		if owed := s.Owed; owed != nil && !t.Has(owed.Partition) {
 			m.setWaiting("another host is writing the last output of this one's share")
@@ -76,7 +87,7 @@ func (t *Term) pay(ctx context.Context, owed debt, deliver func(map[string]store
 	if err != nil {
 		return err
 	}
-	t.standings[owed.Partition].Owed = nil
+	t.standings[owed.Partition].settle(owed.Partition)
 	_, err = t.transact(ctx, func(x *transaction) error {
 		x.writeLetters(letters)
 		return x.writeStandings()

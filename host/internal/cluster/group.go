@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -84,7 +85,9 @@ func (m *Member) checkGroup(ctx context.Context) error {
 	switch protocol, others, err := m.describeGroup(ctx); {
 	case err != nil || len(others) == 0:
 		return err
-	case protocol != "" && protocol != m.charter.protocol():
+	case protocol != (balancer{m}).ProtocolName() && strings.HasPrefix(protocol, m.charter.protocol()):
+		return refuse("either all the hosts of a cluster have --once or none, and %s running the other way", describeHosts(others))
+	case protocol != "" && protocol != (balancer{m}).ProtocolName():
 		return m.refuseAsUnlike(ctx)
 	case m.cache.isSeed:
 		return m.refuseSeed()
@@ -197,11 +200,11 @@ func (m *Member) awaitGrant(ctx context.Context) (*grant, error) {
 	for stoodBy := false; ; {
 		m.group.mu.Lock()
 		g, changed, trouble := m.group.current, m.group.changed, m.group.trouble
-		if g != nil && len(g.own) > 0 {
+		if g != nil && len(g.own) > 0 && g.recalled.Err() == nil {
 			g.holders.Add(1)
 			m.group.mu.Unlock()
 			return g, nil
-		} else if m.group.mu.Unlock(); g != nil && !stoodBy {
+		} else if m.group.mu.Unlock(); g != nil && len(g.own) == 0 && !stoodBy {
 			stoodBy = true
 			m.Log.Info(fmt.Sprintf("standing by: the cluster has more hosts than its %d partitions", m.partitions))
 		} else if g == nil && trouble != nil {

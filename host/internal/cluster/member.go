@@ -48,6 +48,8 @@ type Options struct {
 	Host  string
 	Store *store.Store
 	Log   *slog.Logger
+	// Once says that the hosts end together when the input has. All must agree on that.
+	Once bool
 	// Waiting is told now and then why Begin has no share yet. Its error ends that.
 	Waiting func(cause error) error
 }

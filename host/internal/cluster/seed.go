@@ -14,7 +14,7 @@ import (
 const seedTimeout = 15 * time.Minute
 
 func (m *Member) refuseSeed() error {
-	return refuse("this state folder is from a run without --cluster, and the cluster %s has already started without it. "+
+	return refuse("this state folder is from a run without --cluster, and the cluster %s has already started. "+
 		"To join it, give --state a new folder. To start from this state, name a new cluster, as in kafka://BROKERS/NAME", m.Name())
 }
 

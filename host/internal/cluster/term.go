@@ -42,7 +42,7 @@ func (m *Member) Begin(ctx context.Context, t *topology.Topology) (*Term, error)
 	if err != nil {
 		return nil, err
 	}
-	term := &Term{grant: g, member: m, has: make([]bool, m.partitions), placer: placerOf(t, m.partitions), standings: map[int]*Standing{}, trimmed: time.Now()}
+	term := &Term{grant: g, member: m, has: make([]bool, m.partitions), placer: placerOf(t, m.partitions), standings: map[int]*Standing{}}
 	for _, partition := range g.own {
 		term.has[partition] = true
 	}
@@ -91,6 +91,11 @@ func (t *Term) takeOver(ctx context.Context) error {
 		return err
 	} else if err := t.agree(ctx); err != nil {
 		return err
+	}
+	if m.Once && t.Board()[t.Home()].Round == t.Round { // An earlier run may have told the others that it has finished.
+		t.recall(ErrRecalled)
+		m.group.client.ForceRebalance()
+		return ErrRecalled
 	}
 	for _, partition := range t.own {
 		t.standings[partition] = t.Board()[partition].clone()

@@ -252,6 +252,9 @@ func (l *boltLoop) reach(ctx context.Context, b *barrier, moreToCome bool) (err 
 	holds := l.holds()
 	if b.ending {
 		against.unfinished, against.looping = holds || !inputEnded || !l.finished, holds && l.node.InCycle
+		if !against.unfinished && l.engine.shared != nil { // The other hosts will be told that it sends no more.
+			l.ticker = nil
+		}
 	}
 	l.pass(b, against, l.report(inputEnded, holds))
 	return nil

@@ -130,13 +130,13 @@ func (in *inlet) taken() map[int]cluster.Position {
 	return maps.Clone(in.positions)
 }
 
-// hasReached reports whether it has emitted all that had been sent on a board.
+// hasReached reports whether it has emitted all that had been sent on a board, or all that it will.
 func (in *inlet) hasReached(board cluster.Board) bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for partition, at := range in.positions {
 		if at.Offset < board.End(in.name, partition).Offset {
-			return false
+			return in.exhausted.Load()
 		}
 	}
 	return true

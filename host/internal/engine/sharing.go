@@ -41,8 +41,7 @@ type nodeShare struct {
 	dormant bool // It runs on another host, and its tasks here only pass barriers.
 	depth   int  // The most cut edges between it and a spout.
 	told    []*progress
-	// allowedBefore is what the last wave allowed its watermark.
-	allowedBefore int64
+	proposal
 }
 
 type dormantBolt struct{}
@@ -145,7 +144,7 @@ func (s *sharing) unread() (report cluster.Report) {
 	for _, c := range s.engine.Status().Components {
 		report.UnreadBytes += c.Total - c.Done
 		for _, metric := range c.Metrics {
-			if c.IsSpout && c.Kind == "kafka" && metric.Name == "lag" {
+			if c.IsSpout && metric.Name == "lag" {
 				report.UnreadMessages += int64(metric.Last)
 			}
 		}
@@ -225,7 +224,7 @@ func (s *sharing) commit(ctx context.Context, c *checkpoint) (err error) {
 }
 
 func (s *sharing) redeliver(ctx context.Context) error {
-	return s.PayDebts(ctx, func(deliveries map[string]store.Delivery) (*store.Changes, error) {
+	return s.PayDebts(ctx, s.engine.steerable, func(deliveries map[string]store.Delivery) (*store.Changes, error) {
 		for name := range deliveries {
 			if s.engine.topology.Outboxes()[name] == nil {
 				return nil, fmt.Errorf("the cluster has output of bolt %q that is not written yet. Run the topology with that bolt until it stops cleanly", name)

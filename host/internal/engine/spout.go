@@ -116,6 +116,9 @@ func (l *spoutLoop) report() (p progress) {
 	waitingFor, _ := l.waitingFor.Load().(string)
 	if splitter, ok := l.spout.(component.Splitter); ok {
 		p.unread, p.looked = splitter.Unread(), l.looked
+		if lister, lists := splitter.(component.Lister); lists && l.engine.shared != nil {
+			p.looked = earlier(p.looked, lister.Listed())
+		}
 	} else if p.expected = own; sending > heldUp || l.flow == component.More || l.heldBack() {
 		p.behind = own
 	}

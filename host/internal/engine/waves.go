@@ -16,8 +16,27 @@ import (
 // the inlets of the bolts that are n cut edges deep have emitted what had been sent by then. Each step tells the
 // progress of those bolts. When all hosts have made every step, the leader moves the watermarks as a single host would.
 //
-// Unlike a barrier, a wave lets later tuples overtake it, so what it allows may be ahead of some that are still in a topic.
-// The next wave has brought those in, and has heard of their splits. So a watermark is the lesser of what two waves allow.
+// Unlike a barrier, a wave lets later tuples overtake it, and hosts look for input at different times. So what it
+// allows is only a proposal. A later wave, by which all spouts have looked again, confirms as much of it as it
+// allows too. One more brings in all that was overtaken, and then the watermark moves.
+
+// mostTold bounds the unread splits that a task lists. With more, watermarks stand still.
+const mostTold = 2000
+
+// A proposal is how far a watermark is on its way.
+type proposal struct {
+	proposed, confirmed int64
+	proposedAt          time.Time
+}
+
+// advance follows a wave, and returns how far the watermark may move now. looked is when all the spouts had.
+func (p *proposal) advance(allowed int64, looked, now time.Time) (safe int64) {
+	safe, p.confirmed = p.confirmed, component.Never
+	if !looked.Before(p.proposedAt) || p.proposed == component.Never {
+		p.confirmed, p.proposed, p.proposedAt = min(p.proposed, allowed), allowed, now
+	}
+	return safe
+}
 
 // A waveNote is a host's part in the present wave.
 type waveNote struct {
@@ -55,6 +74,7 @@ type waves struct {
 
 	begunAt   time.Time
 	evaluated bool
+	hurried   bool // The wave began early.
 }
 
 func (s *sharing) prepareWaves() error {
@@ -71,12 +91,15 @@ func (s *sharing) prepareWaves() error {
 	}
 	for _, n := range e.nodes {
 		if n.eventTime != nil {
-			s.timed, s.deepest, n.allowedBefore = append(s.timed, n), max(s.deepest, n.depth), component.Never
+			s.timed, s.deepest = append(s.timed, n), max(s.deepest, n.depth)
+			n.proposal = proposal{proposed: component.Never, confirmed: component.Never}
 		}
 	}
 	if s.Has(0) && s.timed != nil {
 		s.Lead, s.begunAt = &lead{Begun: 1, Watermarks: map[string]int64{}, Final: map[string]bool{}}, e.Clock.Now()
+		names := watermark.NamesOf()
 		for _, n := range s.timed {
+			n.eventTime.tracker.ResumeSplits(names)
 			s.Lead.Watermarks[n.Name] = n.eventTime.tracker.Watermark
 		}
 	}
@@ -176,17 +199,23 @@ func (s *sharing) moveWave(b *barrier, declined bool, changes *store.Changes) (e
 	if e.lookAt = (time.Time{}); !s.evaluated {
 		return err
 	}
-	if due := s.begunAt.Add(e.topology.Settings.CheckpointInterval); e.Clock.Now().Before(due) && !s.isWaitedFor(b) {
+	due := s.begunAt.Add(e.topology.Settings.CheckpointInterval)
+	if early := e.Clock.Now().Before(due); early && !s.isWaitedFor(b) {
 		e.lookAt = due
 	} else {
-		s.Lead.Begun, s.begunAt, s.evaluated = s.Lead.Begun+1, e.Clock.Now(), false
+		s.Lead.Begun, s.begunAt, s.evaluated, s.hurried = s.Lead.Begun+1, e.Clock.Now(), false, early
 	}
 	return err
 }
 
-// isWaitedFor reports whether all that is left of a run under --once is a bolt that needs its last watermark.
+// isWaitedFor reports whether the next wave will move a watermark. Only every other one is hurried for that, since each costs commits.
 func (s *sharing) isWaitedFor(b *barrier) bool {
-	return b.ending && slices.ContainsFunc(s.timed, func(n *node) bool { return n.tasks[0].progress.inputEnded && !s.Lead.Final[n.Name] })
+	return slices.ContainsFunc(s.timed, func(n *node) bool {
+		if s.engine.Once {
+			return b.ending && n.tasks[0].progress.inputEnded && !s.Lead.Final[n.Name]
+		}
+		return !s.hurried && n.confirmed > n.eventTime.tracker.Watermark
+	})
 }
 
 func (s *sharing) step() {
@@ -198,6 +227,9 @@ func (s *sharing) step() {
 		for i := 0; i < len(n.tasks) && n.depth == s.Steps && !n.dormant; i++ {
 			p := &n.tasks[i].progress
 			t := told{p.unread, p.behind, p.expected, 0, p.firedUpTo, n.IsSpout && s.rested, p.hasTimers, p.holding, p.inputEnded}
+			if len(t.Unread) > mostTold {
+				t.Unread = append(t.Unread[:mostTold:mostTold], nil)
+			}
 			if !p.looked.IsZero() {
 				t.Stale = now.Sub(p.looked)
 			}
@@ -216,13 +248,19 @@ func (s *sharing) evaluate(changes *store.Changes) error {
 	s.evaluated = true
 	for _, n := range s.timed {
 		ended, tracker := e.inputEnded(n), n.eventTime.tracker
-		allowed := e.allowed(n, ended)
+		allowed, looked := e.allowed(n, ended), s.begunAt
+		for _, spout := range n.eventTime.spouts {
+			for _, p := range spout.told {
+				looked = earlier(looked, p.looked)
+			}
+		}
 		if ended {
 			tracker.Watermark = max(tracker.Watermark, allowed)
 		} else if !e.Once {
-			tracker.Watermark = max(tracker.Watermark, min(allowed, n.allowedBefore))
+			tracker.Watermark = max(tracker.Watermark, n.advance(allowed, looked, e.Clock.Now()))
 		}
-		n.allowedBefore, s.Lead.Watermarks[n.Name], s.Lead.Final[n.Name] = allowed, tracker.Watermark, ended
+		s.Lead.Watermarks[n.Name], s.Lead.Final[n.Name] = tracker.Watermark, ended
+		tracker.NoteSplits()
 		if err := n.saveTime(changes); err != nil {
 			return err
 		}
@@ -230,41 +268,23 @@ func (s *sharing) evaluate(changes *store.Changes) error {
 	return nil
 }
 
-// gatherProgress gives each node what all hosts have told of it. Trackers know a split by its pointer, so equal sources get the same.
+// gatherProgress gives each node what all hosts have told of it.
 func (s *sharing) gatherProgress() {
-	known := map[tuple.Source]*tuple.Source{{}: nil}
+	var trackers []*watermark.Tracker
 	for _, n := range s.timed {
-		for source := range n.eventTime.tracker.Splits() {
-			if source != nil {
-				known[*source] = source
-			}
-		}
+		trackers = append(trackers, n.eventTime.tracker)
 	}
-	find := func(source tuple.Source) *tuple.Source {
-		if _, is := known[source]; !is {
-			known[source] = &source
-		}
-		return known[source]
-	}
-	findAll := func(sources []*tuple.Source) (found []*tuple.Source) {
-		for _, source := range sources {
-			if source != nil {
-				source = find(*source)
-			}
-			found = append(found, source)
-		}
-		return found
-	}
+	names := watermark.NamesOf(trackers...)
 	for _, n := range s.engine.nodes {
 		n.told = []*progress{}
 		for _, host := range s.seen.notes {
 			for i, t := range host.Progress[n.Name] {
 				p := &progress{
-					unread: findAll(t.Unread), behind: findAll(t.Behind), expected: findAll(t.Expected), looked: s.begunAt.Add(-t.Stale),
+					unread: names.FindAll(t.Unread), behind: names.FindAll(t.Behind), expected: names.FindAll(t.Expected), looked: s.begunAt.Add(-t.Stale),
 					firedUpTo: t.FiredUpTo, rested: t.Rested, hasTimers: t.HasTimers, holding: t.Holding, inputEnded: t.InputEnded,
 				}
 				if heard := host.Heard[n.Name]; i == 0 && heard != nil {
-					p.sightings = heard.Sightings(find)
+					p.sightings = heard.Sightings(names)
 				}
 				n.told = append(n.told, p)
 			}

@@ -111,10 +111,14 @@ func (c *Changes) SetHolding(encoded []byte) {
 	c.segments = append(c.segments, segment{[]byte{spaceHolding}, entries})
 }
 
-// HasState reports whether any component has state.
-func (s *Store) HasState() (bool, error) {
-	empty, err := s.isEmpty([]byte{spaceState})
-	return !empty, err
+// HasProgress reports whether there is any state, dead letter, or unfinished tuple or delivery.
+func (s *Store) HasProgress() (bool, error) {
+	for _, space := range []byte{spaceState, spaceLetters, spacePending, spaceOutbox} {
+		if empty, err := s.isEmpty([]byte{space}); !empty || err != nil {
+			return !empty, err
+		}
+	}
+	return false, nil
 }
 
 // HoldAnew forgets the dead letters, and unless keepState all that a cluster logs, and stores the holding.

@@ -1,9 +1,6 @@
 package watermark
 
 import (
-	"iter"
-	"maps"
-
 	"github.com/topohost/topohost/host/tuple"
 )
 
@@ -63,15 +60,12 @@ func (d *Digest) add(source tuple.Source, more *tail, earliest int64) {
 	}
 }
 
-// Sightings returns what the digest was made of. find gives the pointer by which a Tracker knows a split.
-func (d *Digest) Sightings(find func(tuple.Source) *tuple.Source) Sightings {
+// Sightings returns what the digest was made of.
+func (d *Digest) Sightings(names Names) Sightings {
 	s := Sightings{bySplit: map[*tuple.Source]*tail{}, earliest: d.Earliest}
 	for i := range d.Splits {
 		s.tail = d.Splits[i].tail()
-		s.bySplit[find(d.Splits[i].Source)] = s.tail
+		s.bySplit[names.find(d.Splits[i].Source)] = s.tail
 	}
 	return s
 }
-
-// Splits returns those that the tracker is following.
-func (t *Tracker) Splits() iter.Seq[*tuple.Source] { return maps.Keys(t.splits) }

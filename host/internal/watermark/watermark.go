@@ -15,13 +15,15 @@ import (
 	"github.com/topohost/topohost/host/tuple"
 )
 
-// A Record is what is stored of a Tracker. Splits are not in it, so any number of tasks can resume from it.
+// A Record is what is stored of a Tracker. On one host splits are not in it, so any number of tasks can resume from it.
 type Record struct {
 	Field     string  `msgpack:"field"`
 	Watermark int64   `msgpack:"watermark"`
 	Slowest   int64   `msgpack:"slowest"`  // The time of the slowest split that is waited for.
 	Furthest  int64   `msgpack:"furthest"` // The latest that any split had when it was read to its end.
 	Recent    []int64 `msgpack:"recent"`   // The times of the last records of all splits together.
+	// Followed is only for a cluster, whose every change of hosts would otherwise hold the watermark until splits are idle.
+	Followed []SplitRecord `msgpack:"followed,omitempty"`
 }
 
 // A Report is how the input stood at a checkpoint.
