@@ -38,7 +38,7 @@ type sharer struct {
 }
 
 func newSharer(outer *Run, file File, o RunOptions) *sharer {
-	s := &sharer{outer: outer, file: file, options: o, loaded: outer.topology}
+	s := &sharer{outer: outer, file: file, options: o, loaded: outer.topology, earlier: engine.StatusBefore(outer.topology)}
 	s.stopping, s.stop = context.WithCancel(context.Background())
 	s.options.Killed = func() {
 		if s.stop(); o.Killed != nil {

@@ -4,15 +4,16 @@ import (
 	"context"
 
 	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/internal/topology"
 )
 
 // Graph checks the topology as Validate does, and returns its shape.
 func (f File) Graph(ctx context.Context) (api.Graph, error) {
-	t, err := f.load(ctx, false, RunOptions{Once: true})
-	if err != nil {
-		return api.Graph{}, err
-	}
-	t.Close()
+	summary, err := f.Validate(ctx)
+	return summary.Graph, err
+}
+
+func graphOf(t *topology.Topology) api.Graph {
 	g := api.Graph{Name: t.Name}
 	for _, n := range t.Nodes {
 		g.Nodes = append(g.Nodes, api.Node{Name: n.Name, Role: n.Role(), Kind: n.Kind, Tasks: n.Parallelism, Alone: n.Alone})
@@ -20,5 +21,5 @@ func (f File) Graph(ctx context.Context) (api.Graph, error) {
 			g.Edges = append(g.Edges, n.ShownEdge(i))
 		}
 	}
-	return g, nil
+	return g
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/builtin"
 	"github.com/topohost/topohost/host/internal/cep/policy"
@@ -53,6 +54,7 @@ type Summary struct {
 	Warnings   []string
 	// PrintsRecords says that a component writes to standard output.
 	PrintsRecords bool
+	Graph         api.Graph
 }
 
 // Validate checks the topology and processes nothing. It starts each subprocess to ask what it takes and emits.
@@ -125,7 +127,7 @@ func load(ctx context.Context, open func() (*topology.Source, error), catalog co
 }
 
 func summarize(t *topology.Topology) Summary {
-	summary := Summary{Name: t.Name, Warnings: t.Warnings}
+	summary := Summary{Name: t.Name, Warnings: t.Warnings, Graph: graphOf(t)}
 	for _, guarantee := range t.Guarantees {
 		summary.Guarantees = append(summary.Guarantees, guarantee.String())
 	}

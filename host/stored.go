@@ -30,6 +30,9 @@ type StateQuery = inspect.StateQuery
 
 // State writes a component's state, or a list of those that have any, as JSON Lines. A host may be running meanwhile.
 func State(ctx context.Context, stateDir string, q StateQuery, to io.Writer) error {
+	if statedir.Dir(stateDir).HasHostID() {
+		slog.Info("this is one host's share of a cluster's state; the other keys are on the other hosts")
+	}
 	return inspect.Print(ctx, statedir.Dir(stateDir), inspect.Query{State: &q}, to)
 }
 

@@ -136,6 +136,7 @@ var mishaps = map[string]func(f *fleet, state string){
 	},
 	"add": func(f *fleet, _ string) { f.add() },
 	"broker": func(f *fleet, _ string) {
+		f.settle() // A host that finds Kafka down at its start ends.
 		f.cluster.Kill(testKafka)
 		sharedCluster(f.T, testKafka)
 	},

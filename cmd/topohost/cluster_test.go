@@ -132,7 +132,7 @@ func TestKafkaClusterShowsReplaysAndDiscardsDeadLettersOnAnyHost(t *testing.T) {
 const endingTopology = `{"name": "ending", "config": {"topohost.checkpoint.secs": 0.1},
 "spouts": {"in": {"use": "files", "with": {"path": "*.csv", "settle": "0s"}}},
 "bolts": {"pass": {"python": "wait.py:wait", "inputs": ["in"], "outputs": ["key", "at"]},
-          "minute": {"use": "count", "inputs": ["pass"], "with": {"by": ["key"], "window": "1m", "time": "at", "emit": "final"}},
+          "minute": {"use": "count", "inputs": ["pass"], "with": {"by": ["key"], "window": "1m", "time": "at", "emit": "closed"}},
           "hour": {"use": "aggregate", "inputs": ["minute"], "with": {"by": ["key"], "window": "1h", "time": "window", "emit": "final", "results": {"n": {"sum": "count"}}}},
           "out": {"use": "write", "inputs": ["hour"], "with": {"path": "${OUT}"}}}}`
 

@@ -25,14 +25,10 @@ func validateCommand() *cobra.Command {
 		}
 		logWarnings(slog.Default(), summary)
 		fmt.Printf("%s is valid: %s\n", summary.Name, strings.Join(summary.Guarantees, "; "))
-		if !file.Clustered {
-			return nil
+		if file.Clustered {
+			fmt.Println(describeCut(summary.Graph))
 		}
-		graph, err := file.Graph(command.Context())
-		if err == nil {
-			fmt.Println(describeCut(graph))
-		}
-		return err
+		return nil
 	}
 	return command
 }

@@ -14,7 +14,10 @@ import (
 )
 
 // The default and the limit of Cluster.Partitions.
-const DefaultPartitions, MaxPartitions = 24, 256
+const (
+	DefaultPartitions = 24
+	MaxPartitions     = 256
+)
 
 // DefaultSession is the default of Cluster.Session.
 const DefaultSession = 8 * time.Second

@@ -3,12 +3,14 @@ package cluster
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/vmihailenco/msgpack/v5"
 )
@@ -34,9 +36,15 @@ type Standing struct {
 
 // A Report is what a host tells the others with each commit.
 type Report struct {
-	Note           []byte `msgpack:"note,omitempty"` // The engine's.
-	UnreadMessages int64  `msgpack:"messages,omitempty"`
-	UnreadBytes    int64  `msgpack:"bytes,omitempty"`
+	Note []byte `msgpack:"note,omitempty"` // The engine's.
+	Input
+}
+
+// Input is how a host's spouts stand.
+type Input struct {
+	Deactivated    bool  `msgpack:"deactivated,omitempty"`
+	UnreadMessages int64 `msgpack:"messages,omitempty"`
+	UnreadBytes    int64 `msgpack:"bytes,omitempty"`
 }
 
 // A Position is a place in a partition of an edge, and how much there is before it.
@@ -91,6 +99,22 @@ type board struct {
 	standings  Board
 	charter    *charter // Nil until a host has written one.
 	endAtStart int64
+}
+
+func (m *Member) followBoard(ctx context.Context) (err error) {
+	m.board.standings = make(Board, m.partitions)
+	for i := range m.board.standings {
+		m.board.standings[i] = new(Standing)
+	}
+	if err = m.persist(ctx, func(ctx context.Context, admin *kadm.Client) error {
+		ends, err := admin.ListCommittedOffsets(ctx, m.names.board)
+		m.board.endAtStart = ends[m.names.board][0].Offset
+		return errors.Join(err, ends.Error())
+	}); err != nil {
+		return err
+	}
+	m.board.start(m, m.names.board, m.board.take)
+	return nil
 }
 
 func (b *board) take(records []*kgo.Record) error {

@@ -53,21 +53,27 @@ func (c *cache) change(edit func(*holding)) []byte {
 	return encoded
 }
 
-// openCache empties a store that is no copy of this cluster's log, or is stale.
 func (m *Member) openCache(context.Context) error {
-	c, wanted := &m.cache, holding{Topic: m.charter.Topics[m.names.state] + m.boardID(), Protocol: m.charter.protocol(), Offsets: map[int]int64{}, At: time.Now()}
 	stored, err := m.Store.Holding()
 	if err == nil && stored == nil {
-		c.isSeed, err = m.Store.HasProgress()
+		m.cache.isSeed, err = m.Store.HasProgress()
 	} else if err == nil {
-		err = msgpack.Unmarshal(stored, &c.holding)
+		err = msgpack.Unmarshal(stored, &m.cache.holding)
 	}
-	if err != nil || c.Topic == wanted.Topic && c.Protocol == wanted.Protocol && !c.isStale() {
-		return err
-	} else if c.holding = wanted; c.isSeed {
+	return err
+}
+
+// renewCache empties a store that is no copy of this cluster's log, or is stale.
+func (m *Member) renewCache(context.Context) error {
+	c, wanted := &m.cache, holding{Topic: m.charter.Topics[m.names.state] + m.boardID(), Protocol: m.charter.protocol(), Offsets: map[int]int64{}, At: time.Now()}
+	if c.Topic == wanted.Topic && c.Protocol == wanted.Protocol && !c.isStale() {
+		return m.followLetters()
+	} else if c.holding = wanted; c.isSeed { // Its state and dead letters are not the cluster's yet.
 		return nil
+	} else if err := m.Store.HoldAnew(c.change(func(*holding) {}), false); err != nil {
+		return err
 	}
-	return m.Store.HoldAnew(c.change(func(*holding) {}), false)
+	return m.followLetters()
 }
 
 func (m *Member) boardID() string { return m.charter.Topics[m.names.board] }

@@ -68,7 +68,7 @@ func (t *Term) isNews(c *Checkpoint) bool {
 	}
 	home := t.standings[t.Home()]
 	return len(c.Parcels)+len(c.Changes.Deliveries)+c.Changes.Size() > 0 || home.Owed != nil || home.Round != t.Round ||
-		!bytes.Equal(home.Note, c.Note) || home.UnreadMessages != c.UnreadMessages || home.UnreadBytes != c.UnreadBytes
+		!bytes.Equal(home.Note, c.Note) || home.Input != c.Input
 }
 
 func (x *transaction) writeLetters(changes *store.Changes) {

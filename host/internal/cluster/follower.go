@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
@@ -53,25 +52,6 @@ type follower struct {
 	mu      sync.Mutex
 	next    int64 // The offset.
 	changed chan struct{}
-}
-
-func (m *Member) follow(ctx context.Context) (err error) {
-	m.board.standings = make(Board, m.partitions)
-	for i := range m.board.standings {
-		m.board.standings[i] = new(Standing)
-	}
-	if err = m.persist(ctx, func(ctx context.Context, admin *kadm.Client) error {
-		ends, err := admin.ListCommittedOffsets(ctx, m.names.board)
-		m.board.endAtStart = ends[m.names.board][0].Offset
-		return errors.Join(err, ends.Error())
-	}); err != nil {
-		return err
-	}
-	m.board.start(m, m.names.board, m.board.take)
-	if m.cache.isSeed { // Its dead letters are not the cluster's yet.
-		return nil
-	}
-	return m.followLetters()
 }
 
 // start calls take with each run of records, while the follower is locked.

@@ -28,7 +28,7 @@ import (
 // patience is how long Kafka may be silent before that is said.
 const patience = 5 * time.Second
 
-// A Refusal says why this host may not join, or go on. Nothing has been changed.
+// A Refusal says why this host may not join, or go on. Nothing is lost.
 type Refusal struct{ Reason string }
 
 func (r *Refusal) Error() string { return r.Reason }
@@ -79,7 +79,10 @@ func Join(ctx context.Context, t *topology.Topology, o Options) (_ *Member, err 
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context) error{m.makeTopics, m.openCache, m.follow, m.checkGroup, m.joinGroup} {
+	// A host that the others keep out has made no topic, and keeps what it has on disk.
+	for _, step := range []func(context.Context) error{
+		m.makeCommonTopics, m.openCache, m.followBoard, m.checkGroup, m.makeEdgeTopics, m.renewCache, m.joinGroup,
+	} {
 		if err := step(ctx); err != nil {
 			m.Leave()
 			return nil, err

@@ -35,6 +35,9 @@ func (m *Member) describeHost(s share, round string, now Board) api.ClusterHost 
 	host.State = "starting"
 	if home := now[s.Partitions[0]]; home.Round == round {
 		host.State, host.LastCheckpoint, host.UnreadMessages, host.UnreadBytes = "running", home.At, home.UnreadMessages, home.UnreadBytes
+		if home.Deactivated {
+			host.State = string(api.Inactive)
+		}
 	}
 	for edge := range m.charter.Edges {
 		for _, partition := range s.Partitions {

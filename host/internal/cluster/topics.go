@@ -77,8 +77,8 @@ func (n names) settingsOf(topic string) map[string]*string {
 	return settings
 }
 
-// makeTopics makes the state topic first, since that settles the number of partitions for hosts that start together.
-func (m *Member) makeTopics(ctx context.Context) error {
+// makeCommonTopics makes the state topic first, since that settles the number of partitions for hosts that start together.
+func (m *Member) makeCommonTopics(ctx context.Context) error {
 	state, err := m.makeTopic(ctx, m.names.state, cmp.Or(m.Kafka.Partitions, broker.DefaultPartitions))
 	if m.partitions = len(state.Partitions); err != nil {
 		return err
@@ -86,10 +86,19 @@ func (m *Member) makeTopics(ctx context.Context) error {
 		return refuse("the cluster %s has %d partitions, and that number is fixed until it starts over with --fresh", m.Name(), m.partitions)
 	}
 	m.charter.Topics[m.names.state] = state.ID.String()
-	wanted := map[string]int{m.names.board: 1, m.names.dead: 1, m.names.outbox: m.partitions}
+	return m.makeTopics(ctx, map[string]int{m.names.board: 1, m.names.dead: 1, m.names.outbox: m.partitions})
+}
+
+func (m *Member) makeEdgeTopics(ctx context.Context) error {
+	wanted := map[string]int{}
 	for name := range m.charter.Edges {
 		wanted[m.names.edge(name)] = m.partitions
 	}
+	return m.makeTopics(ctx, wanted)
+}
+
+// makeTopics is given the number of partitions of each.
+func (m *Member) makeTopics(ctx context.Context, wanted map[string]int) error {
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		topic, err := m.makeTopic(ctx, name, wanted[name])
 		if err != nil {

@@ -252,7 +252,7 @@ func (l *boltLoop) reach(ctx context.Context, b *barrier, moreToCome bool) (err 
 	holds := l.holds()
 	if b.ending {
 		against.unfinished, against.looping = holds || !inputEnded || !l.finished, holds && l.node.InCycle
-		if !against.unfinished && l.engine.shared != nil { // The other hosts will be told that it sends no more.
+		if !against.unfinished { // Later bolts take their input to have ended, so the emits of another tick would be late.
 			l.ticker = nil
 		}
 	}

@@ -25,7 +25,7 @@ type sharing struct {
 
 	view      atomic.Pointer[view]
 	congested atomic.Bool
-	reported  atomic.Pointer[cluster.Report]
+	reported  atomic.Pointer[cluster.Input]
 
 	refusedMu sync.Mutex
 	refused   store.Changes // The dead letters of the last deliveries, for the commit that says they are made.
@@ -81,7 +81,7 @@ func (s *sharing) prepare() error {
 	}
 	e.parts = make(chan part, len(e.tasks))
 	e.hurried.Store(true) // The others wait to hear from it.
-	s.reported.Store(new(cluster.Report))
+	s.reported.Store(new(cluster.Input))
 	if err := s.prepareWaves(); err != nil {
 		return err
 	}
@@ -139,8 +139,9 @@ func (s *sharing) look(board cluster.Board) (err error) {
 	return nil
 }
 
-// unread sums what the spouts say of their input.
-func (s *sharing) unread() (report cluster.Report) {
+// input sums what the spouts say of theirs.
+func (s *sharing) input() (report cluster.Input) {
+	report.Deactivated = s.engine.Deactivated()
 	for _, c := range s.engine.Status().Components {
 		report.UnreadBytes += c.Total - c.Done
 		for _, metric := range c.Metrics {
@@ -152,7 +153,7 @@ func (s *sharing) unread() (report cluster.Report) {
 	return report
 }
 
-// keepReportCurrent asks for a checkpoint when the unread input has changed though nothing else has.
+// keepReportCurrent asks for a checkpoint when the input has changed though nothing else has.
 func (s *sharing) keepReportCurrent(ctx context.Context) error {
 	for ticks := time.Tick(time.Second); ; {
 		select {
@@ -160,7 +161,7 @@ func (s *sharing) keepReportCurrent(ctx context.Context) error {
 			return nil
 		case <-ticks:
 		}
-		if now, last := s.unread(), s.reported.Load(); now.UnreadBytes != last.UnreadBytes || now.UnreadMessages != last.UnreadMessages {
+		if s.input() != *s.reported.Load() {
 			s.engine.touch()
 		}
 	}
@@ -212,14 +213,14 @@ func (s *sharing) canWait(sinceCut time.Duration) bool {
 }
 
 func (s *sharing) commit(ctx context.Context, c *checkpoint) (err error) {
-	shared := &cluster.Checkpoint{Changes: &c.changes, Parcels: c.parcels, Taken: map[string]map[int]cluster.Position{}, Report: s.unread()}
+	shared := &cluster.Checkpoint{Changes: &c.changes, Parcels: c.parcels, Taken: map[string]map[int]cluster.Position{}, Report: cluster.Report{Input: s.input()}}
 	for _, in := range s.inlets {
 		shared.Taken[in.name] = in.task.progress.taken
 	}
 	if shared.Note, err = json.Marshal(&s.note); err != nil {
 		return err
 	}
-	s.reported.Store(new(shared.Report))
+	s.reported.Store(new(shared.Input))
 	return s.Commit(ctx, shared)
 }
 

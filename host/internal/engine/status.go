@@ -7,6 +7,7 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/meter"
+	"github.com/topohost/topohost/host/internal/topology"
 )
 
 // Status is how a run stands.
@@ -52,6 +53,14 @@ func (e *Engine) Status() Status {
 			}
 		}
 		status.Components = append(status.Components, c)
+	}
+	return status
+}
+
+// StatusBefore returns the status of a topology that has not run yet.
+func StatusBefore(t *topology.Topology) (status Status) {
+	for _, n := range t.Nodes {
+		status.Components = append(status.Components, ComponentStatus{Name: n.Name, Kind: n.Kind, IsSpout: n.IsSpout})
 	}
 	return status
 }

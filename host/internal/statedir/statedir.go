@@ -147,7 +147,7 @@ func (d Dir) StartOver(asked bool, reset func() error) error {
 	}
 	err := reset() // It may need the components' files to know what they wrote.
 	if err == nil {
-		err = errors.Join(os.RemoveAll(d.Store()), os.RemoveAll(d.Files()), Sync(string(d)))
+		err = errors.Join(os.RemoveAll(d.Store()), os.RemoveAll(d.Files()), os.RemoveAll(d.path(hostIDName)), Sync(string(d)))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot start over: %w", err)
@@ -163,6 +163,12 @@ func (d Dir) HostID() (string, error) {
 		err = os.WriteFile(d.path(hostIDName), id, 0o600)
 	}
 	return string(id), err
+}
+
+// HasHostID reports whether the folder has been used for a cluster.
+func (d Dir) HasHostID() bool {
+	_, err := os.Stat(d.path(hostIDName))
+	return err == nil
 }
 
 // Listen opens the socket, for its owner alone. The folder must be held.

@@ -32,7 +32,7 @@ interface Cluster {
 interface ClusterHost {
   name: string;
   self?: boolean;
-  state: "running" | "starting" | "standby";
+  state: "running" | "inactive" | "starting" | "standby";
   partitions: number[];
   lag: number;
   unread_messages: number;
