@@ -26,31 +26,44 @@ type deal struct {
 // dealOut gives each host one partition of every run of as many as there are hosts, so that the first few are spread
 // evenly too: a topic that a spout reads may have no more. Within a run, hosts keep what they have on disk.
 func dealOut(held []share, partitions int) []share {
-	shares := make([]share, len(held))
-	for start := 0; start < partitions; start += len(held) {
-		served, unclaimed := make([]bool, len(held)), []int(nil)
-		give := func(partition int, suits func(host int) bool) bool {
-			for host := range held {
-				if !served[host] && suits(host) {
-					served[host], shares[host].Partitions = true, append(shares[host].Partitions, partition)
-					return true
-				}
-			}
-			return false
-		}
-		for p := start; p < min(start+len(held), partitions); p++ {
-			if !give(p, func(host int) bool { return slices.Contains(held[host].Partitions, p) }) {
-				unclaimed = append(unclaimed, p)
-			}
-		}
-		for _, p := range unclaimed {
-			give(p, func(int) bool { return true })
-		}
-	}
+	shares, hosts := make([]share, len(held)), make([]int, len(held))
 	for host := range held {
-		shares[host].Host = held[host].Host
+		shares[host].Host, hosts[host] = held[host].Host, host
+	}
+	// Those with the least choose first, so one that comes back gets what its heirs have too.
+	slices.SortStableFunc(hosts, func(a, b int) int { return len(held[a].Partitions) - len(held[b].Partitions) })
+	for start := 0; start < partitions; start += len(held) {
+		owners := slices.Repeat([]int{nobody}, min(len(held), partitions-start))
+		var unserved []int
+		for _, host := range hosts {
+			if !match(held, host, start, owners, make([]bool, len(owners))) {
+				unserved = append(unserved, host)
+			}
+		}
+		for i, host := range owners {
+			if host == nobody {
+				host, unserved = unserved[0], unserved[1:]
+			}
+			shares[host].Partitions = append(shares[host].Partitions, start+i)
+		}
 	}
 	return shares
+}
+
+const nobody = -1
+
+// match makes a host the owner of a partition that it holds, of those from start on. Others may be moved to another that they hold.
+func match(held []share, host, start int, owners []int, tried []bool) bool {
+	for i := range owners {
+		if tried[i] || !slices.Contains(held[host].Partitions, start+i) {
+			continue
+		}
+		if tried[i] = true; owners[i] == nobody || match(held, owners[i], start, owners, tried) {
+			owners[i] = host
+			return true
+		}
+	}
+	return false
 }
 
 // A balancer deals out the partitions of the state topic. The same numbers of all other topics go with them.

@@ -34,3 +34,18 @@ func TestEveryFirstFewPartitionsAreSpreadEvenlyAndFewMove(t *testing.T) {
 		held = dealt
 	}
 }
+
+func TestAHostThatComesBackGetsWhatItHasOnDisk(t *testing.T) {
+	for _, hosts := range []int{2, 3, 4, 6, 8} {
+		var all []share
+		for host := range hosts {
+			all = dealOut(append(all, share{Host: fmt.Sprint(host)}), 24)
+		}
+		for away := range hosts {
+			others := dealOut(slices.Delete(slices.Clone(all), away, away+1), 24)
+			if got := dealOut(slices.Insert(others, away, all[away]), 24)[away]; !slices.Equal(got.Partitions, all[away].Partitions) {
+				t.Errorf("of %d hosts, one left with %v and gets %v", hosts, all[away], got)
+			}
+		}
+	}
+}
