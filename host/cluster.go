@@ -54,10 +54,10 @@ func newSharer(outer *Run, file File, o RunOptions) *sharer {
 }
 
 // checkUnshared refuses the state of a cluster's host, which is only a copy of a part.
-func checkUnshared(st *store.Store, dir statedir.Dir) error {
+func checkUnshared(st *store.Store, dir statedir.Dir, advice string) error {
 	holding, err := st.Holding()
 	if holding != nil {
-		return &cluster.Refusal{Reason: fmt.Sprintf("%s has only a copy of a share of a cluster's state. Run the topology with --cluster, or give --state another folder", dir)}
+		return &cluster.Refusal{Reason: fmt.Sprintf("%s has only a copy of a share of a cluster's state. %s", dir, advice)}
 	}
 	return err
 }
@@ -89,7 +89,9 @@ func (s *sharer) join(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if checkUnshared(r.store, "") == nil { // The cluster may be about to start from this state.
+	if holding, err := r.store.Holding(); err != nil {
+		return err
+	} else if holding == nil { // The cluster may be about to start from this state.
 		if err := engine.CheckShapes(s.loaded, r.store, r.engineOptions(s.options)); err != nil {
 			return err
 		}

@@ -157,7 +157,7 @@ func (r *Run) open(ctx context.Context, t *topology.Topology, o RunOptions) erro
 	r.onClose(func() { stopSocket() }) // It opens after the routes, and must outlast them.
 	if r.sharer != nil {
 		err = r.sharer.join(ctx)
-	} else if err = checkUnshared(r.store, dir); err == nil {
+	} else if err = checkUnshared(r.store, dir, "Run the topology with --cluster, or give --state another folder"); err == nil {
 		err = r.start(options, o)
 	}
 	if err == nil {

@@ -133,7 +133,7 @@ func change(ctx context.Context, dir statedir.Dir, action func(*store.Store) err
 	if err != nil {
 		return err
 	}
-	if err = checkUnshared(st, dir); err == nil {
+	if err = checkUnshared(st, dir, "Dead letters are discarded through a running host, and a component starts over when it is renamed"); err == nil {
 		err = action(st)
 	}
 	if err != nil {

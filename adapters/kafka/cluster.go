@@ -138,6 +138,9 @@ func (c *cluster) newClient(more ...kgo.Opt) (*kgo.Client, error) {
 	if c.tls.Config != nil {
 		options = append(options, kgo.DialTLSConfig(c.tls.Config))
 	}
+	if c.contacts.answered.Load() {
+		options = append(options, kgo.AlwaysRetryEOF())
+	}
 	if c.login != nil {
 		options = append(options, kgo.SASL(c.login))
 	}
@@ -146,6 +149,8 @@ func (c *cluster) newClient(more ...kgo.Opt) (*kgo.Client, error) {
 
 // newQuerier returns a client that reports a failure soon, since its callers try again.
 func (c *cluster) newQuerier() (*kgo.Client, error) { return c.newClient(kgo.RequestRetries(2)) }
+
+var errHungUp = errors.New("a broker has closed the connection")
 
 var errSilent = fmt.Errorf("it gave no answer for %s", patience)
 
@@ -188,6 +193,10 @@ func (c *cluster) explain(err error) error {
 		hint = "; " + advice.login
 	case errors.As(err, new(*tls.CertificateVerificationError)):
 		hint = "; " + advice.certificate
+	case c.contacts.answered.Load():
+		if errors.As(err, new(*kgo.ErrFirstReadEOF)) { // Its text guesses at TLS and SASL.
+			err = errHungUp
+		}
 	case errors.As(err, new(*kgo.ErrFirstReadEOF)) || errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET):
 		hint = "; if it is up, " + advice.security
 	}

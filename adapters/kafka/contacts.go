@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // contacts are the brokers that any client has reached. Clients are replaced after a fault, when those in "brokers" may be the ones that are down.
@@ -16,6 +18,15 @@ type contacts struct {
 	mu      sync.Mutex
 	byNode  map[int32]string
 	clients int
+	// answered says that the security settings are right, so a broker that hangs up is down. Behind a proxy that is how it looks.
+	answered atomic.Bool
+}
+
+// OnBrokerRead implements kgo.HookBrokerRead.
+func (c *contacts) OnBrokerRead(_ kgo.BrokerMetadata, key int16, _ int, _, _ time.Duration, err error) {
+	if err == nil && key == int16(kmsg.Metadata) {
+		c.answered.Store(true)
+	}
 }
 
 // OnBrokerConnect implements kgo.HookBrokerConnect.

@@ -180,3 +180,13 @@ func eachClusterSeed(t *testing.T, short string, prove func(t *testing.T, seed i
 		})
 	}
 }
+
+// untrimmed counts the offsets that a topic still has, but for the end of each partition's last transaction.
+func (f *fleet) untrimmed(topic string) (offsets int64) {
+	starts, err := f.admin.ListStartOffsets(f.Context(), topic)
+	must(f.T, err)
+	for partition, end := range f.ends(topic)[topic] {
+		offsets += max(0, end.Offset-1-starts[topic][partition].Offset)
+	}
+	return offsets
+}

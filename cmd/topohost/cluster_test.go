@@ -165,6 +165,13 @@ func TestKafkaClusterEndsTogetherUnderOnceWithTheWindowsOfOneHost(t *testing.T) 
 	if a.wait() != exitDone || b.wait() != exitDone {
 		t.Fatal("a host has failed")
 	}
+	topics, err := f.admin.ListTopics(t.Context())
+	must(t, err)
+	for _, topic := range topics.Names() {
+		if isQueue := strings.HasPrefix(topic, "ending.edge.") || topic == "ending.outbox"; isQueue && f.untrimmed(topic) > 0 {
+			t.Errorf("topic %s still has batches", topic)
+		}
+	}
 	f.run(exitDone, "run", "--once", "--set", "OUT=alone.jsonl")
 	sorted := func(name string) []string {
 		return slices.DeleteFunc(slices.Sorted(strings.Lines(f.read(name))), func(line string) bool { return strings.Contains(line, "tick") })

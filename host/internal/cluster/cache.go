@@ -114,6 +114,7 @@ func (t *Term) restore(ctx context.Context, claims map[int]int64) error {
 	}
 	var changes store.Changes
 	var records, size int64
+	logged := began
 	err := m.read(ctx, m.names.state, maps.Clone(offsets), func(fetched []*kgo.Record) (done bool, err error) {
 		for _, r := range fetched {
 			if offsets[int(r.Partition)] = r.Offset + 1; string(r.Key) != claimKey {
@@ -123,7 +124,11 @@ func (t *Term) restore(ctx context.Context, claims map[int]int64) error {
 				return false, refuse("topic %s has been deleted, so the state does not say how far it has got; --fresh starts everything over", m.names.board)
 			}
 		}
-		m.setWaiting(fmt.Sprintf("it is reading the state of its share: %s so far", humanize.Bytes(uint64(size))))
+		progress := fmt.Sprintf("it is reading the state of its share: %s so far", humanize.Bytes(uint64(size)))
+		if m.setWaiting(progress); time.Since(logged) > 2*patience {
+			logged = time.Now()
+			m.Log.Info(progress)
+		}
 		if done = !slices.ContainsFunc(t.own, func(p int) bool { return offsets[p] < claims[p] }); done || changes.Size() >= atOnce {
 			err = t.commitLocally(&changes, func(h *holding) {
 				if maps.Copy(h.Offsets, offsets); done || known == 0 {

@@ -113,11 +113,11 @@ func (c charter) amend(own charter, now Board) (charter, error) {
 	}
 	for name, id := range c.Topics {
 		if is := own.Topics[name]; is != "" && is != id {
-			add("topic %s has been deleted", name)
+			add("topic %s has been deleted, and what it held is lost", name)
 		}
 	}
 	if slices.Sort(problems); problems != nil {
-		return c, refuse("what the cluster has stored does not fit this topology; --fresh starts everything over:\n  %s", strings.Join(problems, "\n  "))
+		return c, refuse("this host cannot go on from what the cluster has stored:\n  %s\nIf nothing else helps, --fresh erases it all and starts over", strings.Join(problems, "\n  "))
 	}
 	own.State = maps.Clone(own.State)
 	maps.Insert(own.State, maps.All(c.State))

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/zeebo/xxh3"
 
 	"github.com/topohost/topohost/host/component"
@@ -51,8 +50,8 @@ func (t *Term) Commit(ctx context.Context, c *Checkpoint) error {
 	if err != nil {
 		return err
 	}
-	t.lettersEnd = max(t.lettersEnd, x.written[place{m.names.dead, 0}].end)
-	if t.trim(); c.Changes.Size() == 0 && time.Since(m.cache.At) < time.Hour {
+	t.lettersEnd, t.boardEnd = max(t.lettersEnd, x.written[place{m.names.dead, 0}].end), x.written[place{m.names.board, 0}].end
+	if c.Changes.Size() == 0 && time.Since(m.cache.At) < time.Hour {
 		return nil
 	}
 	return t.commitLocally(c.Changes, x.noteLogged)
@@ -100,26 +99,4 @@ func (x *transaction) advanceStandings(c *Checkpoint) {
 		sent.Offset = x.written[place{x.member.names.edge(parcel.Edge), parcel.Partition}].end
 		sent.Tuples, sent.Bytes = sent.Tuples+int64(parcel.Tuples), sent.Bytes+int64(len(parcel.Data))
 	}
-}
-
-// trim lets Kafka delete the parcels that have been processed and the output that has been delivered. If it fails, the next time makes up for it.
-func (t *Term) trim() {
-	const every = 10 * time.Second
-	if time.Since(t.trimmed) < every {
-		return
-	}
-	m, offsets := t.member, kadm.Offsets{}
-	for _, partition := range t.own {
-		committed := t.Board()[partition]
-		for edge := range m.charter.Edges {
-			offsets.AddOffset(m.names.edge(edge), int32(partition), committed.Taken[edge].Offset, -1)
-		}
-		offsets.AddOffset(m.names.outbox, int32(partition), committed.Paid, -1)
-	}
-	t.trimmed = time.Now()
-	m.helpers.Go(func() {
-		ctx, cancel := context.WithTimeout(m.running, every)
-		defer cancel()
-		_, _ = kadm.NewClient(m.admin).DeleteRecords(ctx, offsets)
-	})
 }

@@ -24,7 +24,7 @@ var ErrRecalled = &Interruption{errors.New("the hosts have changed")}
 
 var (
 	errTwin    = errors.New("another process has taken this host's place in the cluster; a state folder must not be copied to a machine of the same name")
-	errDropped = &Interruption{errors.New("this host was silent for too long, or cut off from Kafka, so its share may have been taken over")}
+	errDropped = &Interruption{errors.New("Kafka cannot be reached, or has not heard from this host in time, so its share may have been taken over")}
 )
 
 // A group is the membership. Its client fetches nothing.
@@ -106,7 +106,7 @@ func (m *Member) refuseAsUnlike(ctx context.Context) error {
 		}
 		return differences != "" && m.board.isCurrent()
 	})
-	return refuse("the cluster %s is running a topology that this one cannot work with:%s\nUse the same file and variables. To change these things, stop all the hosts first",
+	return refuse("the cluster %s is running a topology that this one cannot work with:%s\nUse the same file and variables. To change these things, deactivate every host, wait for a lag of 0, and stop them all",
 		m.Name(), differences)
 }
 

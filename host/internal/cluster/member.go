@@ -97,16 +97,26 @@ func connect(ctx context.Context, t *topology.Topology, o Options) (_ *Member, e
 	m := &Member{Options: o, names: namesOf(t.Name, o.Kafka.Name)}
 	m.charter = charterOf(t)
 	m.running, m.end = context.WithCancelCause(context.Background())
-	if m.admin, err = o.Kafka.Connect(kgo.MetadataMinAge(50 * time.Millisecond)); err != nil {
+	if err := m.ping(ctx); err != nil {
 		return nil, err
 	}
-	limited, cancel := context.WithTimeoutCause(ctx, 2*patience, fmt.Errorf("it gave no answer for %s", 2*patience))
-	defer cancel()
-	if err := m.admin.Ping(limited); err != nil {
-		m.admin.Close()
-		return nil, o.Kafka.Explain(cmp.Or(context.Cause(limited), err))
+	m.admin, err = o.Kafka.Connect(kgo.MetadataMinAge(50 * time.Millisecond))
+	return m, err
+}
+
+// ping has a client of its own, since those that are made after an answer take a closed connection for an outage, and not for a wrong login.
+func (m *Member) ping(ctx context.Context) error {
+	client, err := m.Kafka.Connect()
+	if err != nil {
+		return err
 	}
-	return m, nil
+	defer client.Close()
+	ctx, cancel := context.WithTimeoutCause(ctx, 2*patience, fmt.Errorf("it gave no answer for %s", 2*patience))
+	defer cancel()
+	if err := client.Ping(ctx); err != nil {
+		return m.Kafka.Explain(cmp.Or(context.Cause(ctx), err))
+	}
+	return nil
 }
 
 // Leave has the share taken over at once. No Term may be open.

@@ -29,6 +29,7 @@ func (t *Term) seed(ctx context.Context) error {
 		return refuse("the last run left output unwritten. Run the topology without --cluster until it stops cleanly, and then again with it")
 	}
 	m.setWaiting("it is copying its state to the cluster")
+	m.Log.Info("copying this host's state to the new cluster; start no other host yet")
 	keys := 0
 	x, err := t.transact(ctx, func(x *transaction) error {
 		x.writeCharter(m.charter)

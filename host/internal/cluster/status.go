@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"time"
+
 	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/secret"
 )
@@ -22,7 +24,12 @@ func (m *Member) Status() *api.Cluster {
 	}
 	now, _ := m.board.now()
 	for _, s := range dealt.Shares {
-		status.Hosts = append(status.Hosts, m.describeHost(s, dealt.Round, now))
+		host := m.describeHost(s, dealt.Round, now)
+		waits := host.Self && status.WaitingFor != "" || host.Lag > 0 && time.Since(host.LastCheckpoint) > transactionTimeout
+		if waits && host.State == "running" {
+			host.State = "waiting"
+		}
+		status.Hosts = append(status.Hosts, host)
 	}
 	return status
 }

@@ -26,8 +26,9 @@ type Term struct {
 	standings  map[int]*Standing // Of its own partitions, as they will be committed next.
 	version    int64
 	lastLetter uint64
-	lettersEnd int64 // The offset after the last that it has written.
-	trimmed    time.Time
+	// These are the offsets after the last records that it has written.
+	lettersEnd, boardEnd int64
+	closed               chan struct{}
 }
 
 // Begin waits for a share, and makes the store a copy of it.
@@ -43,6 +44,7 @@ func (m *Member) Begin(ctx context.Context, t *topology.Topology) (*Term, error)
 		return nil, err
 	}
 	term := &Term{grant: g, member: m, has: make([]bool, m.partitions), placer: placerOf(t, m.partitions), standings: map[int]*Standing{}}
+	term.closed = make(chan struct{})
 	for _, partition := range g.own {
 		term.has[partition] = true
 	}
@@ -55,6 +57,7 @@ func (m *Member) Begin(ctx context.Context, t *topology.Topology) (*Term, error)
 		return nil, err
 	}
 	m.setWaiting("")
+	m.helpers.Go(term.keepTrimming)
 	return term, nil
 }
 
@@ -168,8 +171,10 @@ func (t *Term) Close() {
 	if t.producer != nil {
 		t.producer.Close()
 	}
-	// So that "dead" shows them. Whatever is late is copied by the next run.
+	// So that "dead" shows the last letters, and the last parcels are trimmed. What is late is left to the next run.
 	ctx, cancel := context.WithTimeout(t.member.running, time.Second)
 	defer cancel()
 	_ = t.member.letters.reach(ctx, t.lettersEnd)
+	_ = t.member.board.reach(ctx, t.boardEnd)
+	close(t.closed)
 }

@@ -32,7 +32,7 @@ interface Cluster {
 interface ClusterHost {
   name: string;
   self?: boolean;
-  state: "running" | "inactive" | "starting" | "standby";
+  state: "running" | "inactive" | "starting" | "waiting" | "standby";
   partitions: number[];
   lag: number;
   unread_messages: number;
