@@ -11,7 +11,7 @@ import (
 
 // A host that wakes usually hears from its group before it commits, so only these cases are sure to reach Kafka's refusal.
 func TestKafkaClusterRefusesTheCommitsOfAHostThatWasReplaced(t *testing.T) {
-	y := newTallying(t, "fencing")
+	y := newTallying(t, "fencing", shortSession)
 	traps := y.proxy()
 	y.give("k", 20)
 	y.start("heir")
@@ -42,7 +42,7 @@ func TestKafkaClusterRefusesTheCommitsOfAHostThatWasReplaced(t *testing.T) {
 	traps.Store(&trap{request: kmsg.Heartbeat, spring: func() { <-held }})
 	awaitTakeover()
 	giveBoth()
-	replaced.awaitLog("its share may have been taken over")
+	replaced.awaitLog("share may have been taken over")
 	release()
 	rejoin()
 

@@ -31,8 +31,11 @@ type fleet struct {
 	started int
 }
 
-func newFleet(b *broker, name string, partitions int) *fleet {
-	url := fmt.Sprintf("kafka://%s/%s?partitions=%d&session=3s", b.cluster.Kafka(), name, partitions)
+// A test waits out the short session. No busy machine makes a host miss the long one.
+const shortSession, longSession = "3s", "30s"
+
+func newFleet(b *broker, name string, partitions int, session string) *fleet {
+	url := fmt.Sprintf("kafka://%s/%s?partitions=%d&session=%s", b.cluster.Kafka(), name, partitions, session)
 	return &fleet{broker: b, url: url, hosts: map[string]*served{}, feed: func() {}}
 }
 

@@ -37,7 +37,7 @@ func TestKafkaClusterCountsWordsExactly(t *testing.T) {
 	eachClusterSeed(t, "die broker add wipe", func(t *testing.T, seed int, mishaps []string) {
 		const partitions = 5
 		name, rng := fmt.Sprint("words", seed), rand.New(rand.NewPCG(uint64(seed), 1))
-		f := newFleet(newBroker(t), name, 6)
+		f := newFleet(newBroker(t), name, 6, shortSession)
 		f.env = append(f.env, "NAME="+name)
 		f.write("topology.json", wordsTopology)
 		f.write("words.py", wordsBolts)
@@ -93,7 +93,7 @@ func TestKafkaClusterRunsMobilelogFromHDFSToHBase(t *testing.T) {
 	eachClusterSeed(t, "freeze restart", func(t *testing.T, seed int, mishaps []string) {
 		const perFile, mostFiles = 50, 1500
 		name := fmt.Sprint("mobile", seed)
-		f := newFleet(newBroker(t), name, 6)
+		f := newFleet(newBroker(t), name, 6, shortSession)
 		c := sharedCluster(t, services.HBase, services.NameNode, services.DataNode)
 		h := newHDFSSite(t, c)
 		must(t, h.MkdirAll(h.path("logs"), 0o777))

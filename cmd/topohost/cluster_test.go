@@ -31,8 +31,8 @@ type tallying struct {
 	want   []string
 }
 
-func newTallying(t *testing.T, name string) *tallying {
-	y := &tallying{fleet: newFleet(newBroker(t), name, 4), counts: map[string]int{}}
+func newTallying(t *testing.T, name, session string) *tallying {
+	y := &tallying{fleet: newFleet(newBroker(t), name, 4, session), counts: map[string]int{}}
 	y.write("topology.json", tallyTopology)
 	y.write("tally.py", tallyBolt)
 	return y
@@ -47,7 +47,8 @@ func (y *tallying) give(prefix string, keys int) {
 		text, y.want = text+key+",x\n", append(y.want, fmt.Sprintf("%s:%d", key, y.counts[key]))
 	}
 	y.files++
-	y.write(fmt.Sprintf("%d.csv", y.files), text)
+	y.write("draft", text)
+	must(y.T, os.Rename(filepath.Join(y.dir, "draft"), filepath.Join(y.dir, fmt.Sprintf("%d.csv", y.files))))
 }
 
 func (y *tallying) expect() {
@@ -72,7 +73,8 @@ func (y *tallying) joining(state string, more ...string) []string {
 }
 
 func TestKafkaClusterStartsFromOneHostAndKeepsOthersOut(t *testing.T) {
-	y := newTallying(t, "moving")
+	t.Parallel()
+	y := newTallying(t, "moving", longSession)
 	y.give("k", 100)
 	y.run(exitDone, "run", "--once", "--state", "old")
 	y.run(exitDone, "run", "--once", "--state", "copy")
@@ -99,7 +101,8 @@ func TestKafkaClusterStartsFromOneHostAndKeepsOthersOut(t *testing.T) {
 }
 
 func TestKafkaClusterShowsReplaysAndDiscardsDeadLettersOnAnyHost(t *testing.T) {
-	y := newTallying(t, "letters")
+	t.Parallel()
+	y := newTallying(t, "letters", longSession)
 	y.write("bad", "")
 	y.give("bad", 20)
 	y.start("a")
@@ -148,7 +151,8 @@ def tick():
     yield "tick", "1700000000"`
 
 func TestKafkaClusterEndsTogetherUnderOnceWithTheWindowsOfOneHost(t *testing.T) {
-	f := newFleet(newBroker(t), "ending", 4)
+	t.Parallel()
+	f := newFleet(newBroker(t), "ending", 4, longSession)
 	f.write("topology.json", endingTopology)
 	f.write("wait.py", waitingBolt)
 	for file := range 8 {
