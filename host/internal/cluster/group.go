@@ -24,7 +24,7 @@ var ErrRecalled = &Interruption{errors.New("the hosts have changed")}
 
 var (
 	errTwin    = errors.New("another process has taken this host's place in the cluster; a state folder must not be copied to a machine of the same name")
-	errDropped = &Interruption{errors.New("Kafka cannot be reached, or has not heard from this host in time, so its share may have been taken over")}
+	errDropped = &Interruption{errors.New("this host cannot reach Kafka, or was not heard from in time, so its share may have been taken over")}
 )
 
 // A group is the membership. Its client fetches nothing.

@@ -111,7 +111,7 @@ func (m *Member) makeTopics(ctx context.Context, wanted map[string]int) error {
 	return nil
 }
 
-var errNotYet = errors.New("Kafka has not made the change yet") //nolint:staticcheck // It is a name.
+var errNotYet = errors.New("the topics have not been made or deleted yet")
 
 func (m *Member) makeTopic(ctx context.Context, name string, partitions int) (topic kadm.TopicDetail, err error) {
 	err = m.persist(ctx, func(ctx context.Context, admin *kadm.Client) error {

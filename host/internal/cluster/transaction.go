@@ -118,7 +118,7 @@ func (t *Term) transact(ctx context.Context, fill func(*transaction) error) (*tr
 	return x, err
 }
 
-var errFenced = &Interruption{errors.New("Kafka has refused a checkpoint, since this host's share may have been taken over")} //nolint:staticcheck // It is a name.
+var errFenced = &Interruption{errors.New("a checkpoint was refused by Kafka, since this host's share may have been taken over")}
 
 func (x *transaction) checkGeneration() error {
 	m := x.member
