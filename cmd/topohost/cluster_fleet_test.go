@@ -184,12 +184,11 @@ func eachClusterSeed(t *testing.T, short string, prove func(t *testing.T, seed i
 	}
 }
 
-// untrimmed counts the offsets that a topic still has, but for the end of each partition's last transaction.
-func (f *fleet) untrimmed(topic string) (offsets int64) {
-	starts, err := f.admin.ListStartOffsets(f.Context(), topic)
+// hasBatches reports whether the topics of a cluster's edges or of its outbox have any.
+func (f *fleet) hasBatches(name string) bool {
+	topics, err := f.admin.ListTopics(f.Context())
 	must(f.T, err)
-	for partition, end := range f.ends(topic)[topic] {
-		offsets += max(0, end.Offset-1-starts[topic][partition].Offset)
-	}
-	return offsets
+	return slices.ContainsFunc(topics.Names(), func(topic string) bool {
+		return (strings.HasPrefix(topic, name+".edge.") || topic == name+".outbox") && len(f.messages(topic)) > 0
+	})
 }

@@ -169,18 +169,18 @@ func TestKafkaClusterEndsTogetherUnderOnceWithTheWindowsOfOneHost(t *testing.T) 
 	if a.wait() != exitDone || b.wait() != exitDone {
 		t.Fatal("a host has failed")
 	}
-	topics, err := f.admin.ListTopics(t.Context())
-	must(t, err)
-	for _, topic := range topics.Names() {
-		if isQueue := strings.HasPrefix(topic, "ending.edge.") || topic == "ending.outbox"; isQueue && f.untrimmed(topic) > 0 {
-			t.Errorf("topic %s still has batches", topic)
-		}
-	}
 	f.run(exitDone, "run", "--once", "--set", "OUT=alone.jsonl")
 	sorted := func(name string) []string {
 		return slices.DeleteFunc(slices.Sorted(strings.Lines(f.read(name))), func(line string) bool { return strings.Contains(line, "tick") })
 	}
 	if got, want := sorted("shared.jsonl"), sorted("alone.jsonl"); len(want) < 21 || !slices.Equal(got, want) {
 		t.Errorf("the cluster wrote %v, want %v", got, want)
+	}
+	// A host does not wait long for trimming at its end, and leaves it to the next run.
+	for runs := 0; f.hasBatches("ending"); runs++ {
+		if runs == 3 {
+			t.Fatal("the topics are not trimmed")
+		}
+		_ = f.command("run", "--once", "--cluster", f.url, "--state", "a", "--set", "OUT=shared.jsonl").Run() // Its ticks may be late.
 	}
 }
