@@ -5,9 +5,9 @@ import (
 	"os"
 	"time"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/monitor"
 	"github.com/topohost/topohost/host/internal/reply"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // routesBetweenShares answer for a host of a cluster while it has no engine.

@@ -13,6 +13,7 @@ import (
 	"github.com/topohost/topohost/host/internal/inspect"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/topology"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // DebugOptions choose a dead letter to run again.
@@ -49,11 +50,11 @@ func (f File) Debug(ctx context.Context, o DebugOptions) (_ *exec.Cmd, about str
 		return nil, "", refuse(blocked)
 	}
 	n := t.Nodes[slices.IndexFunc(t.Nodes, func(n *topology.Node) bool { return n.Name == letter.Component })]
-	debugger, ok := n.Definition.(component.Debugger)
+	debugger, ok := n.Definition.(capability.Debugger)
 	if !ok {
 		return nil, "", refuse("it is not a Python function")
 	}
-	cmd, err := debugger.Debug(ctx, component.Rerun{In: in, State: storedState{ctx, dir, n.Name}, FromStart: o.FromStart})
+	cmd, err := debugger.Debug(ctx, capability.Rerun{In: in, State: storedState{ctx, dir, n.Name}, FromStart: o.FromStart})
 	if err != nil {
 		return nil, "", refuse(err)
 	}

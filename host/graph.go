@@ -3,8 +3,8 @@ package host
 import (
 	"context"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/topology"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // Graph checks the topology as Validate does, and returns its shape.

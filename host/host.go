@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/builtin"
 	"github.com/topohost/topohost/host/internal/cep/policy"
@@ -19,7 +18,8 @@ import (
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
-	"github.com/topohost/topohost/host/listen"
+	"github.com/topohost/topohost/host/unstable/api"
+	"github.com/topohost/topohost/host/unstable/listen"
 )
 
 // DefaultFile is the topology file that commands look for.

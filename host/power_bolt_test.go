@@ -12,6 +12,7 @@ import (
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 const (
@@ -40,13 +41,13 @@ func (b *bookkeeper) OpenBolt(_ context.Context, task component.Task) (component
 		return nil, err
 	}
 	bulk, err := task.Table("bulk", []string{"N:padding"})
-	return &bookkeeperTask{b, task.(component.TimedTask), counters.(component.FullTable), bulk}, err
+	return &bookkeeperTask{b, task.(component.TimedTask), counters.(capability.FullTable), bulk}, err
 }
 
 type bookkeeperTask struct {
 	*bookkeeper
 	task     component.TimedTask
-	counters component.FullTable
+	counters capability.FullTable
 	bulk     component.Table
 }
 

@@ -19,10 +19,10 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
 	"github.com/topohost/topohost/host"
-	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/cell"
 )
 
 var powerSeeds = flag.Int("power-seeds", 4, "how many seeds the test of power loss tries")

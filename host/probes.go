@@ -3,7 +3,7 @@ package host
 import (
 	"net/http"
 
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 type probeAnswer struct {

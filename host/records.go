@@ -3,10 +3,10 @@ package host
 import (
 	"net/http"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/inspect"
 	"github.com/topohost/topohost/host/internal/reply"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // routeRecords adds the routes for what a run was given, has said and has stored.

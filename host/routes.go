@@ -3,13 +3,13 @@ package host
 import (
 	"net/http"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/cep"
 	"github.com/topohost/topohost/host/internal/probe"
 	"github.com/topohost/topohost/host/internal/reply"
 	"github.com/topohost/topohost/host/internal/stormapi"
 	"github.com/topohost/topohost/host/internal/ui"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // routes returns the API. Whoever serves it decides who may use it.

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/drpc"
 	"github.com/topohost/topohost/host/internal/inspect"
 	"github.com/topohost/topohost/host/internal/journal"
@@ -19,7 +18,8 @@ import (
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/steering"
 	"github.com/topohost/topohost/host/internal/store"
-	"github.com/topohost/topohost/host/listen"
+	"github.com/topohost/topohost/host/unstable/api"
+	"github.com/topohost/topohost/host/unstable/listen"
 )
 
 // ServeOptions say where a Server listens. With the zero value it does not.

@@ -9,8 +9,7 @@ import (
 	"github.com/topohost/topohost/multilang/internal/classic"
 )
 
-// Command returns a definition for the key "command".
-func Command() component.Definition {
+func newCommand() component.Definition {
 	return &command{function: function{language: &language{getMsgpack: func(string) string { return "make the command offer it" }}}}
 }
 

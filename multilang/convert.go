@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/topohost/topohost/host/timestamp"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/timestamp"
 )
 
 // A valueType is what a parameter's annotation asks for. The host converts, so

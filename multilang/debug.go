@@ -11,11 +11,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // Debug has the SDK read what a task would have sent it from a file, which leaves the terminal to the debugger.
-func (f *function) Debug(ctx context.Context, rerun component.Rerun) (*exec.Cmd, error) {
+func (f *function) Debug(ctx context.Context, rerun capability.Rerun) (*exec.Cmd, error) {
 	if !f.language.debugs {
 		return nil, errors.New("it is not a Python function")
 	}
@@ -48,7 +48,7 @@ func (f *function) Debug(ctx context.Context, rerun component.Rerun) (*exec.Cmd,
 	return cmd, err
 }
 
-func (f *function) encodeRerun(c codec, rerun component.Rerun) (*frame, error) {
+func (f *function) encodeRerun(c codec, rerun capability.Rerun) (*frame, error) {
 	j, binding := job{in: rerun.In}, &f.bindings[rerun.In.Input]
 	batch, err := binding.encode(c, &j.in)
 	if err != nil {

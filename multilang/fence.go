@@ -8,13 +8,13 @@ type fence struct {
 	kept   []job // Those jobs that must not be sent yet, because that would make dead letters.
 }
 
-// Fence is for component.Forerunner. A bolt that goes by time acts on a tuple as it arrives, so it cannot run ahead.
+// Fence is for capability.Forerunner. A bolt that goes by time acts on a tuple as it arrives, so it cannot run ahead.
 func (b *bolt) Fence() bool {
 	b.fence.isUp = b.opening.Concurrency > 1 && b.timed == nil
 	return b.fence.isUp
 }
 
-// Unfence is for component.Forerunner.
+// Unfence is for capability.Forerunner.
 func (b *bolt) Unfence() {
 	b.jobs, b.fence = append(b.jobs, b.fence.kept...), fence{}
 	b.task.Wake()

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/component"
-	"github.com/topohost/topohost/host/eventtime"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/eventtime"
 )
 
 // The parameters whose arguments the host keeps.

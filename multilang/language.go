@@ -36,8 +36,14 @@ type language struct {
 	advice    sync.Once
 }
 
-// Python returns the runtime for the key "python".
-func Python() func() component.Definition {
+// Register adds the runtimes "python", "ruby" and "command" to a catalog.
+func Register(catalog component.Catalog) {
+	catalog.Runtimes["python"] = pythonRuntime()
+	catalog.Runtimes["ruby"] = rubyRuntime()
+	catalog.Runtimes["command"] = newCommand
+}
+
+func pythonRuntime() func() component.Definition {
 	l := &language{
 		name: "Python", key: "python", extension: ".py", program: "python3", runner: []string{"-m", "topohost"}, pathVariable: "PYTHONPATH",
 		getMsgpack:       func(interpreter string) string { return process.InstallCommand(interpreter, "msgpack") },
@@ -48,8 +54,7 @@ func Python() func() component.Definition {
 	return func() component.Definition { return &function{language: l} }
 }
 
-// Ruby returns the runtime for the key "ruby".
-func Ruby() func() component.Definition {
+func rubyRuntime() func() component.Definition {
 	l := &language{
 		name: "Ruby", key: "ruby", extension: ".rb", program: "ruby", runner: []string{"-r", "topohost", "-e", "Topohost.serve"}, pathVariable: "RUBYLIB",
 		getMsgpack:   func(string) string { return "gem install msgpack" },

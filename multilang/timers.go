@@ -6,8 +6,8 @@ import (
 	"math"
 
 	"github.com/topohost/topohost/host/component"
-	"github.com/topohost/topohost/host/eventtime"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/eventtime"
 )
 
 // A timer can be moved by a step that is still in flight, so only the child knows whether it is due. The

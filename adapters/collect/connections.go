@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/topohost/topohost/host/listen"
+	"github.com/topohost/topohost/host/unstable/listen"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 
 	"github.com/topohost/topohost/adapters/internal/message"
 	"github.com/topohost/topohost/host/component"
-	"github.com/topohost/topohost/host/listen"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/listen"
 )
 
 type httpSpout struct {

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/topohost/topohost/host/component"
-	"github.com/topohost/topohost/host/listen"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/listen"
 )
 
 // A listener is the options of a spout that takes a network address.

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/topohost/topohost/adapters/internal/channel"
-	"github.com/topohost/topohost/host/api"
-	"github.com/topohost/topohost/host/listen"
+	"github.com/topohost/topohost/host/unstable/api"
+	"github.com/topohost/topohost/host/unstable/listen"
 )
 
 // These let a sender repeat a request without harm.

@@ -7,7 +7,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/topohost/topohost/host/listen"
+	"github.com/topohost/topohost/host/unstable/listen"
 )
 
 // keptBytes is what a dead letter has of an event that is too long.

@@ -12,7 +12,7 @@ import (
 	"github.com/topohost/topohost/adapters/internal/syslog"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
-	"github.com/topohost/topohost/host/timestamp"
+	"github.com/topohost/topohost/host/unstable/timestamp"
 )
 
 const (

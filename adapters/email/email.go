@@ -15,8 +15,10 @@ import (
 	"github.com/topohost/topohost/host/tuple"
 )
 
-// New returns the definition of an email bolt.
-func New() component.Definition { return new(definition) }
+// Register adds the built-in "email" to a catalog.
+func Register(catalog component.Catalog) {
+	catalog.Builtins["email"] = func() component.Definition { return new(definition) }
+}
 
 type definition struct {
 	address, from, subject, body *option.Value

@@ -29,8 +29,11 @@ const (
 
 var extras = []string{fileField, lineNumberField}
 
-// NewSpout returns the definition of a files spout.
-func NewSpout() component.Definition { return new(definition) }
+// Register adds the built-ins "files" and "write" to a catalog.
+func Register(catalog component.Catalog) {
+	catalog.Builtins["files"] = func() component.Definition { return new(definition) }
+	catalog.Builtins["write"] = func() component.Definition { return new(writeDefinition) }
+}
 
 type definition struct {
 	path, format, encodingName *option.Value

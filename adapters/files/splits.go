@@ -16,7 +16,7 @@ type lag struct {
 	heldAt      int64 // Where that line starts.
 }
 
-// Listed implements component.Lister. Notifications do not count, since a shared disk gives none for other machines' files.
+// Listed implements capability.Lister. Notifications do not count, since a shared disk gives none for other machines' files.
 func (s *spout) Listed() time.Time { return s.listed }
 
 func (s *spout) Unread() (sources []*tuple.Source) {

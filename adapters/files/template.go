@@ -13,10 +13,10 @@ import (
 
 	"github.com/topohost/topohost/adapters/internal/sink"
 	"github.com/topohost/topohost/adapters/internal/template"
-	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
-	"github.com/topohost/topohost/host/timestamp"
+	"github.com/topohost/topohost/host/unstable/cell"
+	"github.com/topohost/topohost/host/unstable/timestamp"
 )
 
 // timeLetters are those of strftime that give neither a slash nor a colon, which HDFS refuses.

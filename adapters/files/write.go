@@ -22,9 +22,6 @@ import (
 	"github.com/topohost/topohost/host/option"
 )
 
-// NewWriter returns the definition of a write bolt.
-func NewWriter() component.Definition { return new(writeDefinition) }
-
 type writeDefinition struct {
 	writeOptions
 

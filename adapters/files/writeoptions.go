@@ -12,7 +12,7 @@ import (
 	"github.com/topohost/topohost/adapters/internal/sink"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
-	"github.com/topohost/topohost/host/timestamp"
+	"github.com/topohost/topohost/host/unstable/timestamp"
 )
 
 // writeOptions are those of a write bolt, as the file gives them.

@@ -11,8 +11,8 @@ import (
 	"github.com/topohost/topohost/adapters/internal/message"
 	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/host/component"
-	"github.com/topohost/topohost/host/timestamp"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/timestamp"
 )
 
 // At most this much is added to a message and its batch, and to each header, on the wire.

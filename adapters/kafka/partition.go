@@ -12,6 +12,7 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // A partition is one that a task reads.
@@ -117,7 +118,7 @@ func (s *spout) clamp(p *partition, at extent) {
 }
 
 func (s *spout) afterFinish(action func()) {
-	if committer, is := s.task.(component.Committer); is {
+	if committer, is := s.task.(capability.Committer); is {
 		committer.AfterFinish(action)
 	} else {
 		s.task.AfterCommit(action)

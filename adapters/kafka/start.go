@@ -16,8 +16,8 @@ import (
 	"github.com/topohost/topohost/adapters/internal/filesystem"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
-	"github.com/topohost/topohost/host/timestamp"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/timestamp"
 )
 
 const earliest, latest = "earliest", "latest"

@@ -17,9 +17,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/topohost/topohost/host/broker"
-	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/broker"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // transactionTimeout is how long the open transaction of a host that died and stays down holds back readers.
@@ -59,7 +59,7 @@ func (m mark) isIn(offsets kadm.OffsetResponses) bool {
 
 func (s *sink) Mark(ctx context.Context, _ []byte) ([]byte, error) {
 	m := mark{Transactor: s.transactor.ownID(), Delivery: rand.Text()}
-	if turn, clustered := component.TurnOf(ctx); clustered {
+	if turn, clustered := capability.TurnOf(ctx); clustered {
 		m = mark{s.transactor.laneID(turn), strconv.FormatInt(turn.Version, 10), turn.Version}
 	}
 	s.transactor.untried = m
@@ -105,7 +105,7 @@ func (t *transactor) ownID() string {
 	return identity(t.plan)
 }
 
-func (t *transactor) laneID(turn component.Turn) string {
+func (t *transactor) laneID(turn capability.Turn) string {
 	if t.transactorID != nil {
 		return fmt.Sprintf("%s.%d", t.transactorID.Text, turn.Lane)
 	}

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/topohost/topohost/host/broker"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/broker"
 )
 
 // PasswordVariable is where the command finds the password for ClusterAt. Every user can read a process's arguments.

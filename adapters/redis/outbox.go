@@ -18,6 +18,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 const (
@@ -112,7 +113,7 @@ func (s *store) markerKey(marker string, slot int) string {
 func (s *store) Mark(ctx context.Context, _ []byte) ([]byte, error) {
 	s.deliveries++
 	m := mark{s.where(), s.marker, s.run, s.deliveries, recipe{s.kind.Text, s.expire.Milliseconds(), s.maxLength}}
-	if turn, clustered := component.TurnOf(ctx); clustered {
+	if turn, clustered := capability.TurnOf(ctx); clustered {
 		// All hosts of a lane count as one run, so its marker never goes back.
 		m.Marker, m.Run, m.Number = fmt.Sprintf("%s:%s:%d", s.name, turn.Cluster, turn.Lane), "lane", turn.Version
 	}

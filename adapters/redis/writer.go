@@ -12,6 +12,7 @@ import (
 	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 const (
@@ -28,7 +29,7 @@ const (
 // A writer is one task of a store. For each tuple it posts the key, and a list of what follows that in the command.
 type writer struct {
 	*store
-	task    component.TrackingTask
+	task    capability.TrackingTask
 	encoder *message.Encoder
 
 	key, arguments, scratch []byte
@@ -45,7 +46,7 @@ func (s *store) OpenBolt(ctx context.Context, task component.Task) (component.Bo
 	if err := s.open(ctx, task); err != nil {
 		return nil, err
 	}
-	return &writer{store: s, task: task.(component.TrackingTask), encoder: s.encoding.NewEncoder(), refusals: map[string]error{}}, nil
+	return &writer{store: s, task: task.(capability.TrackingTask), encoder: s.encoding.NewEncoder(), refusals: map[string]error{}}, nil
 }
 
 // Close leaves the connection to the store, whose other tasks and deliveries still need it.

@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/topohost/topohost/adapters/internal/posted"
-	"github.com/topohost/topohost/host/timestamp"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/timestamp"
 )
 
 const createAdvice = ` Make it, or add "create": true`

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// A lane is the ledger's "writer" for the deliveries of a component.Turn's lane, which any host of a cluster may make.
+// A lane is the ledger's "writer" for the deliveries of a capability.Turn's lane, which any host of a cluster may make.
 //
 // The entry of its latest delivery is removed only by the transaction that adds the next. So however
 // late a delivery is repeated, either its own entry is in the way, or it finds a later one.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/topohost/topohost/adapters/internal/posted"
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // A mark names a delivery, and says where it was meant to go.
@@ -37,7 +38,7 @@ type outbox struct {
 
 func (w *writer) Mark(ctx context.Context, _ []byte) ([]byte, error) {
 	m := mark{ID: rand.Text(), Address: w.dialect.address(), Order: w.order}
-	if turn, clustered := component.TurnOf(ctx); clustered {
+	if turn, clustered := capability.TurnOf(ctx); clustered {
 		m.ID, m.Lane = versionedID(turn.Version), lane(fmt.Sprintf("%s/%s/%s/%d", w.identity, w.order.Table, turn.Cluster, turn.Lane))
 	}
 	return msgpack.Marshal(m)

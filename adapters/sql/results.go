@@ -6,8 +6,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/topohost/topohost/host/timestamp"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/timestamp"
 )
 
 // appendResult appends what a driver has read from the column.

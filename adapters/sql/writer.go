@@ -12,6 +12,7 @@ import (
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // A writer is the definition of the bolt "sql".
@@ -192,7 +193,7 @@ func (p *poster) Process(_ context.Context, in tuple.Batch) error {
 	p.task.AfterCommit(func() { p.writer.settled = true })
 	if p.posted += len(p.buffer); p.posted >= plenty {
 		p.posted = 0
-		p.task.(component.TrackingTask).Hurry()
+		p.task.(capability.TrackingTask).Hurry()
 	}
 	return nil
 }

@@ -15,25 +15,18 @@ import (
 	"github.com/topohost/topohost/multilang/script"
 )
 
-// Catalog returns every built-in and runtime. Its maps are new and not nil, so the caller can add to them.
+// Catalog returns a new catalog with every built-in and runtime, to which the caller may add.
 func Catalog() component.Catalog {
-	catalog := component.Catalog{
-		Builtins: map[string]func() component.Definition{
-			"files": files.NewSpout, "write": files.NewWriter, "table": table.New, "lookup": table.NewLookup, "email": email.New,
-		},
-		Sinks: map[string]func() component.Definition{},
-		Runtimes: map[string]func() component.Definition{
-			"python":  multilang.Python(),
-			"script":  script.New,
-			"ruby":    multilang.Ruby(),
-			"plugin":  plugin.Runtime,
-			"command": multilang.Command,
-		},
-		Groupings: map[string]func(tasks int) component.Chooser{},
-	}
+	catalog := component.NewCatalog()
+	multilang.Register(catalog)
+	script.Register(catalog)
+	plugin.Register(catalog)
+	files.Register(catalog)
+	table.Register(catalog)
 	kafka.Register(catalog)
 	redis.Register(catalog)
 	sql.Register(catalog)
 	collect.Register(catalog)
+	email.Register(catalog)
 	return catalog
 }

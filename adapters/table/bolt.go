@@ -5,9 +5,10 @@ import (
 	"fmt"
 
 	"github.com/topohost/topohost/adapters/internal/hbase"
-	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/capability"
+	"github.com/topohost/topohost/host/unstable/cell"
 )
 
 // maxCellBytes is the default of HBase's limit, which counts a cell's row and column too.
@@ -25,10 +26,10 @@ func (s localSink) write(key []byte, cells, amounts [][]byte, timestamp int64) {
 	if timestamp == hbase.Now {
 		s.cells.Put(key, cells)
 	} else {
-		s.cells.(component.FullTable).PutAt(key, cells, timestamp)
+		s.cells.(capability.FullTable).PutAt(key, cells, timestamp)
 	}
 	if len(amounts) > 0 {
-		s.counters.(component.FullTable).Add(key, amounts)
+		s.counters.(capability.FullTable).Add(key, amounts)
 	}
 }
 

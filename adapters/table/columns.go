@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/topohost/topohost/adapters/internal/hbase"
-	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/cell"
 )
 
 // A column is one of a table, and the field that it is written from or read into.

@@ -9,10 +9,11 @@ import (
 
 	"github.com/topohost/topohost/adapters/internal/hbase"
 	"github.com/topohost/topohost/adapters/internal/lookup"
-	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/capability"
+	"github.com/topohost/topohost/host/unstable/cell"
 )
 
 // A finder is the lookup.Source of one task.
@@ -87,7 +88,7 @@ func (f finder) readRemote(ctx context.Context, keys [][]byte) ([][]cell.Cell, e
 }
 
 func (f finder) readLocal(keys [][]byte) ([][]cell.Cell, error) {
-	reader, can := f.task.(component.TableReader)
+	reader, can := f.task.(capability.TableReader)
 	if !can {
 		return nil, errors.New("only the host's own process can read a local table")
 	}

@@ -8,9 +8,6 @@ import (
 	"github.com/topohost/topohost/host/option"
 )
 
-// NewLookup returns the definition of a bolt that adds cells of a row to each tuple.
-func NewLookup() component.Definition { return new(lookupDefinition) }
-
 type lookupDefinition struct {
 	target
 	lookup.Options

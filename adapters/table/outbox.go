@@ -15,6 +15,7 @@ import (
 	"github.com/topohost/topohost/adapters/internal/hbase"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // A rowsMark says where rows are to go, since the topology may be edited before they are delivered.
@@ -33,7 +34,7 @@ type rowsMark struct {
 }
 
 func (d *definition) Mark(ctx context.Context, data []byte) (_ []byte, err error) {
-	turn, _ := component.TurnOf(ctx)
+	turn, _ := capability.TurnOf(ctx)
 	mark := rowsMark{Store: d.url.Text, Table: d.table(), Durability: d.logging(), Version: turn.Version}
 	if len(d.counters) > 0 {
 		_, additions := parseRows(data)

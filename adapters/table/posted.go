@@ -6,6 +6,7 @@ import (
 	"github.com/topohost/topohost/adapters/internal/hbase"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // A poster is the sink that stores rows in the checkpoint.
@@ -14,14 +15,14 @@ import (
 // delivered. Two lists name the columns and the counters, each as a family and a qualifier. Rows follow, each as
 // its key, its timestamp, and bytes or null for every column and counter. Then there may be new lists.
 type poster struct {
-	task    component.TrackingTask
+	task    capability.TrackingTask
 	heading []byte
 	rows    []byte
 	posted  int // Since a checkpoint was asked for.
 }
 
 func newPoster(d *definition, task component.Task) *poster {
-	return &poster{task: task.(component.TrackingTask), heading: headingOf(d)}
+	return &poster{task: task.(capability.TrackingTask), heading: headingOf(d)}
 }
 
 func headingOf(d *definition) (heading []byte) {

@@ -8,7 +8,7 @@ import (
 	"io"
 
 	"github.com/topohost/topohost/adapters/internal/hbase"
-	"github.com/topohost/topohost/host/cell"
+	"github.com/topohost/topohost/host/unstable/cell"
 )
 
 // ErrMistake marks an error from Scan that is in what was asked.

@@ -15,14 +15,18 @@ import (
 	"strings"
 
 	"github.com/topohost/topohost/adapters/internal/hbase"
-	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
-	"github.com/topohost/topohost/host/timestamp"
+	"github.com/topohost/topohost/host/unstable/capability"
+	"github.com/topohost/topohost/host/unstable/cell"
+	"github.com/topohost/topohost/host/unstable/timestamp"
 )
 
-// New returns the definition of a table bolt.
-func New() component.Definition { return new(definition) }
+// Register adds the built-ins "table" and "lookup" to a catalog.
+func Register(catalog component.Catalog) {
+	catalog.Builtins["table"] = func() component.Definition { return new(definition) }
+	catalog.Builtins["lookup"] = func() component.Definition { return new(lookupDefinition) }
+}
 
 // durabilities are in the order of hbase.Durability.
 var durabilities = []string{"default", "skip", "async", "sync", "fsync"}
@@ -172,7 +176,7 @@ func (d *definition) OpenBolt(ctx context.Context, task component.Task) (compone
 	if sink.cells, err = task.Table(d.table(), namesOf(d.columns)); err == nil {
 		sink.counters, err = task.Table(d.table(), namesOf(d.counters))
 	}
-	if _, full := sink.cells.(component.FullTable); err == nil && !full && (d.time != nil || len(d.counters) > 0) {
+	if _, full := sink.cells.(capability.FullTable); err == nil && !full && (d.time != nil || len(d.counters) > 0) {
 		err = errors.New("counters and timestamps need the host's own process")
 	}
 	b.sink = sink

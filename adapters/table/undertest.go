@@ -1,6 +1,6 @@
 package table
 
-import "github.com/topohost/topohost/host/cell"
+import "github.com/topohost/topohost/host/unstable/cell"
 
 // CellTypes returns the table and the types of its columns, so that a test can give and get cells as values.
 func (d *definition) CellTypes() (string, map[string]cell.Type) {

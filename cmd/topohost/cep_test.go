@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 func TestCEP(t *testing.T) { runScripts(t, "testdata/cep", "json") }

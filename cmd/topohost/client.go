@@ -11,7 +11,7 @@ import (
 
 	"github.com/topohost/topohost/cmd/internal/roster"
 	"github.com/topohost/topohost/host"
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // withHost makes command find a running host, by its flags, and call run.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/topohost/topohost/adapters/kafka"
 	"github.com/topohost/topohost/host"
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 var takeClusterPassword = takeVariable(kafka.PasswordVariable)

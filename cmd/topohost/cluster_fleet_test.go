@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 var clusterSeeds = flag.Int("cluster-seeds", 0, "how many seeds the proofs of the cluster take, each with every mishap; 0 is a short version")

@@ -19,7 +19,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 func TestCollect(t *testing.T) { runScripts(t, "testdata/collect", "json") }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 var steerSeeds = flag.Int("steer-seeds", 1, "how many seeds the tests that steer a topology at random try")

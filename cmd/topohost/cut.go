@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/topohost/topohost/host"
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // takeClusterFlag follows takeFileArgument. Its --cluster needs no URL, but passes over one that is copied from a run.

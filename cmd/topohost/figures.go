@@ -9,7 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // A figureRow is a component or one of its tasks.

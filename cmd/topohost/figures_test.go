@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // awkwardName is that of the count in testdata/figures/topology.json.

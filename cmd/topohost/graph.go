@@ -9,7 +9,7 @@ import (
 
 	"github.com/topohost/topohost/cmd/internal/diagram"
 	"github.com/topohost/topohost/host"
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 func graphCommand() *cobra.Command {

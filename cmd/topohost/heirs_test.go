@@ -20,11 +20,12 @@ import (
 	"github.com/topohost/topohost/host"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // A sinkHost calls a sink as one host of a cluster does, so that a test can choose the order. It is also the sink's task.
 type sinkHost struct {
-	component.TrackingTask
+	capability.TrackingTask
 	t      *testing.T
 	dir    string
 	sink   component.BoltDefinition
@@ -92,8 +93,8 @@ func (h *sinkHost) commit(lane int, version int64, pairs ...string) committedDel
 	}
 	h.posted = nil
 	must(h.t, h.bolt.Process(h.t.Context(), in.Take()))
-	turn := component.Turn{Cluster: "topohost.heirs", Lane: lane, Version: firstVersion + version}
-	mark, err := h.sink.(component.Outbox).Mark(component.WithTurn(h.t.Context(), turn), h.posted)
+	turn := capability.Turn{Cluster: "topohost.heirs", Lane: lane, Version: firstVersion + version}
+	mark, err := h.sink.(component.Outbox).Mark(capability.WithTurn(h.t.Context(), turn), h.posted)
 	must(h.t, err)
 	return committedDelivery{mark, h.posted}
 }

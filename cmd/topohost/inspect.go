@@ -11,7 +11,7 @@ import (
 
 	"github.com/topohost/topohost/adapters/table"
 	"github.com/topohost/topohost/host"
-	"github.com/topohost/topohost/host/cell"
+	"github.com/topohost/topohost/host/unstable/cell"
 )
 
 func scanCommand() *cobra.Command {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/topohost/topohost/cmd/internal/roster"
 	"github.com/topohost/topohost/host"
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // A listing is one line of "list".

@@ -13,7 +13,7 @@ import (
 
 	"github.com/topohost/topohost/adapters/table"
 	"github.com/topohost/topohost/host"
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 	"github.com/topohost/topohost/multilang"
 )
 

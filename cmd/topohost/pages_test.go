@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // pages follows a route to its end, and returns the items as lines.

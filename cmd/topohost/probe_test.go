@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 const probedFunctions = `

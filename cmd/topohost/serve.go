@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/topohost/topohost/host"
-	"github.com/topohost/topohost/host/listen"
+	"github.com/topohost/topohost/host/unstable/listen"
 )
 
 // tokenVariable holds the token. It has no flag, since every user can read a process's arguments.

@@ -8,28 +8,10 @@ package component
 
 import (
 	"context"
-	"log/slog"
-	"time"
 
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/tuple"
 )
-
-// A Catalog holds the kinds of component that a topology may name.
-type Catalog struct {
-	// Builtins are named by "use". They declare the options inside "with".
-	Builtins map[string]func() Definition
-	// Sinks are built-in bolts that have the name of a spout in Builtins, but options of their own.
-	Sinks map[string]func() Definition
-	// Runtimes are named by a key of their own, such as "python". They declare
-	// that key, "with", and any others that they add to a component.
-	Runtimes map[string]func() Definition
-	// Groupings are named by an input's "grouping". Each sending task gets a Chooser of its own.
-	Groupings map[string]func(tasks int) Chooser
-}
-
-// A Chooser returns the indexes of the tasks that get a tuple. values are those of the input's "fields", or else all.
-type Chooser func(values []tuple.Value) (tasks []int)
 
 // A Definition is also a SpoutDefinition, a BoltDefinition or both. If it is an
 // io.Closer it is closed when the topology is no longer needed.
@@ -81,13 +63,6 @@ type Spout interface {
 	Next(ctx context.Context, limit int) (Flow, error)
 }
 
-// A Rester is a Spout that has work to do while the topology is deactivated. Other spouts are just not called.
-type Rester interface {
-	// Rest takes the place of Next: it is called at first, and after each Task.Wake. It asks its source for
-	// nothing more, and reports whether all that it has emitted is settled.
-	Rest(ctx context.Context) (settled bool, err error)
-}
-
 // A Bolt turns tuples into others. If it is an io.Closer it is closed when its task ends.
 type Bolt interface {
 	Process(ctx context.Context, in tuple.Batch) error
@@ -111,14 +86,6 @@ type Backlog struct {
 	Full  bool // It wants no more for now.
 	// Holding says that it may yet emit for tuples that no checkpoint waits for. The end of the run does.
 	Holding bool
-}
-
-// A Forerunner is a Pipeline that can start on later tuples while a checkpoint waits for earlier ones.
-type Forerunner interface {
-	// Fence reports whether it will. If so, the tuples that it is given from now on are in
-	// its Backlog, but have no effect on emits, state or dead letters until Unfence.
-	Fence() bool
-	Unfence()
 }
 
 // A Flusher is a Bolt that gathers tuples, to work on many at once. Those that it
@@ -146,15 +113,6 @@ type Outbox interface {
 	Deliver(ctx context.Context, mark, data []byte) error
 	// Reset undoes all deliveries, for a run that starts over.
 	Reset(ctx context.Context) error
-}
-
-// A Publisher is an Outbox that keeps records of its own, or gathers deliveries to show many at once.
-type Publisher interface {
-	// Attach comes before the calls of Outbox. folder is Task.Folder, which may not exist yet, and is removed after Reset.
-	Attach(folder string, log *slog.Logger, now func() time.Time)
-	// Publish is called as those are: once all tasks are open, between checkpoints, at the
-	// time that it last returned unless that is zero, and with ending when the run ends without a failure.
-	Publish(ctx context.Context, ending bool) (again time.Time, err error)
 }
 
 // Unavailable is an error of something outside that may come back, such as a server that is down.

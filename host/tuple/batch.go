@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/topohost/topohost/host/acker"
+	"github.com/topohost/topohost/host/unstable/acker"
 )
 
 // A Source is where a run of tuples entered the topology.

@@ -3,7 +3,7 @@ package tuple
 import (
 	"slices"
 
-	"github.com/topohost/topohost/host/acker"
+	"github.com/topohost/topohost/host/unstable/acker"
 )
 
 // Tracked reports whether any of the tuples was delivered as part of a tree.

@@ -15,9 +15,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/topohost/topohost/adapters/files"
 	"github.com/topohost/topohost/adapters/standard"
-	"github.com/topohost/topohost/adapters/table"
 	"github.com/topohost/topohost/host"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
@@ -25,12 +23,14 @@ import (
 	"github.com/topohost/topohost/multilang/plugin"
 )
 
+var builtins = standard.Catalog().Builtins
+
 // components can each be compiled in, or served by this test binary, which spares the tests a build.
 var components = map[string]func() component.Definition{
-	"files": files.NewSpout, "write": files.NewWriter,
+	"files": builtins["files"], "write": builtins["write"],
 	// A local table needs no Outbox, which a plugin cannot be.
 	"table": func() component.Definition {
-		return struct{ component.BoltDefinition }{table.New().(component.BoltDefinition)}
+		return struct{ component.BoltDefinition }{builtins["table"]().(component.BoltDefinition)}
 	},
 }
 

@@ -20,5 +20,7 @@ import (
 // The host refuses a component that Tracks or Prints, or is an Outbox, a Pipeline, a Flusher or a Settler.
 func Serve(create func() component.Definition) { guest.Serve(create) }
 
-// Runtime is the host's side, for Catalog.Runtimes under the key "plugin". The standard catalog has it.
-func Runtime() component.Definition { return proxy.New() }
+// Register adds the runtime "plugin", which is the host's side, to a catalog.
+func Register(catalog component.Catalog) {
+	catalog.Runtimes["plugin"] = func() component.Definition { return proxy.New() }
+}

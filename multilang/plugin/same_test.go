@@ -15,11 +15,11 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host"
-	"github.com/topohost/topohost/host/acker"
-	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/acker"
+	"github.com/topohost/topohost/host/unstable/cell"
 )
 
 func awkwardValues() []tuple.Value {

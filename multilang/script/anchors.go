@@ -1,9 +1,9 @@
 package script
 
 import (
-	"github.com/topohost/topohost/host/acker"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/acker"
 )
 
 // anchors ties a batch's output to all of its input, where that is tracked. The output

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/topohost/topohost/host/acker"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/acker"
 )
 
 type idleTask struct{ component.Task }

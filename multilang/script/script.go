@@ -31,8 +31,10 @@ const boltPerDoc = `Say in "with" what one run of the program sees, since a sum 
   "per": "run"    all the input of a --once run; for programs that sort, count or add up
   "per": "window" the tuples of one closed window, from a "window" bolt`
 
-// New returns the definition of a script component.
-func New() component.Definition { return new(definition) }
+// Register adds the runtime "script" to a catalog.
+func Register(catalog component.Catalog) {
+	catalog.Runtimes["script"] = func() component.Definition { return new(definition) }
+}
 
 type definition struct {
 	options    process.Options

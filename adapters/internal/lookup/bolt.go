@@ -10,6 +10,7 @@ import (
 	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // These bound a task's memory when answers are large.
@@ -60,7 +61,7 @@ func (b *bolt) Process(ctx context.Context, in tuple.Batch) error {
 		for part.Len() > 0 {
 			some := cut(&part, 1+partBytes/largest)
 			b.emit(&some, entries)
-			if sender, can := b.task.(component.TrackingTask); can && part.Len()+in.Len() > 0 {
+			if sender, can := b.task.(capability.TrackingTask); can && part.Len()+in.Len() > 0 {
 				if _, err := sender.Send(ctx); err != nil {
 					return err
 				}

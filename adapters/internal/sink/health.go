@@ -7,7 +7,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
-	"github.com/topohost/topohost/host/halting"
+	"github.com/topohost/topohost/host/unstable/halting"
 )
 
 // A health turns a failure of the ledger's disk into an error of every write, now and later.

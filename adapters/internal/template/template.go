@@ -9,10 +9,10 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/cell"
 )
 
 // A Template is text with fields in it, each of which comes between two literals.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // Mermaid returns a flowchart.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/topohost/topohost/host/internal/window"
 	"github.com/topohost/topohost/host/option"
-	"github.com/topohost/topohost/host/timestamp"
+	"github.com/topohost/topohost/host/unstable/timestamp"
 )
 
 // synonyms are what SQL and pandas call the functions.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/internal/window"
-	"github.com/topohost/topohost/host/timestamp"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/timestamp"
 )
 
 // An order is how min and max read, compare and store one type of value.

@@ -10,7 +10,7 @@ import (
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/window"
 	"github.com/topohost/topohost/host/option"
-	"github.com/topohost/topohost/host/timestamp"
+	"github.com/topohost/topohost/host/unstable/timestamp"
 )
 
 const (

@@ -5,6 +5,7 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // IsFull reports whether a bolt that makes many tuples from one should Send before it makes more.
@@ -15,7 +16,7 @@ func IsFull(out *tuple.Builder) bool {
 
 // Send moves on what has been emitted, waiting while the receivers are full. It cannot be undone.
 func Send(ctx context.Context, task component.Task) error {
-	_, err := task.(component.Sender).Send(ctx)
+	_, err := task.(capability.Sender).Send(ctx)
 	return err
 }
 

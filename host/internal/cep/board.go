@@ -5,10 +5,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/cep/shelf"
 	"github.com/topohost/topohost/host/internal/siddhi/value"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // A tally is what a policy has done, through all its versions.

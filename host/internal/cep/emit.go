@@ -10,6 +10,7 @@ import (
 	"github.com/topohost/topohost/host/internal/siddhi/check"
 	"github.com/topohost/topohost/host/internal/siddhi/run"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 const (
@@ -35,7 +36,7 @@ func (e *emitter) begin(ctx context.Context, now time.Time) { e.ctx, e.now = ctx
 
 func (b *bolt) end(out *tuple.Builder) {
 	if out.End(b.origin); out.Bytes() >= sendBytes && b.sendError == nil {
-		_, b.sendError = b.task.(component.Sender).Send(b.ctx)
+		_, b.sendError = b.task.(capability.Sender).Send(b.ctx)
 	}
 }
 

@@ -10,9 +10,9 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/topohost/topohost/host/component"
-	"github.com/topohost/topohost/host/eventtime"
 	"github.com/topohost/topohost/host/internal/cep/policy"
 	"github.com/topohost/topohost/host/internal/siddhi/check"
+	"github.com/topohost/topohost/host/unstable/eventtime"
 )
 
 // An outlet says where a stream's rows go, and which attribute each field has, or -1 for null.

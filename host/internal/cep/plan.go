@@ -13,11 +13,11 @@ import (
 	"strings"
 
 	"github.com/topohost/topohost/host/component"
-	"github.com/topohost/topohost/host/eventtime"
 	"github.com/topohost/topohost/host/internal/cep/library"
 	"github.com/topohost/topohost/host/internal/cep/policy"
 	"github.com/topohost/topohost/host/internal/siddhi/run"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/eventtime"
 )
 
 // Kind names the layout of its state.

@@ -22,7 +22,7 @@ const charterKey, claimKey = "charter", "\x00claim"
 type Standing struct {
 	Round   string    `msgpack:"round"`
 	At      time.Time `msgpack:"at"`
-	Version int64     `msgpack:"version"` // Of the last component.Turn.
+	Version int64     `msgpack:"version"` // Of the last capability.Turn.
 	// Owed is output that may not have been delivered.
 	Owed *debt `msgpack:"owed,omitempty"`
 	Paid int64 `msgpack:"paid,omitempty"` // The offset in the outbox topic before which all has been.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // A Checkpoint is what a host has done since its last one.
@@ -22,10 +22,10 @@ type Checkpoint struct {
 }
 
 // NextTurn returns the turn of the next checkpoint's deliveries.
-func (t *Term) NextTurn() component.Turn {
+func (t *Term) NextTurn() capability.Turn {
 	t.version = max(t.version+1, time.Now().UnixMilli())
 	name := fmt.Sprintf("%s.%08x", t.member.Name(), uint32(xxh3.HashString(t.member.boardID())))
-	return component.Turn{Cluster: name, Lane: t.Home(), Version: t.version}
+	return capability.Turn{Cluster: name, Lane: t.Home(), Version: t.version}
 }
 
 // Commit makes a checkpoint durable in Kafka, and then in the store.

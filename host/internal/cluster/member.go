@@ -19,10 +19,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/topohost/topohost/host/broker"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
+	"github.com/topohost/topohost/host/unstable/broker"
 )
 
 // patience is how long Kafka may be silent before that is said.

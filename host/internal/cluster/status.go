@@ -3,8 +3,8 @@ package cluster
 import (
 	"time"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/secret"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 func (m *Member) setWaiting(reason string) { m.waitingFor.Store(&reason) }

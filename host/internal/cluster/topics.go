@@ -15,8 +15,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/zeebo/xxh3"
 
-	"github.com/topohost/topohost/host/broker"
 	"github.com/topohost/topohost/host/internal/topology"
+	"github.com/topohost/topohost/host/unstable/broker"
 )
 
 const (

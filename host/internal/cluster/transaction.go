@@ -15,9 +15,9 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/topohost/topohost/host/broker"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/unstable/broker"
 )
 
 // transactionTimeout ends a term whose commit takes longer. The next one finds out whether it was made.

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/component"
-	"github.com/topohost/topohost/host/eventtime"
 	"github.com/topohost/topohost/host/internal/carry"
 	"github.com/topohost/topohost/host/internal/window"
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/eventtime"
 )
 
 // Kind names the layout of its state.

@@ -94,7 +94,7 @@ func (t *task) settling() flows {
 	return t.account.inputs
 }
 
-// These make a task a component.Accountant.
+// These make a task a capability.Accountant.
 
 func (t *task) Worked(spent time.Duration)               { t.meter.Add(meter.InChild, int64(spent)) }
 func (t *task) Executed(tuples int, spent time.Duration) { t.meter.RecordExecute(tuples, spent) }

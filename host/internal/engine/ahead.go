@@ -7,7 +7,7 @@ func (l *boltLoop) mayRunAhead(b *barrier) bool {
 	return l.backlog.Steps > 0 && !b.ending && !b.final && l.replayer == nil && l.timers == nil && !l.node.InCycle
 }
 
-// runAhead is drain for a component.Forerunner, which is meanwhile given what follows the
+// runAhead is drain for a capability.Forerunner, which is meanwhile given what follows the
 // barrier. That is never another barrier, because none is sent until this one has been passed.
 func (l *boltLoop) runAhead(ctx context.Context) (err error) {
 	for beyond := 0; l.backlog.Steps > beyond && err == nil; {

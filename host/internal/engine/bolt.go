@@ -10,6 +10,7 @@ import (
 	"github.com/topohost/topohost/host/internal/meter"
 	"github.com/topohost/topohost/host/internal/watermark"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // A boltLoop feeds one bolt.
@@ -189,7 +190,7 @@ func (l *boltLoop) advance(ctx context.Context) (err error) {
 }
 
 func (l *boltLoop) settle(ctx context.Context) error {
-	if err := l.bolt.(component.Settler).Settle(); err != nil {
+	if err := l.bolt.(capability.Settler).Settle(); err != nil {
 		return err
 	}
 	return l.advance(ctx)
@@ -228,7 +229,7 @@ func (l *boltLoop) reach(ctx context.Context, b *barrier, moreToCome bool) (err 
 	} else if err == nil {
 		err = l.tickBeforeLeaving(ctx, b)
 	}
-	if forerunner, ok := l.bolt.(component.Forerunner); ok && err == nil && l.mayRunAhead(b) && forerunner.Fence() {
+	if forerunner, ok := l.bolt.(capability.Forerunner); ok && err == nil && l.mayRunAhead(b) && forerunner.Fence() {
 		defer forerunner.Unfence()
 		err = l.runAhead(ctx)
 	} else if err == nil {

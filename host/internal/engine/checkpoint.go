@@ -8,6 +8,7 @@ import (
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/cluster"
 	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // maxDeclinedBytes is how much may wait behind declined barriers before one is forced.
@@ -194,7 +195,7 @@ func (e *Engine) commit(ctx context.Context, c *checkpoint) error {
 	deliveries := map[string]store.Delivery{}
 	marking, commit := ctx, func() error { return e.store.Commit(&c.changes) }
 	if e.shared != nil {
-		marking, commit = component.WithTurn(ctx, e.Term.NextTurn()), func() error { return e.shared.commit(ctx, c) }
+		marking, commit = capability.WithTurn(ctx, e.Term.NextTurn()), func() error { return e.shared.commit(ctx, c) }
 		c.changes.Add(*e.shared.takeRefused())
 	}
 	for n, data := range c.posted {

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/topology"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // A crew is the tasks that a rebalance has ready for a component.

@@ -37,7 +37,7 @@ func (systemClock) After(d time.Duration) <-chan time.Time { return time.After(d
 // Options say how to run.
 type Options struct {
 	Once  bool          // End when every spout is done.
-	Idle  time.Duration // See component.TrackingTask.
+	Idle  time.Duration // See capability.TrackingTask.
 	Files string        // The folder that holds each component's own.
 	Log   *slog.Logger
 	Clock Clock // Nil means the system's.

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // errandPatience is how long a request waits for a checkpoint that something outside is holding up.

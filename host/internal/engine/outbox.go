@@ -14,12 +14,13 @@ import (
 	"github.com/topohost/topohost/host/internal/secret"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // Attach tells the Publishers of t where they run. It comes before their Reset, and so before New.
 func Attach(t *topology.Topology, o Options) error {
 	for _, n := range t.Nodes {
-		if publisher, is := n.Definition.(component.Publisher); is {
+		if publisher, is := n.Definition.(capability.Publisher); is {
 			folder, err := FolderOf(o.Files, n.Name)
 			if err != nil {
 				return err
@@ -37,7 +38,7 @@ func (e *Engine) publish(ctx context.Context, ending bool) error {
 	}
 	e.publishAt = time.Time{}
 	for _, n := range e.nodes {
-		publisher, is := n.Definition.(component.Publisher)
+		publisher, is := n.Definition.(capability.Publisher)
 		if !is || n.dormant {
 			continue
 		}

@@ -11,10 +11,10 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // Rebalance gives components other numbers of tasks, for the rest of the run. Their new tasks are opened

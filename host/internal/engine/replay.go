@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/topohost/topohost/host/acker"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/acker"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/request"
 	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 const (

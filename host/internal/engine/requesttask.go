@@ -7,12 +7,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/topohost/topohost/host/acker"
-	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/request"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/acker"
+	"github.com/topohost/topohost/host/unstable/cell"
 )
 
 // requestPart is what a task has only on the path of requests.

@@ -4,12 +4,13 @@ import (
 	"context"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // resting is how a spout stands while the topology is paused.
 type resting struct {
 	atRest  bool
-	settled bool // A component.Rester has said so.
+	settled bool // A capability.Rester has said so.
 	rested  bool // At some time since the last barrier.
 }
 
@@ -17,7 +18,7 @@ type resting struct {
 func (l *spoutLoop) rest(ctx context.Context) (err error) {
 	began := !l.atRest
 	l.atRest, l.rested = true, true
-	rester, works := l.spout.(component.Rester)
+	rester, works := l.spout.(capability.Rester)
 	if !works || !l.woken.Swap(false) && !began {
 		return l.sleep(ctx)
 	}
@@ -40,7 +41,7 @@ func (l *spoutLoop) resume() {
 
 // reportRest adds to a spout's progress whether it has rested, and whether it waits for trees.
 func (l *spoutLoop) reportRest(p progress) progress {
-	_, works := l.spout.(component.Rester)
+	_, works := l.spout.(capability.Rester)
 	p.busy = works && !l.settled && l.flow != component.Done
 	p.rested = l.rested || l.engine.paused() && l.flow != component.Done
 	l.rested = l.atRest

@@ -6,10 +6,10 @@ import (
 	"os"
 	"strings"
 
-	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/shell"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // A ShapeError says that an edit has made a component's stored state meaningless.
@@ -35,7 +35,7 @@ func CheckShapes(t *topology.Topology, st *store.Store, o Options) (refused erro
 }
 
 func describe(n *topology.Node) store.Description {
-	_, publishes := n.Definition.(component.Publisher)
+	_, publishes := n.Definition.(capability.Publisher)
 	return store.Description{Name: n.Name, Shape: n.Shape(), IsSpout: n.IsSpout, Publishes: publishes, Listens: n.Listens, Layout: n.StateLayout}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/meter"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // heldUp is how long a spout must have waited for its receivers, between two barriers, to count as behind.
@@ -116,7 +117,7 @@ func (l *spoutLoop) report() (p progress) {
 	waitingFor, _ := l.waitingFor.Load().(string)
 	if splitter, ok := l.spout.(component.Splitter); ok {
 		p.unread, p.looked = splitter.Unread(), l.looked
-		if lister, lists := splitter.(component.Lister); lists && l.engine.shared != nil {
+		if lister, lists := splitter.(capability.Lister); lists && l.engine.shared != nil {
 			p.looked = earlier(p.looked, lister.Listed())
 		}
 	} else if p.expected = own; sending > heldUp || l.flow == component.More || l.heldBack() {

@@ -13,14 +13,14 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/topohost/topohost/host/acker"
-	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/meter"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/acker"
+	"github.com/topohost/topohost/host/unstable/cell"
 )
 
 // A task is the engine's side of component.Task.

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/topohost/topohost/host/acker"
+	"github.com/topohost/topohost/host/unstable/acker"
 )
 
-// These make a task a component.TrackingTask.
+// These make a task a capability.TrackingTask.
 
 func (t *task) IdleTime() time.Duration { return t.engine.Idle }
 

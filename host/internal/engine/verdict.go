@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/topohost/topohost/host/acker"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/secret"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/acker"
 )
 
 // A verdict tells a bad tuple from a bad bolt, among tuples whose trees keep failing.

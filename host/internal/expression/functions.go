@@ -15,8 +15,8 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/topohost/topohost/host/option"
-	"github.com/topohost/topohost/host/timestamp"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/timestamp"
 )
 
 type call = func(args ...any) (any, error)

@@ -12,8 +12,8 @@ import (
 
 	"github.com/expr-lang/expr/vm/runtime"
 
-	"github.com/topohost/topohost/host/timestamp"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/timestamp"
 )
 
 func arithmetic(operator byte, a, b any) (any, error) {

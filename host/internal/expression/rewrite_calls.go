@@ -9,7 +9,7 @@ import (
 	"github.com/expr-lang/expr/builtin"
 
 	"github.com/topohost/topohost/host/option"
-	"github.com/topohost/topohost/host/timestamp"
+	"github.com/topohost/topohost/host/unstable/timestamp"
 )
 
 // withdrawn are the library's functions that guess at dates, and open the file of a zone that a tuple names.

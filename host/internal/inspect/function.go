@@ -2,8 +2,8 @@ package inspect
 
 import (
 	"github.com/topohost/topohost/host/component"
-	"github.com/topohost/topohost/host/eventtime"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/eventtime"
 )
 
 // showFunction reads the record of an SDK's function: its state, alone or in a list after

@@ -14,11 +14,11 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/topohost/topohost/host/api"
-	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/internal/reply"
 	"github.com/topohost/topohost/host/internal/secret"
 	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/unstable/api"
+	"github.com/topohost/topohost/host/unstable/cell"
 )
 
 const (

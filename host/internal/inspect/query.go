@@ -10,8 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/unstable/cell"
 )
 
 // A Query asks for rows of a table, for state, for one stored thing, or else for the dead letters.

@@ -4,9 +4,9 @@ import (
 	"encoding/binary"
 
 	"github.com/topohost/topohost/host/component"
-	"github.com/topohost/topohost/host/eventtime"
 	"github.com/topohost/topohost/host/internal/window"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/eventtime"
 )
 
 const startBytes = 8

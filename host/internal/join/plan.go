@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/component"
-	"github.com/topohost/topohost/host/eventtime"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/eventtime"
 )
 
 // Kind names the layout of its state.

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/secret"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // LevelUnshown is for a failure that is worth keeping, though the console has seen enough of its kind.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 const maxMessageBytes = 16 << 10

@@ -4,8 +4,8 @@ import (
 	"math"
 	"net/http"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/reply"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // An answer has the newest entries that fit these.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 func TestPrometheusGetsOnlyThisHostsShareOfACluster(t *testing.T) {

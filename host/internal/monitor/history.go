@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/meter"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 const chartPoints = 300

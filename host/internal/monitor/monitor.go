@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/engine"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 const (

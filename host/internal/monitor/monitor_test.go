@@ -7,10 +7,10 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/meter"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // A steady engine is a chain of components, whose tasks each count the same amounts in every second.

@@ -3,9 +3,9 @@ package monitor
 import (
 	"time"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/usage"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // Looking at processes costs more the more there are, so it is done less often

@@ -11,8 +11,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/meter"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 var (

@@ -6,8 +6,8 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/reply"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // Route adds the routes that give figures.

@@ -4,9 +4,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/meter"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // A span is the time between two samples.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/meter"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // Status returns how the run stands, with figures over a window. 0 is the whole run.

@@ -11,11 +11,11 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/reply"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 const (

@@ -4,11 +4,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/secret"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // A tuple is shown with at most tupleBytes of values, shared among its fields.

@@ -11,11 +11,11 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/secret"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 const (

@@ -11,13 +11,13 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/reply"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/secret"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 const (

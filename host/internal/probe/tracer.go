@@ -5,11 +5,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/topohost/topohost/host/acker"
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/acker"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/secret"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // MaxBodyBytes is the most that a request may send.

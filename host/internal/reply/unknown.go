@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // RouteUnknown makes mux answer what it has no route for with an api.Error.

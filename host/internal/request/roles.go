@@ -4,6 +4,7 @@ import (
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // An Entrance is the definition of a spout of requests.
@@ -33,7 +34,7 @@ type Querying interface {
 
 // A Task is that of a component on a request's path.
 type Task interface {
-	component.TrackingTask
+	capability.TrackingTask
 	Desk() *Desk
 	Window() *Window   // A spout's.
 	Mailbox() *Mailbox // A collector's.

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/reply"
-	"github.com/topohost/topohost/host/listen"
+	"github.com/topohost/topohost/host/unstable/api"
+	"github.com/topohost/topohost/host/unstable/listen"
 )
 
 // grace is how long answers under way may take at the end. A slow reader, such as a pager, must not keep the host alive.

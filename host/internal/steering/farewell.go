@@ -7,9 +7,9 @@ import (
 	"net/http"
 	"sync"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/reply"
 	"github.com/topohost/topohost/host/internal/secret"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // A Farewell answers api.EndPath. It takes the connections from the server, which is stopped before the host has ended.

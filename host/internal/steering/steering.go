@@ -10,10 +10,10 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/reply"
 	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // longestWait bounds the wait of a kill.

@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/reply"
 	"github.com/topohost/topohost/host/internal/stormapi"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 type stormAnswer struct {

@@ -18,7 +18,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
-	"github.com/topohost/topohost/host/halting"
+	"github.com/topohost/topohost/host/unstable/halting"
 )
 
 // The first byte of a key says what it holds. A name is its length as a varint, then its text.

@@ -12,7 +12,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"pgregory.net/rapid"
 
-	"github.com/topohost/topohost/host/cell"
+	"github.com/topohost/topohost/host/unstable/cell"
 )
 
 func check(t rapid.TB, err error) {

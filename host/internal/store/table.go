@@ -10,9 +10,9 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
-	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/internal/bytemap"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/cell"
 )
 
 // A Table gathers one task's puts.

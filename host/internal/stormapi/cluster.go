@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"runtime"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/usage"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // A load is what the host and its subprocesses use now. It stands for what Storm's scheduler has assigned.

@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 type componentPage struct {

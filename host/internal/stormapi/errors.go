@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // Storm keeps this many errors of a component, and shows this much of the last in a table.

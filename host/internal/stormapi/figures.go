@@ -1,6 +1,6 @@
 package stormapi
 
-import "github.com/topohost/topohost/host/api"
+import "github.com/topohost/topohost/host/unstable/api"
 
 const spout = "spout"
 

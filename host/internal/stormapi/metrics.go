@@ -3,7 +3,7 @@ package stormapi
 import (
 	"time"
 
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // A streamValue is one figure of an output stream, or with a Component of an input.

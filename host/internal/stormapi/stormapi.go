@@ -15,11 +15,11 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/monitor"
 	"github.com/topohost/topohost/host/internal/reply"
 	"github.com/topohost/topohost/host/internal/secret"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // version is that of the Storm whose API this is. Exporters parse it, and choose their routes by it.

@@ -4,7 +4,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/topohost/topohost/host/api"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 type topologyFacts struct {

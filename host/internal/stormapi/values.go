@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/monitor"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // A decimal is a number that Storm writes as text, with three places.

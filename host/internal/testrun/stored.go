@@ -8,12 +8,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/internal/inspect"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/cell"
 )
 
 func text(s string) tuple.Value { return tuple.AppendText(nil, s) }

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/secret"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // Shown returns what the file says of the component, with its variables filled in and its secrets masked.

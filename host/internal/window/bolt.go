@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/topohost/topohost/host/component"
-	"github.com/topohost/topohost/host/eventtime"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/eventtime"
 )
 
 // A scheme is a kind of window.

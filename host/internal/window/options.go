@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/component"
-	"github.com/topohost/topohost/host/eventtime"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/eventtime"
 )
 
 // maxOverlap is the most windows that one tuple may fall in. It allows a day that slides by the minute.

@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 
 	"github.com/topohost/topohost/host/component"
-	"github.com/topohost/topohost/host/eventtime"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/eventtime"
 )
 
 // Members builds a map for people to read.

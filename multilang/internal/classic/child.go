@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/unstable/capability"
 	"github.com/topohost/topohost/multilang/internal/process"
 	"github.com/topohost/topohost/multilang/internal/wire"
 )
@@ -21,7 +22,7 @@ const exitGrace = 2 * time.Second
 // A child is a task's subprocess, through all its restarts.
 type child struct {
 	*Definition
-	task     component.TrackingTask
+	task     capability.TrackingTask
 	settings *component.Settings
 	notices  notices
 	tally    tally
@@ -45,7 +46,7 @@ type child struct {
 
 func newChild(d *Definition, task component.Task) child {
 	return child{
-		Definition: d, task: task.(component.TrackingTask), settings: &d.plan.Settings,
+		Definition: d, task: task.(capability.TrackingTask), settings: &d.plan.Settings,
 		notices: newNotices(task.Log()), schedule: process.Schedule{Task: task},
 		tally: tally{account: process.AccountOf(task), now: task.Now},
 	}

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/topohost/topohost/host/acker"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/acker"
 	"github.com/topohost/topohost/multilang/internal/wire"
 )
 

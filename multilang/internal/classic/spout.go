@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/topohost/topohost/host/acker"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/acker"
 	"github.com/topohost/topohost/multilang/internal/process"
 	"github.com/topohost/topohost/multilang/internal/wire"
 )
@@ -54,7 +54,7 @@ func (s *spout) Next(ctx context.Context, _ int) (component.Flow, error) {
 	return s.step(ctx)
 }
 
-// Rest implements component.Rester. The process is still sent its acks and fails, and may emit in answer.
+// Rest implements capability.Rester. The process is still sent its acks and fails, and may emit in answer.
 func (s *spout) Rest(ctx context.Context) (settled bool, err error) {
 	s.inactive, s.quietSince = true, time.Time{}
 	flow, err := s.step(ctx)

@@ -3,12 +3,12 @@ package classic
 import (
 	"time"
 
-	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // A tally gathers the acks of tuples that set out at about the same time, so that they are counted together.
 type tally struct {
-	account component.Accountant
+	account capability.Accountant
 	now     func() time.Time
 	since   time.Time
 	port    int // Their input, or a spout's stream.

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/topohost/topohost/host/acker"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/acker"
 	"github.com/topohost/topohost/multilang/internal/wire"
 )
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // ChargeTo counts the process's CPU time and memory as a task's, and returns a stopwatch for its work.
@@ -22,8 +23,8 @@ func (p *Process) ChargeTo(task component.Task) *Stopwatch {
 }
 
 // AccountOf returns where a task's figures go, which may be nowhere.
-func AccountOf(task component.Task) component.Accountant {
-	if account, ok := task.(component.Accountant); ok {
+func AccountOf(task component.Task) capability.Accountant {
+	if account, ok := task.(capability.Accountant); ok {
 		return account
 	}
 	return unaccounted{}
@@ -57,7 +58,7 @@ func (a *Arrivals) Next(mustWait bool) Arrival {
 //
 // It is told how much the process owes, in any unit.
 type Stopwatch struct {
-	account  component.Accountant
+	account  capability.Accountant
 	sendings []sending // Unanswered, oldest first.
 	owed     int
 	answered time.Time

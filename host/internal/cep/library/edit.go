@@ -12,9 +12,9 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/cep/policy"
 	"github.com/topohost/topohost/host/internal/statedir"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // A bound on the length here would take milliseconds to compile, at every start.

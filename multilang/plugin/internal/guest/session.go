@@ -10,6 +10,7 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/capability"
 	"github.com/topohost/topohost/multilang/plugin/internal/wire"
 )
 
@@ -153,7 +154,7 @@ func (s *session) open(ctx context.Context, final *component.Plan, opening *wire
 		kind = "Pipeline"
 	case component.Flusher:
 		kind = "Flusher"
-	case component.Settler:
+	case capability.Settler:
 		kind = "Settler"
 	default:
 		return nil

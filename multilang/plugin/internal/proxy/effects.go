@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/topohost/topohost/host/acker"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/acker"
 	"github.com/topohost/topohost/multilang/internal/process"
 	"github.com/topohost/topohost/multilang/plugin/internal/wire"
 )

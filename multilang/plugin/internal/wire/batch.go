@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/topohost/topohost/host/acker"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/acker"
 )
 
 var errMalformed = errors.New("a message is malformed")

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"testing"
 
-	"github.com/topohost/topohost/host/acker"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/acker"
 	"github.com/topohost/topohost/multilang/plugin/internal/wire"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/topohost/topohost/host/acker"
+	"github.com/topohost/topohost/host/unstable/acker"
 )
 
 var errRefused = errors.New("refused")

@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/topohost/topohost/host/cell"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/cell"
 )
 
 func TestLayouts(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/topohost/topohost/host/api"
 	"github.com/topohost/topohost/host/internal/reply"
+	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // protections are on every answer. The page sets a policy of its own.

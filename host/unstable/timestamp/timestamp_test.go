@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/topohost/topohost/host/timestamp"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/timestamp"
 )
 
 func TestSpellings(t *testing.T) {

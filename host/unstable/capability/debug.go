@@ -1,9 +1,10 @@
-package component
+package capability
 
 import (
 	"context"
 	"os/exec"
 
+	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
 )
 
@@ -17,7 +18,7 @@ type Debugger interface {
 type Rerun struct {
 	In tuple.Batch
 	// State is the component's, as of the last checkpoint. It cannot be Set.
-	State State
+	State component.State
 	// FromStart stops at the first line, and not only at a failure.
 	FromStart bool
 }
