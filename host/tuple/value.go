@@ -75,6 +75,9 @@ func (v Value) Items() (Reader, int) {
 	return r, n
 }
 
+// NullValue is null, encoded. It is shared, so it must not be changed.
+var NullValue = Value{codeNull}
+
 // AppendNull appends null to dst.
 func AppendNull(dst []byte) []byte { return append(dst, codeNull) }
 

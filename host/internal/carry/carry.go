@@ -63,14 +63,12 @@ func Revises(plan *component.Plan) bool {
 	return slices.ContainsFunc(plan.Inputs, func(input component.Input) bool { return input.Revises })
 }
 
-var null = tuple.Value(tuple.AppendNull(nil))
-
 // Value returns the nth of the fields.
 func (f *Fields) Value(in *tuple.Batch, row, nth int) tuple.Value {
 	if at := f.at[in.Input][nth]; at >= 0 {
 		return in.Value(row, at)
 	}
-	return null
+	return tuple.NullValue
 }
 
 // Append starts a tuple with the fields of one of in.

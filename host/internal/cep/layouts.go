@@ -26,8 +26,6 @@ type layouts struct {
 	values  []tuple.Value
 }
 
-var null = tuple.Value(tuple.AppendNull(nil))
-
 func (l *layouts) transfer(c *value.Coder) {
 	value.Slice(c, &l.all, func(one *layout) {
 		c.Text(&one.name)
@@ -68,7 +66,7 @@ func (l *layouts) restore(row []tuple.Value, t *reorder.Tuple) (_ []tuple.Value,
 	}
 	for _, at := range l.all[t.Layout].at {
 		if at < 0 {
-			row = append(row, null)
+			row = append(row, tuple.NullValue)
 		} else {
 			row = append(row, l.values[at])
 		}

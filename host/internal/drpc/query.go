@@ -158,14 +158,12 @@ func (q *querier) answer(view store.View, in *tuple.Batch, row int) error {
 	return nil
 }
 
-var null = tuple.Value(tuple.AppendNull(nil))
-
 func (q *querier) absent() (values []tuple.Value) {
 	for _, field := range q.added {
 		if q.layout.Kind == "count" && field == q.results[len(q.results)-1] {
 			values = append(values, tuple.AppendInt(nil, 0))
 		} else {
-			values = append(values, null)
+			values = append(values, tuple.NullValue)
 		}
 	}
 	return values
@@ -192,7 +190,7 @@ func (q *querier) read(state tuple.Value) (values []tuple.Value) {
 	}
 	values = make([]tuple.Value, len(q.added))
 	for i, field := range q.added {
-		values[i] = null
+		values[i] = tuple.NullValue
 		if at := slices.Index(names, field); at >= 0 {
 			values[i] = members[at]
 		}
