@@ -10,7 +10,7 @@ TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 export PATH := $(VENV)/bin:$(PATH)
 
-.PHONY: build dist wheelhouse run test test-tools test-servers-and-packages test-commands lint reference bench clean storm-adapters services services-stop
+.PHONY: build dist wheelhouse run test test-tools test-servers-and-packages test-commands lint reference bench soak clean storm-adapters services services-stop
 
 # python/hatch_build.py compiles with the same settings, so that the two share Go's cache.
 build:
@@ -67,6 +67,10 @@ reference:
 # Pass options in BENCH, such as BENCH="--only alerts --rounds 3".
 bench: build .build/venv/.tools
 	python3 examples/benchmarks/bench.py .build/topohost .build/bench $(BENCH)
+
+# The main job for 30 minutes, with children being killed. Pass options in SOAK, such as SOAK="--minutes 5".
+soak: build .build/venv/.msgpack
+	python3 examples/benchmarks/soak.py .build/topohost .build/soak $(SOAK)
 
 # Storm's own storm.py, storm.rb and storm.js, for the tests. Without Maven those tests skip.
 storm-adapters: $(if $(shell command -v mvn),$(addprefix .build/storm/.,python ruby javascript))
