@@ -16,6 +16,7 @@ import (
 
 	"github.com/topohost/topohost/adapters/internal/posted"
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 const (
@@ -168,9 +169,7 @@ func (y *delivery) persist(ctx context.Context, from, to int) error {
 		if y.failures++; y.failures > hiccups || r.retryAfter > time.Second {
 			return err
 		}
-		select {
-		case <-time.After(max(r.retryAfter, 50*time.Millisecond)):
-		case <-ctx.Done():
+		if retry.Sleep(ctx, max(r.retryAfter, retry.Outage().First)) != nil {
 			return err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/topohost/topohost/adapters/internal/encode"
 	"github.com/topohost/topohost/adapters/internal/filesystem"
+	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/adapters/internal/sink"
 )
 
@@ -62,7 +63,7 @@ func (a *appender) Deliver(_ context.Context, encodedMark, data []byte) error {
 	defer disk.Close()
 	// If the folder has been moved since, or its NameNode has, the output has moved with it.
 	_, err = disk.Stat(filepath.Dir(earlier.path))
-	if isUnavailable(err) && (a.file.isLocal() || a.file.path != earlier.path) {
+	if outage.Is(err) && (a.file.isLocal() || a.file.path != earlier.path) {
 		return err
 	} else if err != nil && a.file.path != "" {
 		return deliver(a.disk, a.file.path, mark, data)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
+	"github.com/topohost/topohost/adapters/internal/outage"
 )
 
 // reasonExtension is added to the name of a bad file, for the file that says what is wrong with it.
@@ -61,7 +62,7 @@ func (s *spout) moveAway(f *file, folder, reason string) {
 		}
 		const warnEvery = 30 * time.Second
 		switch err := m.move(f.path, read, target, reason); {
-		case isUnavailable(err):
+		case outage.Is(err):
 			if f.moveAgain.Store(true); time.Since(m.warnedAt) >= warnEvery {
 				m.warnedAt = time.Now()
 				m.log.Warn("finished files will be moved later: " + err.Error())
@@ -74,7 +75,7 @@ func (s *spout) moveAway(f *file, folder, reason string) {
 
 // move moves the file at path to target, or to a free name like it, unless it has changed since it was read.
 func (m *mover) move(path string, read filesystem.Stamp, target, reason string) error {
-	if current, err := m.disk.Stamp(path); isUnavailable(err) {
+	if current, err := m.disk.Stamp(path); outage.Is(err) {
 		return err
 	} else if current != read {
 		return nil // It is gone, or has more to be read first.
@@ -107,7 +108,7 @@ func (m *mover) moveTo(path, name, reason string) error {
 		err = m.disk.Append(note, []byte(reason+"\n"))
 	}
 	if err == nil {
-		if err = m.disk.Move(path, name); isUnavailable(err) {
+		if err = m.disk.Move(path, name); outage.Is(err) {
 			return err // It may have been moved.
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
+	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/host/tuple"
 )
 
@@ -69,7 +70,7 @@ func (s *spout) poll() error {
 		s.watcher.watch(s.pattern.folder())
 	}
 	found := s.pattern.list(s.disk)
-	if err := found.err; isUnavailable(err) || err != nil && s.task.Once() {
+	if err := found.err; outage.Is(err) || err != nil && s.task.Once() {
 		return err
 	} else if err != nil && err.Error() != s.listProblem {
 		s.listProblem = err.Error()
@@ -125,7 +126,7 @@ func (s *spout) chooseFollowed() {
 func (s *spout) glance() error {
 	began := time.Now()
 	for path, before := range s.signs {
-		if info, err := s.disk.Stat(path); isUnavailable(err) {
+		if info, err := s.disk.Stat(path); outage.Is(err) {
 			return err
 		} else if signOf(info) != before {
 			return s.poll()

@@ -15,8 +15,10 @@ import (
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
 	"github.com/topohost/topohost/adapters/internal/hdfs"
+	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/adapters/internal/records"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 const (
@@ -112,10 +114,8 @@ func (d *definition) awaitFiles(ctx context.Context, mayWait bool) survey {
 			said = reason
 		}
 		const shortest = 100 * time.Millisecond
-		select {
-		case <-ctx.Done():
+		if retry.Sleep(ctx, max(shortest, glanceCost*time.Since(looked))) != nil {
 			return found
-		case <-time.After(max(shortest, glanceCost*time.Since(looked))):
 		}
 	}
 }
@@ -133,7 +133,7 @@ func (d *definition) survey(disk filesystem.FS) (found survey) {
 	}
 	found.fault = listed.err
 	paths, buffer := listed.paths, make([]byte, readBytes)
-	for i, step := 0, len(paths)/mostSampled+1; i < len(paths) && !isUnavailable(found.fault); i++ {
+	for i, step := 0, len(paths)/mostSampled+1; i < len(paths) && !outage.Is(found.fault); i++ {
 		if i%step != 0 && found.samples != nil {
 			continue
 		}

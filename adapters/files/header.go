@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/adapters/internal/records"
 )
 
@@ -113,7 +114,7 @@ func (s *spout) openRecords(r *reader) error {
 	}
 	r.close()
 	switch atEnd := errors.Is(r.err, io.EOF); {
-	case isUnavailable(err):
+	case outage.Is(err):
 		return s.stumble(f, err)
 	case r.err != nil && !atEnd:
 		return s.stumble(f, r.err)

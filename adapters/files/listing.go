@@ -9,6 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
+	"github.com/topohost/topohost/adapters/internal/outage"
 )
 
 // A listing is what a pattern matched at one time. While it is made, it is the fs.FS that the glob walks.
@@ -72,12 +73,12 @@ func (l *listing) glob(glob string, options ...doublestar.GlobOption) []string {
 func (l *listing) Open(string) (fs.File, error) { return nil, errors.ErrUnsupported }
 
 func (l *listing) Stat(name string) (fs.FileInfo, error) {
-	if isUnavailable(l.err) {
+	if outage.Is(l.err) {
 		return nil, l.err
 	}
 	path := filepath.Join(l.root, name)
 	info, err := l.disk.Stat(path)
-	if isUnavailable(err) {
+	if outage.Is(err) {
 		l.err = err
 	} else if _, noted := l.signs[path]; l.signs != nil && !noted {
 		l.signs[path] = signOf(info)
@@ -90,13 +91,13 @@ func (l *listing) ReadDir(name string) ([]fs.DirEntry, error) {
 	if _, noted := l.signs[path]; l.signs != nil && !noted {
 		_, _ = l.Stat(name) // The sign must be older than the names.
 	}
-	if isUnavailable(l.err) {
+	if outage.Is(l.err) {
 		return nil, l.err
 	}
 	entries, err := l.disk.ReadDir(path)
 	if err == nil {
 		l.folders[path] = true
-	} else if errors.Is(err, fs.ErrPermission) || isUnavailable(err) {
+	} else if errors.Is(err, fs.ErrPermission) || outage.Is(err) {
 		l.err = err
 	}
 	for _, entry := range entries {

@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
+	"github.com/topohost/topohost/adapters/internal/outage"
 )
 
 // A pattern selects files. root is taken literally; without a glob it is the file, or the folder that holds them.
@@ -115,7 +116,7 @@ func isIgnored(name string) bool {
 // nearMiss ends a sentence that says that nothing matches.
 func (p pattern) nearMiss(disk filesystem.FS) string {
 	folder := p.newListing(disk)
-	if _, err := folder.Stat("."); err != nil && !isUnavailable(err) {
+	if _, err := folder.Stat("."); err != nil && !outage.Is(err) {
 		return ": there is no " + p.prefix + p.root
 	}
 	names := folder.glob(p.globOrAll()+"*", doublestar.WithCaseInsensitive())

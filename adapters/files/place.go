@@ -6,6 +6,7 @@ import (
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
 	"github.com/topohost/topohost/adapters/internal/hdfs"
+	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 )
@@ -59,11 +60,9 @@ func (p place) connect(stopping func() bool) filesystem.FS {
 	return p.cluster.FS(stopping)
 }
 
-func isUnavailable(err error) bool { return err != nil && errors.As(err, new(component.Unavailable)) }
-
 // atStart drops an error that is worth waiting out. A cluster that cannot be reached at all more likely has a wrong address.
 func atStart(err error) error {
-	if isUnavailable(err) && !errors.Is(err, hdfs.ErrUnreachable) {
+	if outage.Is(err) && !errors.Is(err, hdfs.ErrUnreachable) {
 		return nil
 	}
 	return err

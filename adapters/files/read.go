@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
+	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
 )
@@ -161,13 +162,13 @@ func (s *spout) readEnd(out *tuple.Builder, rest []byte, inQuote bool) error {
 	defer func() { s.reading = nil }()
 	defer r.close()
 	changed, err := false, r.err
-	if !isUnavailable(err) {
+	if !outage.Is(err) {
 		changed, err = s.look(r.file)
 	}
 	if errors.Is(err, fs.ErrNotExist) { // Unless it goes on under another name, what was read was all of it.
 		changed = len(s.rotatedOf(s.logNameOf(r.path).live)) > 0
 	}
-	if changed = changed || errors.Is(r.err, errChanged); isUnavailable(err) {
+	if changed = changed || errors.Is(r.err, errChanged); outage.Is(err) {
 		r.sum()
 		return s.stumble(r.file, err)
 	}
@@ -290,7 +291,7 @@ func (f *file) explain(cause string) string {
 // stumble deals with a file that could not be read to its end. The other files go on.
 func (s *spout) stumble(f *file, cause error) error {
 	switch {
-	case isUnavailable(cause):
+	case outage.Is(cause):
 		return cmp.Or(f.save(s.task.State()), cause)
 	case errors.Is(cause, fs.ErrNotExist):
 		s.forget(f)

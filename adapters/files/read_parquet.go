@@ -11,6 +11,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
+	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/adapters/internal/records"
 	"github.com/topohost/topohost/host/tuple"
 )
@@ -75,7 +76,7 @@ func (s *spout) openParquet(f *file) error {
 	}
 	r, footer, err := openFooter(s.disk, f)
 	switch {
-	case isUnavailable(err) || errors.As(err, new(*fs.PathError)):
+	case outage.Is(err) || errors.As(err, new(*fs.PathError)):
 		return s.stumble(f, err)
 	case err != nil && s.settled(f):
 		return s.refuse(f, err.Error())
@@ -125,7 +126,7 @@ func (s *spout) endParquet(cause error) error {
 		changed, err = s.look(r.file)
 	}
 	switch {
-	case r.disk.failure != nil || isUnavailable(err):
+	case r.disk.failure != nil || outage.Is(err):
 		return s.stumble(r.file, err)
 	case changed:
 		s.enqueue(r.file)

@@ -10,6 +10,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
+	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/adapters/internal/records"
 )
 
@@ -96,7 +97,7 @@ func openReader(disk filesystem.FS, f *file, fallback textEncoding, buffer []byt
 		r.fill()
 		f.Layout = layoutOf(r.buffer)
 	}
-	if err != nil || isUnavailable(r.disk.failure) {
+	if err != nil || outage.Is(r.disk.failure) {
 		r.close()
 		return nil, cmp.Or(r.disk.failure, err)
 	}

@@ -9,14 +9,13 @@ import (
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
 	"github.com/topohost/topohost/adapters/internal/hdfs"
+	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
-// The pause before another try, when the file system is unavailable, grows from the one to the other.
-const (
-	shortestRetry = hdfs.Respite
-	longestRetry  = time.Second
-)
+// outageBackoff paces the tries while the file system is unavailable.
+var outageBackoff = retry.Backoff{First: hdfs.Respite, Longest: time.Second}
 
 // mostSettles is how many times "settle" --once follows a file that keeps changing.
 const mostSettles = 15
@@ -70,9 +69,9 @@ func (s *spout) Next(_ context.Context, limit int) (component.Flow, error) {
 	}
 	worked, err := s.work(limit)
 	s.task.Progress(s.done, s.total)
-	if isUnavailable(err) {
+	if outage.Is(err) {
 		s.failures++
-		s.retryAt = s.task.Now().Add(min(time.Duration(s.failures)*shortestRetry, longestRetry))
+		s.retryAt = s.task.Now().Add(outageBackoff.After(s.failures))
 		s.task.WakeAt(s.retryAt)
 		return component.Idle, s.task.Waiting(err)
 	} else if err == nil && s.failures > 0 {
@@ -105,7 +104,7 @@ func (s *spout) work(limit int) (worked bool, err error) {
 	if s.reading != nil && err == nil {
 		err = s.read(limit)
 	}
-	if isUnavailable(err) && !f.queued {
+	if outage.Is(err) && !f.queued {
 		s.queue, f.queued = slices.Insert(s.queue, turn, f), true
 	}
 	return true, err

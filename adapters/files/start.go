@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
+	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/host/component"
 )
 
@@ -52,7 +53,7 @@ func (s *spout) start() error {
 func (s *spout) reach() (err error) {
 	s.pattern, _ = s.newPattern(func(path string) bool { // The plan found no fault in a longer glob.
 		_, failure := s.disk.Stat(path)
-		if isUnavailable(failure) {
+		if outage.Is(failure) {
 			err = failure
 		}
 		return failure == nil || err != nil

@@ -20,9 +20,11 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
+	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/adapters/internal/secure"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 const (
@@ -133,7 +135,7 @@ func (c *cluster) newClient(more ...kgo.Opt) (*kgo.Client, error) {
 		kgo.SeedBrokers(c.contacts.seedsFor(c.seeds)...), kgo.WithHooks(&c.contacts),
 		kgo.ClientID("topohost"), kgo.DisableClientMetrics(), kgo.DialTimeout(patience - time.Second),
 		kgo.MetadataMinAge(500 * time.Millisecond),
-		kgo.RetryBackoffFn(func(failures int) time.Duration { return min(50*time.Millisecond<<min(failures, 5), time.Second) }),
+		kgo.RetryBackoffFn(func(failures int) time.Duration { return retry.Outage().After(failures + 1) }),
 	}
 	if c.tls.Config != nil {
 		options = append(options, kgo.DialTLSConfig(c.tls.Config))
@@ -211,29 +213,29 @@ func (c *cluster) explain(err error) error {
 
 func (c *cluster) String() string { return "Kafka at " + strings.Join(c.seeds, ",") }
 
-func isOutage(err error) bool { return errors.As(err, new(component.Unavailable)) }
-
 // atStart repeats a call while the cluster says that it is not ready. One that cannot be reached is reported at once.
 func (c *cluster) atStart(ctx context.Context, client *kgo.Client, call func(context.Context) error) error {
 	// A broker that hangs uses up all the time, though others may answer.
 	if err := c.ask(ctx, client.Ping); err != nil && (len(c.seeds) == 1 || !errors.Is(err, errSilent)) {
 		return errors.New(err.Error())
 	}
-	var last error
-	for began := time.Now(); ; time.Sleep(100 * time.Millisecond) {
+	limited, cancel := context.WithTimeout(ctx, startPatience)
+	defer cancel()
+	var telling error
+	err := retry.Every(100*time.Millisecond).While(limited, outage.Is, func() error {
 		err := c.ask(ctx, call)
-		if !isOutage(err) {
-			return err
-		} else if dial := new(net.OpError); errors.As(err, &dial) && dial.Op == "dial" {
-			last = fmt.Errorf("%s; that broker is down, or gives a wrong address for itself in advertised.listeners", err.Error())
+		if dial := new(net.OpError); errors.As(err, &dial) && dial.Op == "dial" {
+			telling = fmt.Errorf("%s; that broker is down, or gives a wrong address for itself in advertised.listeners", err.Error())
 			if len(client.DiscoveredBrokers()) == 1 { // Otherwise the rest may be about to take its place.
-				return last
+				return telling
 			}
 		} else if !errors.Is(err, errSilent) { // That says less than what went before it.
-			last = err
+			telling = err
 		}
-		if time.Since(began) > startPatience {
-			return errors.New(cmp.Or(last, err).Error())
-		}
+		return err
+	})
+	if outage.Is(err) {
+		return errors.New(cmp.Or(telling, err).Error())
 	}
+	return err
 }

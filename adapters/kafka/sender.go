@@ -9,8 +9,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 // These bound what a producer has on its way. recordBytes is about what the client needs for each message.
@@ -100,7 +102,7 @@ func (s *sender) Advance(ctx context.Context) (component.Backlog, error) {
 
 // resend gives the unfinished flights to a new client, since one never gets over a topic that was deleted.
 func (s *sender) resend(ctx context.Context, cause error) error {
-	if !isOutage(cause) {
+	if !outage.Is(cause) {
 		return cause
 	}
 	s.client.Close()
@@ -111,12 +113,13 @@ func (s *sender) resend(ctx context.Context, cause error) error {
 	}
 	// Not outage.Persist, which ends the wait: one for a failure that keeps coming back must go on.
 	for err := cause; err != nil; err = s.topics.renewFor(ctx, all) {
-		if !isOutage(err) {
+		if !outage.Is(err) {
 			return err
 		} else if err := s.task.Waiting(err); err != nil {
 			return err
+		} else if err := retry.Sleep(ctx, resendPause); err != nil {
+			return err
 		}
-		time.Sleep(resendPause)
 	}
 	if err := s.connect(); err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
 )
@@ -121,7 +122,7 @@ func (s *spout) attend(ctx context.Context) error {
 	if s.heeded = found; !s.isMember() || s.grant != nil {
 		trouble = s.heed(ctx, found)
 	}
-	if trouble = cmp.Or(trouble, found.trouble, s.trouble); trouble != nil && !isOutage(trouble) {
+	if trouble = cmp.Or(trouble, found.trouble, s.trouble); trouble != nil && !outage.Is(trouble) {
 		return trouble
 	}
 	s.trouble = nil
@@ -249,7 +250,7 @@ func (s *spout) recover(ctx context.Context, p *partition, cause error) error {
 		}
 		return s.save(p)
 	}
-	if s.trouble = s.explain(cause); !isOutage(s.trouble) {
+	if s.trouble = s.explain(cause); !outage.Is(s.trouble) {
 		return s.trouble
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 const surveyEvery = 2 * time.Second
@@ -67,13 +68,8 @@ func (w *surveyor) repeat(seen func(*survey)) {
 	w.stop = func() { cancel(); <-ended }
 	go func() {
 		defer close(ended)
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(surveyEvery):
-				seen(w.renew(ctx))
-			}
+		for retry.Sleep(ctx, surveyEvery) == nil {
+			seen(w.renew(ctx))
 		}
 	}()
 }

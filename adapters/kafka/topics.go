@@ -17,6 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/host/component"
 )
 
@@ -163,7 +164,7 @@ func (t *topics) miss(ctx context.Context, found *topic, brokers []kmsg.Metadata
 		return kerr.BrokerNotAvailable
 	}
 	described, err := kadm.NewClient(t.client).DescribeBrokerConfigs(ctx, brokers[0].NodeID)
-	if err = firstCause(err); err != nil && isOutage(t.explain(err)) {
+	if err = firstCause(err); err != nil && outage.Is(t.explain(err)) {
 		return err
 	}
 	if len(described) == 0 || !slices.ContainsFunc(described[0].Configs, func(setting kadm.Config) bool {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	goredis "github.com/redis/go-redis/v9"
+
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 const (
@@ -42,7 +44,7 @@ type follower struct {
 }
 
 func (f *follower) run(ctx context.Context) {
-	count, pause := firstPageEntries, time.Duration(0)
+	count, failures := firstPageEntries, 0
 	var earlier *summary
 	for ctx.Err() == nil {
 		p := f.read(ctx, count)
@@ -51,11 +53,11 @@ func (f *follower) run(ctx context.Context) {
 		}
 		if earlier = &p.summary; p.err != nil {
 			// The page may have been too large to arrive in time.
-			earlier, count, pause = nil, 1, min(max(2*pause, 50*time.Millisecond), time.Second)
-			sleep(ctx, pause)
+			earlier, count, failures = nil, 1, failures+1
+			_ = retry.Sleep(ctx, retry.Outage().After(failures)) // The loop looks at ctx.
 			continue
 		}
-		if pause = 0; len(p.entries) > 0 {
+		if failures = 0; len(p.entries) > 0 {
 			f.after, count = p.entries[len(p.entries)-1].id, p.nextCount(count)
 		}
 		if f.reachesEnd(&p) {
@@ -88,13 +90,6 @@ func (f *follower) reachesEnd(p *page) bool {
 	return f.end != lastID && (len(p.entries) == 0 || p.entries[len(p.entries)-1].id == f.end)
 }
 
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-}
-
 func (p *page) nextCount(count int) int {
 	size := 1
 	for _, e := range p.entries {
@@ -109,7 +104,7 @@ func (p *page) nextCount(count int) int {
 func (f *follower) awaitEntry(ctx context.Context) {
 	err := f.client.XRead(ctx, &goredis.XReadArgs{Streams: []string{f.key, f.after.String()}, Count: 1, Block: longestBlock}).Err()
 	if err != nil && !errors.Is(err, goredis.Nil) {
-		sleep(ctx, 50*time.Millisecond) // If it lasts, read says why.
+		_ = retry.Sleep(ctx, retry.Outage().First) // If it lasts, read says why.
 	}
 }
 

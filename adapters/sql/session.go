@@ -6,6 +6,8 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"time"
+
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 const (
@@ -135,7 +137,7 @@ func (s *session) texts(statement string, args ...any) (rows [][]string, err err
 type pace struct{ timeouts int }
 
 func (p *pace) run(s *session, work func() error) error {
-	s.patience = answerPatience << min(p.timeouts, 9)
+	s.patience = retry.Backoff{First: answerPatience, Longest: answerPatience << 9}.After(1 + p.timeouts)
 	err := work()
 	if s.patience = answerPatience; is[silence](err) {
 		p.timeouts++

@@ -12,6 +12,7 @@ import (
 	"github.com/topohost/topohost/adapters/internal/secure"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 // A target is the table that a component reads or writes.
@@ -67,9 +68,8 @@ func (t *target) start(ctx context.Context, a access, check func(*session) error
 			t.db.SetMaxIdleConns(1024) // One for each task.
 			t.db.SetConnMaxIdleTime(abandonedSeconds * time.Second / 2)
 			began := time.Now()
-			for err = t.session(ctx, check); is[busy](err) && time.Since(began) < answerPatience; err = t.session(ctx, check) {
-				time.Sleep(50 * time.Millisecond)
-			}
+			mayPass := func(err error) bool { return is[busy](err) && time.Since(began) < answerPatience }
+			err = retry.Every(50*time.Millisecond).While(ctx, mayPass, func() error { return t.session(ctx, check) })
 		}
 		if err != nil {
 			t.startErr = t.explain(t.name.Text, err)

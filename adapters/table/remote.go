@@ -15,6 +15,7 @@ import (
 	"github.com/topohost/topohost/adapters/internal/hbase/rest"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 const local = "local"
@@ -109,32 +110,31 @@ func (t *target) probe(ctx context.Context, n need) error {
 	return t.probeErr
 }
 
-func (t *target) awaitTable(ctx context.Context, n need) (last error) {
+func (t *target) awaitTable(ctx context.Context, n need) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, startPatience, fmt.Errorf("it gave no answer for %s", startPatience))
 	defer cancel()
-	for began := time.Now(); ; time.Sleep(100 * time.Millisecond) {
-		var err error
-		if n.written != nil {
-			err = t.store.Probe(ctx, t.table(), n.written, true)
+	began := time.Now()
+	mayPass := func(err error) bool {
+		if errors.Is(err, hbase.ErrNoTable) && n.create == nil {
+			return n.written == nil && time.Since(began) <= creationPatience
 		}
-		if n.read != nil && err == nil {
-			err = t.store.Probe(ctx, t.table(), n.read, false)
-		}
-		switch missing := errors.Is(err, hbase.ErrNoTable); {
-		case missing && n.create != nil:
-			if err = t.store.Create(ctx, t.table(), n.create); err == nil {
-				err = errors.New("it is still being made")
-			}
-		case missing && (n.written != nil || time.Since(began) > creationPatience):
-			return err
-		}
-		if err == nil || errors.Is(err, hbase.ErrRefused) && ctx.Err() == nil {
-			return err
-		} else if ctx.Err() != nil {
-			return cmp.Or(last, err) // The deadline says less than what went before it.
-		}
-		last = err
+		return !errors.Is(err, hbase.ErrRefused)
 	}
+	return retry.Every(100*time.Millisecond).While(ctx, mayPass, func() error { return t.tryTable(ctx, n) })
+}
+
+// tryTable starts to make the table if it is missing and should be made.
+func (t *target) tryTable(ctx context.Context, n need) (err error) {
+	if n.written != nil {
+		err = t.store.Probe(ctx, t.table(), n.written, true)
+	}
+	if n.read != nil && err == nil {
+		err = t.store.Probe(ctx, t.table(), n.read, false)
+	}
+	if errors.Is(err, hbase.ErrNoTable) && n.create != nil {
+		return cmp.Or(t.store.Create(ctx, t.table(), n.create), errors.New("it is still being made"))
+	}
+	return err
 }
 
 // Close implements io.Closer.

@@ -18,6 +18,8 @@ import (
 	"github.com/tsuna/gohbase/pb"
 	"github.com/tsuna/gohbase/region"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 // A client is a Store that speaks HBase's own protocol. It uses gohbase's connections and
@@ -152,15 +154,13 @@ func (c *client) Create(ctx context.Context, table string, families []string) er
 		schema.ColumnFamilies = append(schema.ColumnFamilies, &pb.ColumnFamilySchema{Name: []byte(family)})
 	}
 	// The table goes first, because making a namespace takes more rights even if it exists.
-	for pause := time.Duration(0); ; pause = 200 * time.Millisecond {
+	lacksNamespace := func(err error) bool { return errors.Is(err, errNoNamespace) }
+	return retry.Backoff{First: 10 * time.Millisecond, Longest: 200 * time.Millisecond}.While(ctx, lacksNamespace, func() error {
 		err := ask("CreateTable", &pb.CreateTableRequest{TableSchema: schema}, new(pb.CreateTableResponse))
-		if !errors.Is(err, errNoNamespace) {
+		if !lacksNamespace(err) {
 			return err
 		}
 		descriptor := &pb.NamespaceDescriptor{Name: []byte(namespace)}
-		if err := ask("CreateNamespace", &pb.CreateNamespaceRequest{NamespaceDescriptor: descriptor}, new(pb.CreateNamespaceResponse)); err != nil {
-			return err
-		}
-		time.Sleep(pause)
-	}
+		return cmp.Or(ask("CreateNamespace", &pb.CreateNamespaceRequest{NamespaceDescriptor: descriptor}, new(pb.CreateNamespaceResponse)), err)
+	})
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/tsuna/gohbase/pb"
 	"github.com/tsuna/gohbase/region"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 // A place is a region and its server. An empty end is the end of the table.
@@ -35,14 +37,15 @@ func (all places) of(key []byte) *place {
 // withPlaces calls attempt until it has no more reason to fail than that regions have moved.
 // An attempt that gets some of its work done earns all the patience anew.
 func (c *client) withPlaces(ctx context.Context, table string, attempt func(places) (advanced bool, err error)) error {
-	const patience, firstPause = 5 * time.Second, 10 * time.Millisecond
+	const patience = 5 * time.Second
+	backoff := retry.Backoff{First: 10 * time.Millisecond, Longest: 500 * time.Millisecond}
 	var began time.Time
-	for pause := firstPause; ; pause = min(2*pause, 500*time.Millisecond) {
+	for failures := 1; ; failures++ {
 		all, err := c.locate(ctx, table)
 		if err == nil {
 			var advanced bool
 			if advanced, err = attempt(all); advanced {
-				began, pause = time.Time{}, firstPause
+				began, failures = time.Time{}, 1
 			}
 		}
 		if err == nil {
@@ -56,9 +59,7 @@ func (c *client) withPlaces(ctx context.Context, table string, attempt func(plac
 		} else if time.Since(began) > patience {
 			return err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if retry.Sleep(ctx, backoff.After(failures)) != nil {
 			return err
 		}
 	}

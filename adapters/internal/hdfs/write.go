@@ -1,6 +1,7 @@
 package hdfs
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"math"
@@ -8,6 +9,8 @@ import (
 	"time"
 
 	"github.com/colinmarc/hdfs/v2"
+
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 func (f *fileSystem) Claim(name string, evict bool) (int64, error) {
@@ -141,12 +144,9 @@ func writeAndClose(writer *hdfs.FileWriter, data []byte) error {
 		return err
 	}
 	// The NameNode completes a file only when the DataNodes have told it of the last block.
-	err := writer.Close()
-	for pause := time.Millisecond; hdfs.IsErrReplicating(err) && pause < stoppingPatience; pause *= 2 {
-		time.Sleep(pause)
-		err = writer.Close()
-	}
-	return err
+	began := time.Now()
+	mayPass := func(err error) bool { return hdfs.IsErrReplicating(err) && time.Since(began) < stoppingPatience }
+	return retry.Backoff{First: time.Millisecond, Longest: time.Second}.While(context.Background(), mayPass, writer.Close)
 }
 
 func (f *fileSystem) Truncate(name string, size int64) error {

@@ -23,6 +23,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 // A Server is one process of a cluster.
@@ -133,17 +135,13 @@ func (c *Cluster) launch(s Server) error {
 }
 
 func (c *Cluster) await(ctx context.Context, s Server) error {
-	for {
-		err := s.Answers(ctx, c)
-		if err == nil {
-			return nil
-		}
-		if c.pid(s) == 0 || ctx.Err() != nil {
-			log, _ := os.ReadFile(c.Path(s.Name + ".log"))
-			return fmt.Errorf("%s does not answer: %w\nThe end of its log:\n%s", s.Name, err, log[max(0, len(log)-4000):])
-		}
-		time.Sleep(200 * time.Millisecond)
+	isRunning := func(error) bool { return c.pid(s) != 0 }
+	err := retry.Every(200*time.Millisecond).While(ctx, isRunning, func() error { return s.Answers(ctx, c) })
+	if err != nil {
+		log, _ := os.ReadFile(c.Path(s.Name + ".log"))
+		return fmt.Errorf("%s does not answer: %w\nThe end of its log:\n%s", s.Name, err, log[max(0, len(log)-4000):])
 	}
+	return nil
 }
 
 // pid returns 0 unless the server is running. Its arguments are checked, because a pid file can outlast a reboot.

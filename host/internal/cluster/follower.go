@@ -9,6 +9,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 // read gives visit what is committed in some partitions of a topic, from the given offsets on, until it is done.
@@ -70,13 +72,9 @@ func (f *follower) start(m *Member, topic string, take func([]*kgo.Record) error
 		return false, nil
 	}
 	m.helpers.Go(func() {
-		for m.running.Err() == nil {
-			if err := m.read(m.running, topic, map[int]int64{0: f.next}, visit); !errors.As(err, new(*Interruption)) {
-				m.end(err)
-			} else {
-				time.Sleep(250 * time.Millisecond)
-			}
-		}
+		m.end(retry.Every(250*time.Millisecond).While(m.running, isInterruption, func() error {
+			return m.read(m.running, topic, map[int]int64{0: f.next}, visit)
+		}))
 	})
 }
 

@@ -186,7 +186,7 @@ func (h groupHook) OnGroupManageError(err error) {
 		h.end(errTwin)
 	case errors.Is(err, kerr.InvalidSessionTimeout):
 		h.end(refuse("the brokers do not allow a session of %s; see their group.min.session.timeout.ms", h.Kafka.Session))
-	case !errors.As(explained, new(*Interruption)):
+	case !isInterruption(explained):
 		h.end(explained)
 	default:
 		h.group.mu.Lock()

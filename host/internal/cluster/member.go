@@ -23,6 +23,7 @@ import (
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/unstable/broker"
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 // patience is how long Kafka may be silent before that is said.
@@ -40,6 +41,8 @@ type Interruption struct{ Cause error }
 
 func (i *Interruption) Error() string { return i.Cause.Error() }
 func (i *Interruption) Unwrap() error { return i.Cause }
+
+func isInterruption(err error) bool { return errors.As(err, new(*Interruption)) }
 
 // Options say how to take part.
 type Options struct {
@@ -132,7 +135,7 @@ func (m *Member) Name() string { return m.names.group }
 
 // explain makes an Interruption of an error of Kafka's that may pass.
 func (m *Member) explain(err error) error {
-	if err == nil || errors.As(err, new(*Interruption)) {
+	if err == nil || isInterruption(err) {
 		return err
 	} else if err = m.Kafka.Explain(err); errors.As(err, new(component.Unavailable)) {
 		return &Interruption{err}
@@ -141,19 +144,16 @@ func (m *Member) explain(err error) error {
 }
 
 // persist repeats a call for a while, since a cluster that has just started, or just been changed, fails some.
-func (m *Member) persist(ctx context.Context, call func(context.Context, *kadm.Client) error) (err error) {
+func (m *Member) persist(ctx context.Context, call func(context.Context, *kadm.Client) error) error {
 	ctx, cancel := context.WithTimeout(ctx, 6*patience)
 	defer cancel()
-	for last := error(nil); ; last = err {
-		if err = call(ctx, kadm.NewClient(m.admin)); err == nil || errors.As(err, new(*Refusal)) {
-			return err
-		} else if ctx.Err() != nil {
-			return m.Kafka.Explain(cmp.Or(last, err))
-		} else if explained := m.explain(err); !errors.As(explained, new(*Interruption)) {
-			return explained
-		}
-		time.Sleep(50 * time.Millisecond)
+	isRefusal := func(err error) bool { return errors.As(err, new(*Refusal)) }
+	mayPass := func(err error) bool { return !isRefusal(err) && isInterruption(m.explain(err)) }
+	err := retry.Every(50*time.Millisecond).While(ctx, mayPass, func() error { return call(ctx, kadm.NewClient(m.admin)) })
+	if isRefusal(err) {
+		return err
 	}
+	return m.Kafka.Explain(err)
 }
 
 // within returns a context that also ends, for the same cause, when other does.

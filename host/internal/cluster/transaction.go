@@ -71,15 +71,13 @@ func (t *Term) fence(ctx context.Context) (err error) {
 func (m *Member) fenceOne(ctx context.Context, id string) error {
 	request := kmsg.NewPtrInitProducerIDRequest()
 	request.TransactionalID, request.TransactionTimeoutMillis = &id, int32(transactionTimeout.Milliseconds())
-	for ; ; time.Sleep(20 * time.Millisecond) {
+	return broker.Persist(ctx, func() error {
 		answer, err := request.RequestWith(ctx, m.admin)
-		if err == nil {
-			err = kerr.ErrorForCode(answer.ErrorCode)
-		}
-		if !broker.IsPassing(err) {
+		if err != nil {
 			return err
 		}
-	}
+		return kerr.ErrorForCode(answer.ErrorCode)
+	})
 }
 
 // transact commits what fill writes, provided that the group is still in the term's generation. After an error the term is over.

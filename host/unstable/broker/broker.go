@@ -11,6 +11,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
+
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 // The default and the limit of Cluster.Partitions.
@@ -53,16 +55,13 @@ func CommitOffsets(ctx context.Context, client *kgo.Client, commit *kmsg.TxnOffs
 	}
 	add := kmsg.NewPtrAddOffsetsToTxnRequest()
 	add.TransactionalID, add.Group, add.ProducerID, add.ProducerEpoch = commit.TransactionalID, commit.Group, commit.ProducerID, commit.ProducerEpoch
-	for ; ; time.Sleep(20 * time.Millisecond) {
-		if err := commitOffsets(ctx, client, add, commit); !IsPassing(err) {
-			return err
-		}
-	}
+	return Persist(ctx, func() error { return commitOffsets(ctx, client, add, commit) })
 }
 
-// IsPassing reports whether a request about a transaction may succeed a moment later.
-func IsPassing(err error) bool {
-	return kerr.IsRetriable(err) || errors.Is(err, kerr.ConcurrentTransactions)
+// Persist repeats a request about a transaction for as long as it may succeed a moment later.
+func Persist(ctx context.Context, request func() error) error {
+	mayPass := func(err error) bool { return kerr.IsRetriable(err) || errors.Is(err, kerr.ConcurrentTransactions) }
+	return retry.Every(20*time.Millisecond).While(ctx, mayPass, request)
 }
 
 func commitOffsets(ctx context.Context, client *kgo.Client, add *kmsg.AddOffsetsToTxnRequest, commit *kmsg.TxnOffsetCommitRequest) error {

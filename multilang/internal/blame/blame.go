@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/unstable/retry"
 	"github.com/topohost/topohost/multilang/internal/process"
 )
 
@@ -19,7 +20,7 @@ const (
 	Heavy = 10 // For one that costs a whole process.
 )
 
-const firstPause, longestPause = time.Second, 30 * time.Second
+var backoff = retry.Backoff{First: time.Second, Longest: 30 * time.Second}
 
 // A Run is a task's failures since its last success. Work is what the bolt queues to try a tuple again.
 type Run[Work any] struct {
@@ -31,7 +32,7 @@ type Run[Work any] struct {
 	weight        int
 	suspectWeight int // The part of that which is not yet dead letters.
 	proven        bool
-	pause         time.Duration
+	pauses        int
 	pausedBy      error
 }
 
@@ -57,7 +58,7 @@ func (r *Run[Work]) Last() string { return r.letters[len(r.letters)-1].Describe(
 func (r *Run[Work]) Succeed() {
 	if r.proven = true; r.Failing() {
 		r.Settle()
-		r.weight, r.pause, r.pausedBy = 0, 0, nil
+		r.weight, r.pauses, r.pausedBy = 0, 0, nil
 	}
 }
 
@@ -89,8 +90,8 @@ func (r *Run[Work]) Pause(schedule *process.Schedule, next string, fault error) 
 	// If they all fail again, the run is as long as it is now, and the bolt pauses again.
 	again, r.weight = r.work, r.weight-r.suspectWeight
 	r.release()
-	r.pause, r.pausedBy = min(max(2*r.pause, firstPause), longestPause), fmt.Errorf("paused, and will %s: %w", next, fault)
-	schedule.RestartIn(r.pause)
+	r.pauses, r.pausedBy = r.pauses+1, fmt.Errorf("paused, and will %s: %w", next, fault)
+	schedule.RestartIn(backoff.After(r.pauses))
 	return again, nil
 }
 

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 const interval = 50 * time.Millisecond
@@ -43,10 +45,8 @@ func (f Files) Add(readAfter time.Time, paths ...string) {
 func (f Files) Await(ctx context.Context, nearby Nearby) string {
 	seen, saved := maps.Clone(f), map[string]bool{}
 	for quiet := true; !quiet || len(saved) == 0; {
-		select {
-		case <-ctx.Done():
+		if retry.Sleep(ctx, interval) != nil {
 			return ""
-		case <-time.After(interval):
 		}
 		seen.Add(nearby.ReadAfter, f.neighbours(nearby)...)
 		quiet = true
