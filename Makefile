@@ -10,7 +10,7 @@ TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 export PATH := $(VENV)/bin:$(PATH)
 
-.PHONY: build dist wheelhouse run test test-tools test-servers-and-packages test-commands lint reference bench soak clean storm-adapters services services-stop
+.PHONY: build dist wheelhouse run test test-tools test-servers-and-packages test-commands lint reference bench bench-peers soak clean storm-adapters services services-stop
 
 # python/hatch_build.py compiles with the same settings, so that the two share Go's cache.
 build:
@@ -72,6 +72,10 @@ bench: build .build/venv/.tools
 soak: build .build/venv/.msgpack
 	python3 examples/benchmarks/soak.py .build/topohost .build/soak $(SOAK)
 
+# topohost against other engines, which are installed in .build/peers. BENCH=--help lists the options.
+bench-peers: build .build/venv/.peers
+	python3 examples/benchmarks/peers/compare.py .build/topohost .build/peers .build/bench $(BENCH)
+
 # Storm's own storm.py, storm.rb and storm.js, for the tests. Without Maven those tests skip.
 storm-adapters: $(if $(shell command -v mvn),$(addprefix .build/storm/.,python ruby javascript))
 
@@ -93,6 +97,10 @@ clean: services-stop
 
 .build/venv/.tools: .build/venv/.msgpack python/requirements-dev.txt
 	.build/venv/bin/python3 -m pip install --quiet --no-compile -r python/requirements-dev.txt
+	touch $@
+
+.build/venv/.peers: .build/venv/.msgpack examples/benchmarks/peers/requirements.txt
+	.build/venv/bin/python3 -m pip install --quiet -r examples/benchmarks/peers/requirements.txt
 	touch $@
 
 .build/wheelhouse/.filled: .build/venv/.msgpack python/pyproject.toml

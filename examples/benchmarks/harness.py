@@ -32,16 +32,7 @@ class Bench:
         }
 
     def logs(self, records: int) -> Path:
-        folder = self.work / f"logs-{records}"
-        if not folder.exists():
-            unfinished = folder.with_suffix(".part")
-            subprocess.run(
-                [sys.executable, JOB / "generate.py", unfinished, str(records)], check=True
-            )
-            unfinished.rename(folder)
-        for path in folder.iterdir():  # Neither side should be the one to wait for the disk.
-            path.read_bytes()
-        return folder
+        return logs(self.work, records)
 
     def command(self, topology: Path, *flags: str) -> list[str | Path]:
         shutil.rmtree(self.state, ignore_errors=True)
@@ -76,6 +67,24 @@ class Bench:
         print(f"{name}: baseline {theirs:,.0f}/s, topohost {ours:,.0f}/s, {ratio} times as fast")
 
 
+def input_folder(folder: Path, fill: Callable[[Path], object]) -> Path:
+    """Return the folder, which `fill` makes unless an earlier run has."""
+    if not folder.exists():
+        unfinished = folder.with_suffix(".part")
+        fill(unfinished)
+        unfinished.rename(folder)
+    for path in folder.iterdir():  # No side should be the one to wait for the disk.
+        path.read_bytes()
+    return folder
+
+
+def logs(work: Path, records: int) -> Path:
+    def generate(folder: Path) -> None:
+        subprocess.run([sys.executable, JOB / "generate.py", folder, str(records)], check=True)
+
+    return input_folder(work / f"logs-{records}", generate)
+
+
 def services(work: Path, verb: str, *args: str) -> str:
     command: list[str | Path] = ["go", "run", "./cmd/services", verb, work, *args]
     return subprocess.check_output(command, cwd=HERE.parents[1], text=True)
@@ -87,4 +96,4 @@ def start_service(work: Path, name: str) -> str:
 
 
 def spread(values: list[float], digits: int = 2) -> str:
-    return f"{median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
+    return f"{median(values):,.{digits}f} ({min(values):,.{digits}f} to {max(values):,.{digits}f})"

@@ -51,6 +51,7 @@ class Side:
     works: tuple[Work, ...]
     command: Callable[[Job], Sequence[str | Path]]
     environment: Mapping[str, str] = field(default_factory=dict)
+    only_topics: bool = False  # It is given no job with Files.
 
 
 class Unavailable(Exception):
