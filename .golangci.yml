@@ -18,6 +18,37 @@ linters:
           deny:
             - pkg: github.com/topohost/topohost/adapters
             - pkg: github.com/topohost/topohost/multilang
+        components-do-not-know-what-runs-them:
+          files: ["**/adapters/**", "**/multilang/**", "**/host/component/**", "**/host/option/**", "**/host/tuple/**", "**/host/unstable/**", "!**/host/unstable/tooling/**", "!$test"]
+          deny:
+            - pkg: github.com/topohost/topohost/host$
+            - pkg: github.com/topohost/topohost/host/unstable/tooling
+            - pkg: github.com/topohost/topohost/host/internal/engine
+            - pkg: github.com/topohost/topohost/host/internal/topology
+            - pkg: github.com/topohost/topohost/host/internal/store
+        subprocesses-know-no-connector:
+          files: ["**/multilang/**", "!$test"]
+          deny:
+            - pkg: github.com/topohost/topohost/adapters
+        connectors-know-no-subprocess:
+          files: ["**/adapters/**", "!**/adapters/standard/**", "!$test"]
+          deny:
+            - pkg: github.com/topohost/topohost/multilang
+        the-engine-knows-no-built-in:
+          files: ["**/host/internal/{engine,store,topology,cluster}/**", "!$test"]
+          deny:
+            - pkg: github.com/topohost/topohost/host/internal/aggregate
+            - pkg: github.com/topohost/topohost/host/internal/builtin
+            - pkg: github.com/topohost/topohost/host/internal/cep
+            - pkg: github.com/topohost/topohost/host/internal/count
+            - pkg: github.com/topohost/topohost/host/internal/dedupe
+            - pkg: github.com/topohost/topohost/host/internal/drpc
+            - pkg: github.com/topohost/topohost/host/internal/gather
+            - pkg: github.com/topohost/topohost/host/internal/join
+            - pkg: github.com/topohost/topohost/host/internal/siddhi
+            - pkg: github.com/topohost/topohost/host/internal/split
+            - pkg: github.com/topohost/topohost/host/internal/transform
+            - pkg: github.com/topohost/topohost/host/internal/window
   exclusions:
     presets: [std-error-handling]
 formatters:

@@ -60,9 +60,10 @@ lint: .build/venv/.tools .build/golangci-lint-$(GOLANGCI_LINT)/golangci-lint
 	mypy
 	rubocop --cache false
 
-# docs/reference, from the options' declarations. A test fails while it is stale.
+# docs/reference, from the options' declarations, and docs/go-api.txt. A test fails while either is stale.
 reference:
 	go test ./host/internal/reference -run TestPagesAreCurrent -update
+	go test ./cmd/internal/house -update
 
 # Pass options in BENCH, such as BENCH="--only alerts --rounds 3".
 bench: build .build/venv/.tools

@@ -7,6 +7,8 @@ import "embed"
 //
 // Every file is named, because a pattern would take in whatever a run has left in an example's folder.
 //
+// Unstable: it is for the topohost command.
+//
 //go:embed orders/topology.json orders/orders.py orders/test_orders.py orders/data/march.csv
 //go:embed mobilelog/topology.json mobilelog/mobilelog.py mobilelog/test_mobilelog.py
 //go:embed mobilelog/generate.py mobilelog/logs/access-0000.TXT

@@ -14,7 +14,6 @@ import (
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/secret"
 	"github.com/topohost/topohost/host/internal/statedir"
-	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
 )
 
@@ -34,7 +33,7 @@ type sharer struct {
 
 	mu      sync.Mutex
 	running *engine.Engine
-	earlier Status
+	earlier engine.Status
 }
 
 func newSharer(outer *Run, file File, o RunOptions) *sharer {
@@ -51,15 +50,6 @@ func newSharer(outer *Run, file File, o RunOptions) *sharer {
 		}
 	})
 	return s
-}
-
-// checkUnshared refuses the state of a cluster's host, which is only a copy of a part.
-func checkUnshared(st *store.Store, dir statedir.Dir, advice string) error {
-	holding, err := st.Holding()
-	if holding != nil {
-		return &cluster.Refusal{Reason: fmt.Sprintf("%s has only a copy of a share of a cluster's state. %s", dir, advice)}
-	}
-	return err
 }
 
 func (s *sharer) memberOptions() (cluster.Options, error) {
@@ -218,7 +208,7 @@ func (s *sharer) setRunning(e *engine.Engine) {
 	s.running = e
 }
 
-func (s *sharer) status() Status {
+func (s *sharer) status() engine.Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.running == nil {

@@ -50,7 +50,7 @@ func TestPowerLossLosesAndRepeatsNothing(t *testing.T) {
 			m := newMachine(t, seed)
 			m.finish(host.RunOptions{Once: true})
 			m.compare(false)
-			m.finish(host.RunOptions{Replay: new(host.Replay)})
+			m.finish(host.RunOptions{Replay: new(host.LetterQuery)})
 			m.compare(true)
 			cuts, ingests = cuts+m.cuts, ingests+int(m.ingests.Load())
 		})

@@ -4,13 +4,18 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/topohost/topohost/host/internal/engine"
+	"github.com/topohost/topohost/host/internal/inspect"
+	"github.com/topohost/topohost/host/internal/loader"
 	"github.com/topohost/topohost/host/internal/monitor"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/steering"
@@ -20,55 +25,47 @@ import (
 	"github.com/topohost/topohost/host/unstable/broker"
 )
 
-type (
-	// Status is how a run stands.
-	Status = engine.Status
-	// ComponentStatus is one component's part of a Status.
-	ComponentStatus = engine.ComponentStatus
-	// A Metric is one of a component's own.
-	Metric = engine.Metric
-	// A Replay chooses dead letters.
-	Replay = engine.Replay
-	// A ReplayStatus is what became of them.
-	ReplayStatus = engine.ReplayStatus
-	// A Clock tells the time for ticks, checkpoints and timeouts.
-	Clock = engine.Clock
-)
-
 // DefaultIdle is the default of RunOptions.Idle.
 const DefaultIdle = 5 * time.Second
 
 // RunOptions say how to run a topology. The zero value runs until stopped, with the default state folder.
 type RunOptions struct {
-	StateDir string
-	Once     bool // Process what is there, and end.
-	Fresh    bool // Forget all state, and empty the files that the topology writes.
+	StateDir string // Empty means File.StateDir.
+	Once     bool   // Process what is there, and end.
+	Fresh    bool   // Forget all state, and empty the files that the topology writes.
 	// Idle is how long a multilang spout must emit nothing to count as finished under Once. 0 means DefaultIdle.
 	Idle time.Duration
 	// Deadline, unless zero, ends Open's wait for a first file to take fields from.
 	Deadline time.Time
-	Log      *slog.Logger
-	Clock    Clock
+	Log      *slog.Logger // Nil means slog.Default.
+	Clock    Clock        // Nil means the system's.
 	// Replay, if set, feeds dead letters to the bolts that rejected them, reads no other input, and ends.
-	Replay *Replay
+	Replay *LetterQuery
 	// Server, if set, also serves the API on the network.
 	Server *Server
 	// Killed, if set, is called when a request of the API stops the run.
 	Killed func()
 
 	// Cluster, if set, shares the work with the other hosts that run the topology there.
+	//
+	// Unstable: it exposes the client library of Kafka.
 	Cluster *broker.Cluster
 
-	clustered bool
-	disk      vfs.FS // For tests. Nil means the real one.
+	disk vfs.FS // For tests. Nil means the real one.
+}
+
+// A Clock tells the time for ticks, checkpoints and timeouts. Any goroutine may call it.
+type Clock interface {
+	Now() time.Time
+	After(d time.Duration) <-chan time.Time
 }
 
 // A Run is a topology that is ready to process tuples. Call Process, once.
 type Run struct {
 	Summary
-	// StateFlags are what another command needs to find this run's state, each after a space and quoted for a shell.
+	StateDir string
+	// Unstable: StateFlags is what File.StateFlags returns for this run.
 	StateFlags string
-	StateDir   string
 
 	engine   *engine.Engine
 	monitor  *monitor.Monitor
@@ -84,7 +81,8 @@ type Run struct {
 	cluster func() *api.Cluster // Of such a Run.
 }
 
-// Open checks the topology, starts its subprocesses and takes its state folder.
+// Open checks the topology, starts its subprocesses and takes its state folder. ctx bounds only that.
+// If Open succeeds, only Process releases them.
 func (f File) Open(ctx context.Context, o RunOptions) (*Run, error) {
 	if o.Replay != nil {
 		o.Once, o.Fresh = true, false
@@ -98,12 +96,12 @@ func (f File) Open(ctx context.Context, o RunOptions) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	r := &Run{Summary: summarize(t), StateFlags: f.StateFlags(o.StateDir)}
+	o.StateDir = cmp.Or(o.StateDir, loader.DefaultStateDir(t.Name, t.Dir))
 	if err := o.checkFieldsKnown(t); err != nil {
 		t.Close()
 		return nil, err
 	}
-	r := &Run{Summary: summarize(t), StateFlags: f.StateFlags(o.StateDir)}
-	o.StateDir = cmp.Or(o.StateDir, defaultStateDir(t.Name, t.Dir))
 	r.StateDir, r.topology, r.server, r.ownsServer = o.StateDir, t, o.Server, ownsServer
 	if o.Cluster == nil {
 		r.onClose(t.Close)
@@ -157,7 +155,7 @@ func (r *Run) open(ctx context.Context, t *topology.Topology, o RunOptions) erro
 	r.onClose(func() { stopSocket() }) // It opens after the routes, and must outlast them.
 	if r.sharer != nil {
 		err = r.sharer.join(ctx)
-	} else if err = checkUnshared(r.store, dir, "Run the topology with --cluster, or give --state another folder"); err == nil {
+	} else if err = inspect.CheckUnshared(r.store, dir, "Run the topology with --cluster, or give --state another folder"); err == nil {
 		err = r.start(options, o)
 	}
 	if err == nil {
@@ -169,7 +167,7 @@ func (r *Run) open(ctx context.Context, t *topology.Topology, o RunOptions) erro
 func (r *Run) engineOptions(o RunOptions) engine.Options {
 	return engine.Options{
 		Once: o.Once, Idle: cmp.Or(o.Idle, DefaultIdle), Files: statedir.Dir(o.StateDir).Files(), Log: o.Log, Clock: o.Clock,
-		Replay: o.Replay, StateFlags: r.StateFlags,
+		Replay: (*engine.Replay)(o.Replay), StateFlags: r.StateFlags,
 	}
 }
 
@@ -204,21 +202,13 @@ func (r *Run) Process(ctx context.Context) error {
 	return r.end(r.engine.Run(ctx))
 }
 
-// Stop makes Process take no more input, finish and commit what is under way, and return.
+// Stop makes Process take no more input, finish and commit what is under way, and return. It does not wait, and any goroutine may call it.
 func (r *Run) Stop() {
 	if r.sharer != nil {
 		r.sharer.stop()
 	} else {
 		r.engine.Stop()
 	}
-}
-
-// Status may be called at any time.
-func (r *Run) Status() Status {
-	if r.sharer != nil {
-		return r.sharer.status()
-	}
-	return r.engine.Status()
 }
 
 func (r *Run) onClose(action func()) {
@@ -242,4 +232,27 @@ func (r *Run) end(err error) error {
 		r.server.Close()
 	}
 	return err
+}
+
+// checkFieldsKnown refuses to run a topology whose bolts could not be planned for want of input.
+func (o RunOptions) checkFieldsKnown(t *topology.Topology) error {
+	var known, unknown int
+	for _, n := range t.Nodes {
+		if n.IsSpout && n.OutputsUnknown {
+			unknown++
+		} else if n.IsSpout {
+			known++
+		}
+	}
+	if unknown == 0 {
+		return nil
+	}
+	_, err := os.Stat(statedir.Dir(o.StateDir).Store())
+	if toForget := o.Fresh && err == nil; known > 0 || toForget || o.Replay != nil {
+		return fmt.Errorf("nothing was started: %s", strings.Join(t.Warnings, "\n"))
+	}
+	for _, warning := range t.Warnings {
+		o.Log.Warn(warning)
+	}
+	return ErrNoInput
 }

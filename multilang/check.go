@@ -15,6 +15,8 @@ import (
 )
 
 // A Check tests a program against a protocol.
+//
+// Unstable: it is for the topohost command.
 type Check struct {
 	Command    []string
 	Batch      bool     // The batch protocol, instead of Storm's.
@@ -25,6 +27,8 @@ type Check struct {
 }
 
 // ErrBadCheck marks an error in a Check's own fields.
+//
+// Unstable: it is for the topohost command.
 var ErrBadCheck = errors.New("cannot check")
 
 // Run returns what the program does right and wrong, a line each, and whether it keeps to the protocol.

@@ -13,6 +13,8 @@ import (
 )
 
 // A Watcher has functions reloaded when their files are saved, and tells of the changes that need more than that.
+//
+// Unstable: it is for the topohost command.
 type Watcher struct {
 	files   saves.Files
 	replans chan string
@@ -23,6 +25,8 @@ type Watcher struct {
 }
 
 // NewWatcher returns a Watcher for the topology in a file, which has not been read yet.
+//
+// Unstable: it is for the topohost command.
 func NewWatcher(path string) *Watcher {
 	w := &Watcher{files: saves.Files{}, replans: make(chan string, 1)}
 	w.files.Add(time.Now(), path)

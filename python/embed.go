@@ -5,5 +5,7 @@ import "embed"
 
 // SDK holds the folder topohost, ready to be put on Python's path.
 //
+// Unstable: it is for the host itself.
+//
 //go:embed topohost/*.py topohost/_storm/*.py topohost/testing/*.py
 var SDK embed.FS

@@ -5,5 +5,7 @@ import "embed"
 
 // SDK holds the folder lib, ready to be put on Ruby's load path.
 //
+// Unstable: it is for the host itself.
+//
 //go:embed lib
 var SDK embed.FS

@@ -16,6 +16,8 @@ import (
 )
 
 // PasswordVariable is where the command finds the password for ClusterAt. Every user can read a process's arguments.
+//
+// Unstable: it is for the topohost command.
 const PasswordVariable = "TOPOHOST_CLUSTER_PASSWORD" //nolint:gosec // It is only a name.
 
 const (
@@ -37,6 +39,8 @@ var urlAdvice = advice{
 
 // ClusterAt returns the cluster at a URL such as kafka://a:9092,b:9092/NAME?partitions=24. It connects to nothing.
 // The password is for the URL's "user", and is masked in what the host shows from then on.
+//
+// Unstable: it is for the topohost command.
 func ClusterAt(address, password string) (*broker.Cluster, error) {
 	broker.HidePassword(password)
 	brokers, name, query, err := splitURL(address)

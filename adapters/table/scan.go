@@ -12,9 +12,13 @@ import (
 )
 
 // ErrMistake marks an error from Scan that is in what was asked.
+//
+// Unstable: it is for the topohost command.
 var ErrMistake = errors.New("cannot scan")
 
 // Scan writes rows of a table in the store at url, as JSON Lines in key order.
+//
+// Unstable: it is for the topohost command.
 func Scan(ctx context.Context, url string, q cell.Query, to io.Writer) error {
 	store, err := openStore(url)
 	if err != nil {

@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/topohost/topohost/host"
+	"github.com/topohost/topohost/host/unstable/tooling"
 )
 
 func cepCommand() *cobra.Command {
-	var trial host.PolicyTrial
+	var trial tooling.PolicyTrial
 	command := &cobra.Command{
 		Use: "cep APP.siddhi", Short: "Try a SiddhiQL app on events from standard input", Args: cobra.ExactArgs(1),
 		Long: `Try a SiddhiQL app on events from standard input, one a line:

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/topohost/topohost/host"
+	"github.com/topohost/topohost/host/unstable/tooling"
 )
 
 // A console is standard error. On a terminal it keeps a footer below what is printed.
@@ -33,7 +34,7 @@ func (c *console) setFormat(format string) error {
 	case "text":
 		c.json = nil
 	case "json":
-		c.json, c.isTerminal = host.JSONLog(os.Stderr), false
+		c.json, c.isTerminal = tooling.JSONLog(os.Stderr), false
 	default:
 		return errors.New("the formats are text and json")
 	}

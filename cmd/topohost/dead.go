@@ -12,6 +12,7 @@ import (
 
 	"github.com/topohost/topohost/host"
 	"github.com/topohost/topohost/host/unstable/api"
+	"github.com/topohost/topohost/host/unstable/tooling"
 )
 
 func deadCommand() *cobra.Command {
@@ -22,7 +23,7 @@ func deadCommand() *cobra.Command {
 	}
 	component := command.PersistentFlags().String("component", "", "take only the dead letters of the component with this `NAME`")
 	withState(command, func(state stateFolder, _ []string) error {
-		return host.DeadLettersOf(command.Context(), state.dir, *component, os.Stdout)
+		return host.DeadLetters(command.Context(), state.dir, host.LetterQuery{Component: *component}, os.Stdout)
 	})
 	command.AddCommand(replayCommand(component), discardCommand(component))
 	return command
@@ -39,7 +40,7 @@ If the topology is running, they go in among its other tuples. If not, it is run
 	command.Flags().StringVarP(&file.Path, "file", "f", defaultFile, "the topology `FILE`")
 	command.Flags().StringVar(&f.StateDir, "state", "", "the state folder `DIR`, if the run was given one")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		file.Path, f.Replay = fileAt(file.Path), &host.Replay{Component: *component}
+		file.Path, f.Replay = fileAt(file.Path), &host.LetterQuery{Component: *component}
 		if err := replayLive(command.Context(), file, f.StateDir, *component); !errors.Is(err, api.ErrNotRunning) {
 			return err
 		}
@@ -78,7 +79,7 @@ func discardCommand(component *string) *cobra.Command {
 		if !errors.Is(err, api.ErrNotRunning) {
 			return err
 		}
-		discarded, err := host.DiscardDeadLetters(command.Context(), state.dir, *component)
+		discarded, err := tooling.DiscardDeadLetters(command.Context(), state.dir, *component)
 		if err == nil {
 			fmt.Fprintln(os.Stderr, "discarded "+plural(discarded, "dead letter"))
 		}
@@ -94,9 +95,7 @@ func replaySummary(status host.Status, stopped bool) string {
 		lines = countsTable(slices.DeleteFunc(status.Components, func(c host.ComponentStatus) bool { return c.IsSpout }))
 	}
 	lines = append(lines, "replayed "+plural(status.Replay.Replayed, "dead letter"))
-	for _, left := range status.Replay.Left {
-		lines = append(lines, left.String())
-	}
+	lines = append(lines, status.Replay.Left...)
 	if stopped {
 		lines = append(lines, "stopped early; the next replay takes the rest")
 	}

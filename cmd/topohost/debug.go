@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/topohost/topohost/host"
+	"github.com/topohost/topohost/host/unstable/tooling"
 )
 
 func debugCommand() *cobra.Command {
-	var o host.DebugOptions
+	var o tooling.DebugOptions
 	command := &cobra.Command{
 		Use: "debug [N]", Short: "Run a dead letter again in its Python function, under pdb",
 		Long: `Run a dead letter again in its Python function, and open pdb where it fails.
@@ -34,7 +34,7 @@ changed, and the topology may be running. Give the same --set as to run.`,
 	command.Flags().BoolVar(&o.FromStart, "step", false, "stop at the function's first line")
 	withState(command, func(state stateFolder, _ []string) error {
 		o.StateDir = state.dir
-		cmd, about, err := state.file.Debug(command.Context(), o)
+		cmd, about, err := tooling.Debug(command.Context(), *state.file, o)
 		if err != nil {
 			return err
 		}

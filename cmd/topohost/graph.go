@@ -41,7 +41,8 @@ func graphCommand() *cobra.Command {
 
 func graphOf(ctx context.Context, file *host.File, stateDir string) (api.Graph, error) {
 	if stateDir == "" {
-		return file.Graph(ctx)
+		summary, err := file.Validate(ctx)
+		return summary.Graph, err
 	}
 	status, err := askStatus(ctx, api.Client{StateDir: stateDir}, 0)
 	if err == nil && len(status.Components) == 0 {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/topohost/topohost/host"
+	"github.com/topohost/topohost/host/unstable/tooling"
 )
 
 type importFlags struct {
@@ -42,7 +43,7 @@ func (f *importFlags) run(ctx context.Context, file *host.File) error {
 	if filepath.Clean(f.output) == filepath.Clean(file.Path) {
 		return usageError(f.output + " is the file being imported; name another with --output")
 	}
-	text, warnings, problems := file.Import(ctx, filepath.Dir(f.output))
+	text, warnings, problems := tooling.Import(ctx, *file, filepath.Dir(f.output))
 	if text == nil {
 		return problems
 	} else if problems != nil && !f.draft {

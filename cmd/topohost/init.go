@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/topohost/topohost/cmd/internal/starter"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/shell"
 )
 
 func initCommand() *cobra.Command {
@@ -121,15 +121,10 @@ func nextCommands(template starter.Template, folder string) (commands []string) 
 	return append(commands, install+"pytest", "python3 -m pytest")
 }
 
-var plainWord = regexp.MustCompile(`^[\w./-]+$`)
-
 // pathWord spells a path so that a shell and a command both take it for just that.
 func pathWord(path string) string {
 	if strings.HasPrefix(path, "-") {
 		path = "./" + path
 	}
-	if plainWord.MatchString(path) {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	return shell.Quote(path)
 }

@@ -36,7 +36,7 @@ func scanCommand() *cobra.Command {
 		return cell.Query{Table: strings.TrimPrefix(args[0], "default:"), Prefix: []byte(*prefix), Limit: int(*limit), Types: types}
 	}
 	withState(command, func(state stateFolder, args []string) error {
-		return host.Scan(command.Context(), state.dir, query(args), os.Stdout)
+		return host.Scan(command.Context(), state.dir, host.RowQuery(query(args)), os.Stdout)
 	})
 	scanLocal := command.RunE
 	command.RunE = func(command *cobra.Command, args []string) error {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/topohost/topohost/adapters/standard"
-	"github.com/topohost/topohost/host"
+	"github.com/topohost/topohost/host/unstable/tooling"
 )
 
 func serveTestCommand() *cobra.Command {
@@ -20,7 +20,7 @@ func serveTestCommand() *cobra.Command {
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			return host.ServeTest(ctx, standard.Catalog(), os.Stdin, os.Stdout, slog.New(standardError.handler()))
+			return tooling.ServeTest(ctx, standard.Catalog(), os.Stdin, os.Stdout, slog.New(standardError.handler()))
 		},
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/topohost/topohost/host"
+	"github.com/topohost/topohost/host/unstable/tooling"
 )
 
 func stateCommand() *cobra.Command {
@@ -31,22 +31,22 @@ one JSON object a line. Values after it choose keys, one for each of the key's f
 	}
 	withState(command, func(state stateFolder, args []string) error {
 		if *reset {
-			report, err := host.Reset(command.Context(), state.dir, args[0], *force)
+			report, err := tooling.Reset(command.Context(), state.dir, args[0], *force)
 			if err == nil {
 				fmt.Fprint(os.Stderr, describeReset(args[0], report, state.flags))
 			}
 			return err
 		}
-		q := host.StateQuery{Limit: int(*limit)}
+		q := tooling.StateQuery{Limit: int(*limit)}
 		if len(args) > 0 {
 			q.Component, q.Key = args[0], args[1:]
 		}
-		return host.State(command.Context(), state.dir, q, os.Stdout)
+		return tooling.State(command.Context(), state.dir, q, os.Stdout)
 	})
 	return command
 }
 
-func describeReset(name string, report host.ResetReport, stateFlags string) string {
+func describeReset(name string, report tooling.ResetReport, stateFlags string) string {
 	meaning := "It starts empty. Input that was already read is not read again, and what it has emitted stays; run --fresh redoes everything."
 	if report.Listens {
 		meaning = "It starts with an empty channel. What was sent to it before does not come again."

@@ -4,6 +4,8 @@
 // Declare, decodes the options, calls Plan, and then opens one Spout or Bolt for
 // each task. A task's methods are called from one goroutine, so they need no locks.
 // An error from any of them ends the run; one bad tuple is a Task.Reject instead.
+//
+// The rest is optional: the host asks by a type assertion whether a Definition is an Outbox, a Bolt a Ticker, and so on.
 package component
 
 import (

@@ -25,17 +25,20 @@ type Input struct {
 	Stream
 	// Unknown says that the fields could not be worked out, for a reason already reported.
 	Unknown bool
-	// FieldsHint and Named are those of the producer's Plan.
-	FieldsHint string
-	Named      map[string]bool `msgpack:"-"`
 
 	// Revises says that the producer may emit a newer value for a key that it has emitted before.
 	Revises bool
-	// Gathered is the producer's Plan.Gathered, for its default stream.
-	Gathered int
 
 	// Grouping is as the file spells it during Plan, so it may be empty, and complete afterwards.
 	Grouping Grouping
+
+	// Unstable: the fields from here on are for the module's own components.
+
+	// FieldsHint and Named are those of the producer's Plan.
+	FieldsHint string
+	Named      map[string]bool `msgpack:"-"`
+	// Gathered is the producer's Plan.Gathered, for its default stream.
+	Gathered int
 	// Streams are all that the producer has. They are filled in after every Plan.
 	Streams []Stream
 }
@@ -47,6 +50,8 @@ type Grouping struct {
 }
 
 // A Reader is a bolt's subscription to one of a component's streams.
+//
+// Unstable: it is for the host itself.
 type Reader struct {
 	Bolt, Stream string
 	Grouping     Grouping
@@ -66,23 +71,53 @@ type Plan struct {
 	TaskIDs     map[string][]int // Of every component.
 	Dir         string           // The folder of the topology file.
 	Config      *option.Value    // The topology's, overlaid with the component's.
-	Settings    Settings
-	Guarantee   string // The one that the topology asks for, as its file spells it, or "".
 	Inputs      []Input
 	Declared    []Stream // The file's "outputs", or nil.
-	Start       Start    `msgpack:"-"`
-	// Requests says that its tuples are those of DRPC requests, which no checkpoint covers. Each emit needs the Origin of its input.
-	Requests bool
 	// Clustered says that several hosts share the topology. Task.Folder and local tables then stay behind when a share
 	// moves, so a component that depends on them reports a problem.
 	Clustered bool
+
+	// The definition's Plan fills these in.
+
+	Outputs []Stream
+	// Keyed says that all tuples with equal values in Key must reach the same task.
+	Keyed bool
+	Key   []string
+	// KeyByInput takes the place of Key where the inputs name its fields differently.
+	KeyByInput [][]string
+	// Timing is set for a Timed bolt.
+	Timing *Timing
+	// Revises says that a later tuple may replace the value that an earlier one gave for its key.
+	Revises bool
+	// StateShape describes the options that give stored state its meaning. State of another shape is refused.
+	StateShape string
+	// Accumulates says that a tuple delivered twice would change the results.
+	Accumulates bool
+	// Replays says why the component may deliver a tuple twice, if it may.
+	Replays string
+	// Caveat names what the guarantee does not cover, if anything.
+	Caveat string
+	// Addresses says that the component can emit to a task of its choice.
+	Addresses bool
+	// Tick is the period of a Ticker, or 0.
+	Tick time.Duration
+	Sharing
+
+	// Unstable: the fields from here on are for the module's own components.
+
+	// The host fills these in.
+
+	Settings  Settings
+	Guarantee string // The one that the topology asks for, as its file spells it, or "".
+	Start     Start  `msgpack:"-"`
+	// Requests says that its tuples are those of DRPC requests, which no checkpoint covers. Each emit needs the Origin of its input.
+	Requests bool
 
 	// The host fills these in after every Plan.
 
 	// Named has the fields that any bolt of the topology asks for by name, with Input.Find.
 	// Those that a bolt would take but can do without are false.
-	Named map[string]bool `msgpack:"-"`
-
+	Named   map[string]bool `msgpack:"-"`
 	Readers []Reader
 	Acking  bool // Trees are tracked, for a component that Tracks.
 	// MayWrite is for a component whose Writes is only an example of its files. It says why one of them is not
@@ -91,7 +126,6 @@ type Plan struct {
 
 	// The definition's Plan fills these in.
 
-	Outputs []Stream
 	// OutputsUnknown says that a problem, already reported, hides what would be emitted.
 	OutputsUnknown bool
 	// OutputsHint says how to give the component outputs, for a bolt that reads it when it has none.
@@ -102,35 +136,14 @@ type Plan struct {
 	// Respells reports whether Named has other spellings of the fields, which Prepare would take.
 	// The topology is then loaded again, with Named filled in from the start.
 	Respells func() bool `msgpack:"-"`
-	// Keyed says that all tuples with equal values in Key must reach the same task.
-	Keyed bool
-	Key   []string
-	// KeyByInput takes the place of Key where the inputs name its fields differently.
-	KeyByInput [][]string
-	// Timing is set for a Timed bolt.
-	Timing *Timing
-	// Revises says that a later tuple may replace the value that an earlier one gave for its key.
-	Revises bool
 	// Gathered says that each tuple is a closed window or a request's tuples, and ends with this many lists of their values.
 	// Before those a window has its key, its start and its end.
 	Gathered int
-	// StateShape describes the options that give stored state its meaning. State of another shape is refused.
-	StateShape string
 	// StateLayout says how "topohost state" can show the state.
 	StateLayout StateLayout
-	// Accumulates says that a tuple delivered twice would change the results.
-	Accumulates bool
-	// Replays says why the component may deliver a tuple twice, if it may.
-	Replays string
-	// Tracks says that the component takes part in trees itself, through a TrackingTask.
+	// Tracks says that the component takes part in trees itself, through a capability.TrackingTask.
 	// The engine acks for the others, as they finish each tuple.
 	Tracks bool
-	// Caveat names what the guarantee does not cover, if anything.
-	Caveat string
-	// Addresses says that the component can emit to a task of its choice.
-	Addresses bool
-	// Tick is the period of a Ticker, or 0.
-	Tick time.Duration
 	// Writes is the file that the component appends to, as a path or a URL; Reads says whether it would read one.
 	Writes *option.Value
 	Reads  func(path string) bool
@@ -145,11 +158,12 @@ type Plan struct {
 	Listens bool
 	// Prints says that the component writes to standard output.
 	Prints bool
-	Sharing
 }
 
 // A Start describes the run that is starting. A spout may learn its fields from its input, in Prepare. If there is
 // none yet, it gives a warning and sets OutputsUnknown, and the topology is valid but is not run.
+//
+// Unstable: it is for the host itself.
 type Start struct {
 	// Folder is what Task.Folder will return. It may not exist, and if Fresh it will be emptied.
 	Folder string
@@ -162,6 +176,8 @@ type Start struct {
 }
 
 // A StateLayout is stored with a component's state, so that it can be shown without the topology.
+//
+// Unstable: it is for the host itself.
 type StateLayout struct {
 	// Kind is "msgpack" for values that are one tuple.Value, or another of those in host/internal/inspect/kinds.go. Others are shown as bytes.
 	Kind   string

@@ -3,6 +3,8 @@ package component
 import "slices"
 
 // The fields of a "drpc" spout, as Storm names them.
+//
+// Unstable: it is for the host itself.
 const (
 	ArgsField       = "args"
 	ReturnInfoField = "return-info"

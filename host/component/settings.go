@@ -9,6 +9,8 @@ import (
 )
 
 // Settings are the keys of "config" that the host itself acts on.
+//
+// Unstable: it is for the host itself.
 type Settings struct {
 	Tick           time.Duration
 	ProcessTimeout time.Duration
@@ -34,15 +36,21 @@ type Settings struct {
 }
 
 // The keys that a component can take from the spouts upstream of it.
+//
+// Unstable: it is for the host itself.
 const (
 	MessageTimeoutKey = "topology.message.timeout.secs"
 	MaxPendingKey     = "topology.max.spout.pending"
 )
 
 // SetUpTimeoutKey is the key of Settings.SetUpTimeout.
+//
+// Unstable: it is for the host itself.
 const SetUpTimeoutKey = "topohost.setup.timeout.secs"
 
 // RequestTimeoutKey is the key of Settings.RequestTimeout.
+//
+// Unstable: it is for the host itself.
 const RequestTimeoutKey = "drpc.request.timeout.secs"
 
 // MaxParallelism is the most tasks that a component may have.
@@ -98,6 +106,8 @@ func (s *Settings) StopGrace() time.Duration {
 }
 
 // DefaultSettings apply where "config" is silent.
+//
+// Unstable: it is for the host itself.
 var DefaultSettings = Settings{
 	ProcessTimeout:     30 * time.Second,
 	SetUpTimeout:       time.Hour,

@@ -54,12 +54,16 @@ type Task interface {
 	// Reject makes a dead letter.
 	Reject(letter Letter)
 	// Doubt says whether the task is holding failed tuples that may prove to be its
-	// own fault. No checkpoint is committed meanwhile; see Settler.
+	// own fault. No checkpoint is committed meanwhile; see capability.Settler.
+	//
+	// Unstable: it is for the host itself.
 	Doubt(tuples int)
 	// Waiting says that the task is held up by something outside, or with nil that
 	// it no longer is. It returns an error when the run should give up.
 	Waiting(cause error) error
 	// Restarted counts a restart of the task's process.
+	//
+	// Unstable: it is for the host itself.
 	Restarted()
 	// Measure adds a value to one of the component's own metrics.
 	Measure(name string, value float64)
@@ -67,7 +71,7 @@ type Task interface {
 	Progress(done, total int64)
 }
 
-// A Meter is the Task of a component in the host's own process. Any goroutine may call it.
+// A Meter is also what the Task is, unless the component is a plugin. Any goroutine may call it.
 type Meter interface {
 	// Count adds an amount to one of the component's counters.
 	Count(name string, amount float64)

@@ -21,14 +21,20 @@ func (o *Option) Hint(text string) *Option { o.hint = text; return o }
 func (o *Option) Otherwise(words string) *Option { o.otherwise, o.preset = words, ""; return o }
 
 // OpenExcept allows every undeclared key that does not start with prefix.
+//
+// Unstable: it is for the host itself.
 func (s *Spec) OpenExcept(prefix string) {
 	s.reserved, s.Open = prefix, func(key string) bool { return !strings.HasPrefix(key, prefix) }
 }
 
 // Reserved returns the prefix of OpenExcept, or "".
+//
+// Unstable: it is for the host itself.
 func (s *Spec) Reserved() string { return s.reserved }
 
 // A Description is all that has been declared of an option.
+//
+// Unstable: it is for the host itself.
 type Description struct {
 	Name, Doc string
 	Shape     Shape
@@ -39,6 +45,8 @@ type Description struct {
 }
 
 // Describe returns the options, in the order of their declaration.
+//
+// Unstable: it is for the host itself.
 func (s *Spec) Describe() []Description {
 	descriptions := make([]Description, len(s.options))
 	for i, o := range s.options {

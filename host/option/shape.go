@@ -22,6 +22,8 @@ type Shape struct {
 	Keys     *Spec  // Of an Object whose keys are declared.
 
 	// InSpout takes this Shape's place in a component that is listed under "spouts".
+	//
+	// Unstable: it is for the host itself.
 	InSpout *Shape
 }
 

@@ -24,6 +24,8 @@ type Origin struct {
 	Source *Source
 	Line   int64 // The line of the file, or the number of the spout's tuple, from 1.
 	// Tree is nil where checkpoints cover the tuple. Passing an Origin on anchors the new tuple to the old.
+	//
+	// Unstable: it is for the host itself.
 	Tree *acker.Tree
 }
 
@@ -186,6 +188,8 @@ func (b *Builder) Copy(from *Batch, start, end int) {
 }
 
 // Truncate drops everything after the first rows tuples, an unfinished one included.
+//
+// Unstable: it is for the host itself.
 func (b *Builder) Truncate(rows int) {
 	if b.batch.bounds != nil {
 		b.batch = b.batch.Slice(0, rows)
@@ -229,6 +233,8 @@ func (b *Builder) close(data []byte) {
 }
 
 // Join returns the tuples of batches, which have the same fields and input, as one batch.
+//
+// Unstable: it is for the host itself.
 func Join(batches []Batch) Batch {
 	b := Builder{batch: Batch{Input: batches[0].Input, Sender: batches[0].Sender, width: batches[0].width}}
 	for _, batch := range batches {

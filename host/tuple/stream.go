@@ -9,10 +9,14 @@ import (
 )
 
 // ErrBadStream marks an error from AppendFromStream that is the fault of the data.
+//
+// Unstable: it is for the host itself.
 var ErrBadStream = errors.New("the data is not msgpack that can be taken")
 
 // AppendFromStream appends the next msgpack value of from, which may have up to limit
 // bytes. It waits for no byte beyond that value, and its memory grows only as bytes arrive.
+//
+// Unstable: it is for the host itself.
 func AppendFromStream(dst []byte, from *bufio.Reader, limit int) ([]byte, error) {
 	const piece = 1 << 20
 	start := len(dst)

@@ -7,9 +7,13 @@ import (
 )
 
 // Tracked reports whether any of the tuples was delivered as part of a tree.
+//
+// Unstable: it is for the host itself.
 func (b *Batch) Tracked() bool { return b.edges != nil }
 
 // Edge returns the delivery of one tuple to the task that has the batch.
+//
+// Unstable: it is for the host itself.
 func (b *Batch) Edge(row int) acker.Edge {
 	if b.edges == nil {
 		return acker.Edge{}
@@ -18,6 +22,8 @@ func (b *Batch) Edge(row int) acker.Edge {
 }
 
 // Delivered returns the batch as one receiver gets it, with a new edge for each tuple that is in a tree.
+//
+// Unstable: it is for the host itself.
 func (b *Batch) Delivered() Batch {
 	delivered := *b
 	delivered.edges = nil
@@ -33,6 +39,8 @@ func (b *Batch) Delivered() Batch {
 }
 
 // Rooted returns the batch with each of the given tuples delivered as the root of the next tree of a group.
+//
+// Unstable: it is for the host itself.
 func (b *Batch) Rooted(rows []int32, group *acker.Group) Batch {
 	rooted := *b
 	rooted.origins, rooted.edges = slices.Clone(b.origins), make([]uint64, b.Len())

@@ -76,6 +76,8 @@ func (v Value) Items() (Reader, int) {
 }
 
 // NullValue is null, encoded. It is shared, so it must not be changed.
+//
+// Unstable: it is for the host itself.
 var NullValue = Value{codeNull}
 
 // AppendNull appends null to dst.

@@ -22,14 +22,14 @@ func TestAPlanSaysHowHostsShareIt(t *testing.T) {
 			"first": {RUN(carrier), "inputs": ["in"]}, "second": {RUN(carrier), "inputs": ["first"]},
 			"loner": {RUN(loner), "inputs": ["second"]}, "hoarder": {RUN(hoarder), "inputs": ["second"]}}`)
 		file.Clustered = true
-		graph, err := file.Graph(p.Context())
+		summary, err := file.Validate(p.Context())
 		var alone, cut []string
-		for _, n := range graph.Nodes {
+		for _, n := range summary.Graph.Nodes {
 			if n.Alone {
 				alone = append(alone, n.Name)
 			}
 		}
-		for _, e := range graph.Edges {
+		for _, e := range summary.Graph.Edges {
 			if e.Cut {
 				cut = append(cut, e.To)
 			}

@@ -161,7 +161,7 @@ func (p *project) state() string { return filepath.Join(p.dir, "state") }
 
 func (p *project) dead() string {
 	var letters strings.Builder
-	p.must(host.DeadLetters(p.Context(), p.state(), &letters))
+	p.must(host.DeadLetters(p.Context(), p.state(), host.LetterQuery{}, &letters))
 	return letters.String()
 }
 

@@ -19,7 +19,6 @@ import (
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/tuple"
 	"github.com/topohost/topohost/host/unstable/acker"
-	"github.com/topohost/topohost/host/unstable/cell"
 )
 
 func awkwardValues() []tuple.Value {
@@ -101,7 +100,7 @@ func TestBuiltinsRunAsPlugins(t *testing.T) {
 		p.await("the archive", func() bool { return p.read("done/a")+p.read("done/b")+p.read("done/c") == "fig\nplumsloe\npear\n" })
 		stop()
 		var got, want strings.Builder
-		p.must(host.Scan(p.Context(), p.state(), cell.Query{Table: "t"}, &got))
+		p.must(host.Scan(p.Context(), p.state(), host.RowQuery{Table: "t"}, &got))
 		for _, row := range [][]any{{"fig", "a"}, {"pear", "c"}, {"plum", "a"}, {"sloe", "b"}} {
 			fmt.Fprintf(&want, `{"row":%q,"cells":{"F:file":%q}}`+"\n", row...)
 		}

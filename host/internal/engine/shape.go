@@ -6,10 +6,10 @@ import (
 	"os"
 	"strings"
 
-	"github.com/topohost/topohost/host/internal/shell"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/unstable/capability"
+	"github.com/topohost/topohost/host/unstable/shell"
 )
 
 // A ShapeError says that an edit has made a component's stored state meaningless.

@@ -22,6 +22,7 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/engine"
+	"github.com/topohost/topohost/host/internal/loader"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
@@ -30,18 +31,16 @@ import (
 // scratchPrefix starts the name of a scratch folder. No other folder is removed.
 const scratchPrefix = "topohost-test-"
 
-// A Host is how the rest of the program reads and loads a topology.
-type Host struct {
+// Options are what the program adds to a test's requests.
+type Options struct {
 	Catalog component.Catalog
 	Log     *slog.Logger
 	Idle    time.Duration
-	Open    func(ctx context.Context, path string, set map[string]string) (*topology.Source, error)
-	Load    func(ctx context.Context, open func() (*topology.Source, error), catalog component.Catalog, stateDir string) (*topology.Topology, error)
 }
 
 // A session is one run.
 type session struct {
-	Host
+	Options
 	opening
 	requests <-chan request
 	replies  io.Writer
@@ -59,8 +58,8 @@ type session struct {
 }
 
 // Serve answers requests until they end.
-func Serve(ctx context.Context, requests io.Reader, replies io.Writer, h Host) error {
-	s := &session{Host: h, replies: replies, spouts: map[string]*givenSpout{}, folders: map[string]string{}}
+func Serve(ctx context.Context, requests io.Reader, replies io.Writer, o Options) error {
+	s := &session{Options: o, replies: replies, spouts: map[string]*givenSpout{}, folders: map[string]string{}}
 	ctx, s.requests = listen(ctx, requests)
 	first, err := s.receive(ctx)
 	if err != nil {
@@ -108,7 +107,7 @@ func (s *session) receive(ctx context.Context) (request, error) {
 func (s *session) run(ctx context.Context, tables []byte) (last reply, err error) {
 	dir := statedir.Dir(s.work)
 	open := func() (*topology.Source, error) { return s.openSource(ctx) }
-	if s.topology, err = s.Load(ctx, open, s.catalog(), s.work); err != nil {
+	if s.topology, err = loader.Load(ctx, open, loader.Options{Catalog: s.catalog(), ToRun: true, Once: true, StateDir: s.work, Log: s.Log}); err != nil {
 		return last, err
 	}
 	defer s.topology.Close()

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/convert"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/option"
 )
@@ -20,7 +21,7 @@ const givenKind = "given by the test"
 
 // openSource returns the topology with all that would reach outside the run turned inwards.
 func (s *session) openSource(ctx context.Context) (*topology.Source, error) {
-	source, err := s.Open(ctx, s.Path, s.Set)
+	source, err := convert.Open(ctx, convert.Request{Path: s.Path, Set: s.Set})
 	if err != nil || source.Root == nil {
 		return source, err
 	}

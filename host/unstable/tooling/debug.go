@@ -1,4 +1,4 @@
-package host
+package tooling
 
 import (
 	"context"
@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/topohost/topohost/host"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/inspect"
+	"github.com/topohost/topohost/host/internal/loader"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/unstable/capability"
@@ -20,19 +22,19 @@ import (
 type DebugOptions struct {
 	StateDir  string
 	Component string // Empty means any.
-	Number    int    // Its line in DeadLettersOf, from 1. 0 means the last.
+	Number    int    // Its line in host.DeadLetters, from 1. 0 means the last.
 	FromStart bool   // Stop at the function's first line, and not only where it fails.
 }
 
 // Debug returns a command that runs a dead letter in its function under a debugger, and a description
 // of the letter. Nothing stored is changed, and a host may be running. The command's ExtraFiles are the caller's to close.
-func (f File) Debug(ctx context.Context, o DebugOptions) (_ *exec.Cmd, about string, err error) {
+func Debug(ctx context.Context, f host.File, o DebugOptions) (_ *exec.Cmd, about string, err error) {
 	dir := statedir.Dir(o.StateDir)
 	letter, err := inspect.FindLetter(ctx, dir, inspect.LetterQuery{Component: o.Component, Number: o.Number})
 	if err != nil {
 		return nil, "", err
 	}
-	t, err := f.load(ctx, false, RunOptions{Once: true, StateDir: o.StateDir})
+	t, err := loader.File(ctx, requestFor(f), loader.Options{Catalog: f.Catalog, Once: true, StateDir: o.StateDir})
 	if err != nil {
 		return nil, "", err
 	}

@@ -1,50 +1,45 @@
-// Package host loads, checks and runs topologies, and reads what they have stored.
 package host
 
 import (
 	"context"
-	"errors"
-	"path/filepath"
-	"slices"
 
 	"github.com/topohost/topohost/host/component"
-	"github.com/topohost/topohost/host/internal/builtin"
-	"github.com/topohost/topohost/host/internal/cep/policy"
-	"github.com/topohost/topohost/host/internal/cluster"
 	"github.com/topohost/topohost/host/internal/convert"
-	"github.com/topohost/topohost/host/internal/engine"
-	"github.com/topohost/topohost/host/internal/inspect"
-	"github.com/topohost/topohost/host/internal/shell"
-	"github.com/topohost/topohost/host/internal/statedir"
-	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/internal/loader"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/unstable/api"
-	"github.com/topohost/topohost/host/unstable/listen"
+	"github.com/topohost/topohost/host/unstable/shell"
 )
 
 // DefaultFile is the topology file that commands look for.
 const DefaultFile = "topology.json"
 
-// ErrStateInUse says that another host is running with the same state folder.
-var ErrStateInUse = statedir.ErrInUse
-
-// IsMistake reports whether err comes from what was asked for, such as a wrong topology, and not from a failure.
-func IsMistake(err error) bool {
-	return errors.As(err, new(*topology.Error)) || errors.As(err, new(*engine.ShapeError)) || errors.As(err, new(*inspect.Mistake)) ||
-		errors.As(err, new(*store.NoTableError)) || errors.As(err, new(*store.NoComponentError)) ||
-		errors.As(err, new(*store.FormatError)) || errors.As(err, new(*listen.Mistake)) ||
-		errors.As(err, new(*policy.Error)) || errors.As(err, new(*cluster.Refusal)) || errors.Is(err, statedir.ErrNoState)
-}
-
 // A File is a topology file and the values of its variables. Path may also be a Flux file or a streamparse project.
 type File struct {
 	Path  string
-	Set   map[string]string
+	Set   map[string]string // By name. They come before the environment, and one that nothing uses is a mistake.
 	Storm StormOptions
 	// Catalog adds to the built-ins that need nothing outside the host.
 	Catalog component.Catalog
 	// Clustered checks the topology for a cluster, and cuts it. RunOptions.Cluster implies it.
 	Clustered bool
+}
+
+// StormOptions are what Flux and streamparse take on their own command lines.
+type StormOptions struct {
+	// For a Flux file.
+
+	Filter    string // A properties file that fills ${key}.
+	EnvFilter bool   // Whether the environment fills ${ENV-NAME}.
+	Resources string // The folder of the scripts. By default it is searched for.
+
+	// For a streamparse project that has several.
+
+	Topology    string
+	Environment string
+
+	// Config has settings, each as KEY=VALUE with the value in YAML, over those of the topology.
+	Config []string
 }
 
 // A Summary is what checking a topology found out.
@@ -54,7 +49,9 @@ type Summary struct {
 	Warnings   []string
 	// PrintsRecords says that a component writes to standard output.
 	PrintsRecords bool
-	Graph         api.Graph
+
+	// Unstable: Graph is for the command that draws it.
+	Graph api.Graph
 }
 
 // Validate checks the topology and processes nothing. It starts each subprocess to ask what it takes and emits.
@@ -74,11 +71,13 @@ func (f File) StateDir() (string, error) {
 		return "", err
 	}
 	name, dir, err := topology.Identify(source)
-	return defaultStateDir(name, dir), err
+	return loader.DefaultStateDir(name, dir), err
 }
 
 // StateFlags returns what a command needs to find the topology's state, each flag after a space and
 // quoted for a shell. stateDir is empty for the default.
+//
+// Unstable: it is for the command's messages.
 func (f File) StateFlags(stateDir string) string {
 	if stateDir == "" {
 		actual, _ := f.StateDir()
@@ -96,34 +95,15 @@ func (f File) StateFlags(stateDir string) string {
 	return ""
 }
 
-func defaultStateDir(name, dir string) string { return filepath.Join(dir, ".topohost", name) }
-
 func (f File) load(ctx context.Context, toRun bool, o RunOptions) (*topology.Topology, error) {
-	o.clustered = f.Clustered || o.Cluster != nil
-	return load(ctx, func() (*topology.Source, error) { return convert.Open(ctx, f.request()) }, builtin.AddTo(f.Catalog), toRun, o)
+	return loader.File(ctx, f.request(), loader.Options{
+		Catalog: f.Catalog, ToRun: toRun, Clustered: f.Clustered || o.Cluster != nil,
+		StateDir: o.StateDir, Once: o.Once, Fresh: o.Fresh, Deadline: o.Deadline, Log: o.Log,
+	})
 }
 
-func load(ctx context.Context, open func() (*topology.Source, error), catalog component.Catalog, toRun bool, o RunOptions) (*topology.Topology, error) {
-	var plans []*component.Plan
-	options := topology.Options{Catalog: catalog, ToRun: toRun, Clustered: o.clustered, Named: map[string]bool{}, Start: func(plan *component.Plan) component.Start {
-		plans = append(plans, plan)
-		return o.start(plan)
-	}}
-	for {
-		namedBefore := len(options.Named)
-		plans = nil
-		source, err := open()
-		if err != nil {
-			return nil, err
-		}
-		t, err := topology.Load(ctx, source, options)
-		// A bolt that binds at last can reveal more names, in the bolts after it.
-		if len(options.Named) == namedBefore || !slices.ContainsFunc(plans, func(p *component.Plan) bool { return p.Respells != nil && p.Respells() }) {
-			return t, err
-		} else if err == nil {
-			t.Close()
-		}
-	}
+func (f File) request() convert.Request {
+	return convert.Request{Path: f.Path, Set: f.Set, Flags: convert.Flags(f.Storm)}
 }
 
 func summarize(t *topology.Topology) Summary {
@@ -135,4 +115,15 @@ func summarize(t *topology.Topology) Summary {
 		summary.PrintsRecords = summary.PrintsRecords || n.Prints
 	}
 	return summary
+}
+
+func graphOf(t *topology.Topology) api.Graph {
+	g := api.Graph{Name: t.Name}
+	for _, n := range t.Nodes {
+		g.Nodes = append(g.Nodes, api.Node{Name: n.Name, Role: n.Role(), Kind: n.Kind, Tasks: n.Parallelism, Alone: n.Alone})
+		for i := range n.Edges {
+			g.Edges = append(g.Edges, n.ShownEdge(i))
+		}
+	}
+	return g
 }
