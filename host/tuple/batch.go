@@ -142,7 +142,7 @@ func (b *Builder) Read(r *Reader, n int) (err error) {
 		// Short text is most of all data, and this loop sees every value that a subprocess emits.
 		if size < len(input) && input[size]&0xe0 == codeFixText {
 			start := size + 1
-			if size = start + int(input[size]&0x1f); size <= len(input) && !utf8.Valid(input[start:size]) {
+			if size = start + int(input[size]&0x1f); size <= len(input) && !startsASCII(input[start:], size-start) && !utf8.Valid(input[start:size]) {
 				err = errText
 			}
 		} else {

@@ -153,6 +153,21 @@ func TestTextMustBeUTF8(t *testing.T) {
 	}
 }
 
+func TestABadByteIsFoundAnywhereInShortText(t *testing.T) {
+	for size := 1; size < 32; size++ {
+		for at := range size {
+			text := []byte(strings.Repeat("x", size))
+			good := tuple.AppendText(nil, text)
+			text[at] = 0xff
+			bad := tuple.AppendText(nil, text)
+			reader, builder := tuple.NewReader(slices.Concat(good, bad, bytes.Repeat(good, 32))), tuple.NewBuilder(1)
+			if before, err := builder.Read(&reader, 1), builder.Read(&reader, 1); before != nil || err == nil {
+				t.Fatalf("byte %d of %d: got %v for the text before it, and %v for its own", at, size, before, err)
+			}
+		}
+	}
+}
+
 func FuzzWhatAChildSends(f *testing.F) {
 	for _, seed := range []string{`[1, -2.5e3, "a\u00e9\n", {"k": NaN}]`, "\x93\x01\xa1a\x81\x01\xc0", "\xdd\xff\xff\xff\xff", "\xbf"} {
 		f.Add([]byte(seed))
