@@ -30,8 +30,14 @@ func (b *Batch) Key(buffer Key, row int, fields []int) Key {
 	return key.sealed()
 }
 
-// Key returns the key of v alone, reusing buffer.
-func (v Value) Key(buffer Key) Key { return Key(AppendCanonical(append(buffer[:0], 0, 0), v)).sealed() }
+// KeyOf returns the key of the values that follow one another in encoded, reusing buffer.
+func KeyOf(buffer Key, encoded []byte) Key {
+	key := append(buffer[:0], 0, 0)
+	for r := NewReader(encoded); r.Len() > 0; {
+		key = AppendCanonical(key, r.Next())
+	}
+	return key.sealed()
+}
 
 // TextKey returns the key of a single piece of text.
 func TextKey(text string) Key { return Key(AppendText([]byte{0, 0}, text)).sealed() }

@@ -49,7 +49,7 @@ func (m *Map) Entries() []Ref { return m.entries }
 
 // Size returns the memory that the entries take, in bytes.
 func (m *Map) Size() int {
-	const indexBytes = 20 // An entry's Ref and its share of the slots.
+	const indexBytes = 28 // An entry's Ref and its share of the slots.
 	return m.bytes + indexBytes*len(m.entries)
 }
 
@@ -98,10 +98,13 @@ func (m *Map) Find(key []byte) Ref {
 
 // Add returns key's entry. If there is none it adds one that holds value.
 func (m *Map) Add(key, value []byte) (ref Ref, added bool) {
-	if 3*len(m.entries) >= 2*len(m.slots) {
+	return m.add(key, xxh3.Hash(key)>>32, value)
+}
+
+func (m *Map) add(key []byte, hash uint64, value []byte) (ref Ref, added bool) {
+	if 2*len(m.entries) >= len(m.slots) {
 		m.grow()
 	}
-	hash := xxh3.Hash(key) >> 32
 	ref, slot := m.probe(key, hash)
 	if ref != 0 {
 		return ref, false

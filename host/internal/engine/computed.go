@@ -60,7 +60,7 @@ func (c *computed) evaluate() (err error) {
 		return err
 	}
 	if !c.byIndex {
-		c.key = c.value.Key(c.key)
+		c.key = tuple.KeyOf(c.key, c.value)
 		c.chosen = append(c.chosen, owner(c.key.Group(), c.tasks))
 		return nil
 	}

@@ -44,8 +44,10 @@ func newReplayer(t *task) *replayer {
 	return &replayer{task: t, acker: acker.New(t.wake.send), running: map[*attempt]bool{}}
 }
 
-// Now is always the Clock's time, since trees time out and are replayed by that.
-func (r *replayer) Now() time.Time { return r.engine.Clock.Now() }
+// Trees time out and are replayed by the Clock, even under a Hand.
+
+func (r *replayer) Now() time.Time        { return r.engine.Clock.Now() }
+func (r *replayer) WakeAt(when time.Time) { r.setAlarm(when) }
 
 // An attempt is tuples that go to the bolt together.
 type attempt struct {

@@ -111,9 +111,16 @@ func (t *task) Owns(key tuple.Key) bool {
 	return owner(key.Group(), t.crewSize) == t.index && (term == nil || term.Has(t.node.PartitionOf(key, term.Partitions())))
 }
 
-// Now is the topology's time for a built-in bolt, which has no process to wait for, and the Clock's for the others.
-func (t *task) Now() time.Time {
+// hand returns the Hand whose time the task goes by, if any. Only a built-in bolt does, which has no process to wait for.
+func (t *task) hand() *Hand {
 	if h := t.engine.Hand; h != nil && !t.node.IsSpout && t.node.IsBuiltin() {
+		return h
+	}
+	return nil
+}
+
+func (t *task) Now() time.Time {
+	if h := t.hand(); h != nil {
 		return h.Now()
 	}
 	return t.engine.Clock.Now()
@@ -125,6 +132,14 @@ func (t *task) Wake() {
 }
 
 func (t *task) WakeAt(when time.Time) {
+	if h := t.hand(); h != nil { // Its time stands still meanwhile, so the wait is only as long as it would have been.
+		when = t.engine.Clock.Now().Add(when.Sub(h.Now()))
+	}
+	t.setAlarm(when)
+}
+
+// setAlarm is WakeAt on the Clock.
+func (t *task) setAlarm(when time.Time) {
 	if t.alarm == nil || when.Before(t.alarmAt) {
 		t.alarmAt, t.alarm = when, t.engine.Clock.After(when.Sub(t.engine.Clock.Now()))
 	}

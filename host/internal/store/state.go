@@ -83,6 +83,12 @@ func (s *State) Set(key, value []byte) error {
 	return nil
 }
 
+// Warm speeds up the use of some keys that is about to follow.
+func (s *State) Warm(keys *bytemap.Group) {
+	s.young.Warm(keys)
+	s.old.Warm(keys)
+}
+
 // Used reports whether any key has been read or set.
 func (s *State) Used() bool { return s.young.Len()+s.old.Len() > 0 }
 

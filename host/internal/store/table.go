@@ -25,6 +25,9 @@ type Table struct {
 	columns []column // In order of ID.
 	rows    *bytemap.Map
 
+	// The latest puts wait until a group of them can be looked up together.
+	waiting         bytemap.Group
+	ends            [bytemap.GroupSize + 1]int // In encoded.
 	encoded, merged []byte
 }
 
@@ -58,20 +61,34 @@ func (t *Table) PutAt(row []byte, cells [][]byte, milliseconds int64) {
 func (t *Table) Add(row []byte, amounts [][]byte) { t.write(row, amounts, addedCell, nil) }
 
 func (t *Table) write(row []byte, cells [][]byte, kind int, stamp []byte) {
-	encoded := t.encoded[:0]
+	encoded := t.encoded
 	for _, c := range t.columns {
 		if content := cells[c.position]; content != nil {
 			encoded = binary.AppendUvarint(binary.AppendUvarint(encoded, uint64(c.id|kind)), uint64(len(stamp)+len(content)))
 			encoded = append(append(encoded, stamp...), content...)
 		}
 	}
-	if t.encoded = encoded; len(encoded) == 0 {
+	if len(encoded) == len(t.encoded) {
 		return
 	}
-	if i, added := t.rows.Add(row, encoded); !added {
-		t.merged = mergeCells(t.merged[:0], t.rows.Value(i), encoded)
-		t.rows.Replace(i, t.merged)
+	const mostWaitingBytes = 64 << 10
+	if t.encoded, t.ends[t.waiting.Len()+1] = encoded, len(encoded); t.waiting.Add(row) || len(encoded) > mostWaitingBytes {
+		t.settle()
 	}
+}
+
+// settle moves the waiting puts into rows.
+func (t *Table) settle() {
+	t.rows.Warm(&t.waiting)
+	for i := range t.waiting.Len() {
+		cells := t.encoded[t.ends[i]:t.ends[i+1]]
+		if entry, added := t.rows.AddOf(&t.waiting, i, cells); !added {
+			t.merged = mergeCells(t.merged[:0], t.rows.Value(entry), cells)
+			t.rows.Replace(entry, t.merged)
+		}
+	}
+	t.waiting.Reset()
+	t.encoded = t.encoded[:0]
 }
 
 // addColumns returns all the columns of a table, after giving IDs to the new ones among columns.

@@ -85,7 +85,7 @@ func (w *Writer) Size() int {
 		size += w.removed.Size()
 	}
 	for _, table := range w.tables {
-		size += table.rows.Size()
+		size += table.rows.Size() + len(table.encoded)
 	}
 	return size
 }
@@ -104,7 +104,7 @@ func (w *Writer) Cut(committed bool) Changes {
 		changes.segments = append(changes.segments, w.timers.cut(committed)...)
 	}
 	for _, table := range w.tables {
-		if table.rows.Len() > 0 {
+		if table.settle(); table.rows.Len() > 0 {
 			changes.segments = append(changes.segments, segment{table.prefix, table.rows})
 			table.rows = newSegmentMap()
 		}
