@@ -202,7 +202,7 @@ func (e *Engine) inTurn(ctx context.Context, action func(context.Context) error)
 // tries space out the looks at components that are to come to rest, for as long as a stop would wait for them.
 type tries struct {
 	until time.Time
-	pause time.Duration
+	looks int
 }
 
 func newTries(nodes []*node) *tries {
@@ -215,7 +215,7 @@ func newTries(nodes []*node) *tries {
 
 // again waits a moment, and reports whether there is time for another look.
 func (t *tries) again() bool {
-	t.pause = min(max(2*t.pause, time.Millisecond), endingPoll)
-	time.Sleep(t.pause)
+	t.looks++
+	time.Sleep(settling.After(t.looks))
 	return time.Now().Before(t.until)
 }

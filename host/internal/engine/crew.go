@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,14 +46,7 @@ func eachCrew(crews []*crew, action func(*crew) error) error {
 		all.Go(func() { errs[i] = action(c) })
 	}
 	all.Wait()
-	return firstError(errs)
-}
-
-func firstError(errs []error) error {
-	if at := slices.IndexFunc(errs, func(err error) bool { return err != nil }); at >= 0 {
-		return errs[at]
-	}
-	return nil
+	return cmp.Or(errs...)
 }
 
 // prepare plans and opens the new tasks, while the old ones work. If they read state as they

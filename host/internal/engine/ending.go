@@ -5,14 +5,16 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
-const endingPoll = 20 * time.Millisecond
+// settling spaces out the checkpoints that look whether tasks have come to rest.
+var settling = retry.Backoff{First: time.Millisecond, Longest: 20 * time.Millisecond}
 
 // end takes checkpoints until one finds that no task has anything left to do. A
 // barrier goes the way of the tuples, so nothing can be behind it by then.
 func (e *Engine) end(ctx context.Context, pending *checkpoint) error {
-	for quiet, pause := false, time.Millisecond; ; pause = min(2*pause, endingPoll) {
+	for quiet, looks := false, 1; ; looks++ {
 		against, err := e.take(ctx, &barrier{ending: true, cyclesQuiet: quiet}, pending)
 		if err != nil {
 			return err
@@ -23,10 +25,8 @@ func (e *Engine) end(ctx context.Context, pending *checkpoint) error {
 			}
 			return e.publish(ctx, true)
 		}
-		for cut := time.Now(); ctx.Err() == nil; pause = endingPoll {
-			if time.Sleep(pause); !e.shared.canWait(time.Since(cut)) {
-				break
-			}
+		for cut := time.Now(); retry.Sleep(ctx, settling.After(looks)) == nil && e.shared.canWait(time.Since(cut)); {
+			looks++
 		}
 	}
 }

@@ -58,7 +58,7 @@ func (e *Engine) obstacle() error {
 	e.layout.RLock()
 	defer e.layout.RUnlock()
 	for _, t := range e.tasks {
-		if cause, _ := t.waitingFor.Load().(string); cause != "" && !t.node.IsSpout {
+		if cause := t.waitingCause(); cause != "" && !t.node.IsSpout {
 			return api.Errorf(http.StatusConflict, "%s is waiting: %s", t.node, cause)
 		}
 	}

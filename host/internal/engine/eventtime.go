@@ -264,11 +264,7 @@ func (e *Engine) holdBack(t *eventTime, allowed int64, now time.Time) int64 {
 }
 
 // lookAgain asks for a checkpoint at a time, unless that is zero, even if nothing happens until then.
-func (e *Engine) lookAgain(at time.Time) {
-	if !at.IsZero() && (e.lookAt.IsZero() || at.Before(e.lookAt)) {
-		e.lookAt = at
-	}
-}
+func (e *Engine) lookAgain(at time.Time) { e.lookAt = earlier(e.lookAt, at) }
 
 // progresses are those of the node's tasks at the last cut or, for the host that leads a cluster, of all hosts' in the last wave.
 func (n *node) progresses() (all []*progress) {

@@ -43,7 +43,7 @@ func (e *Engine) feedLetters(ctx context.Context, scan *letterScan) error {
 		case err != nil:
 			return err
 		case found.declined || begun && scan.next == scan.end && found.replaying:
-			time.Sleep(endingPoll)
+			time.Sleep(settling.Longest)
 		case begun && scan.next == scan.end:
 			return nil
 		}

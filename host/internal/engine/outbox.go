@@ -15,6 +15,7 @@ import (
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/unstable/capability"
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 // Attach tells the Publishers of t where they run. It comes before their Reset, and so before New.
@@ -49,9 +50,7 @@ func (e *Engine) publish(ctx context.Context, ending bool) error {
 		}); err != nil {
 			return fmt.Errorf("%s: %w", n, err)
 		}
-		if !again.IsZero() && (e.publishAt.IsZero() || again.Before(e.publishAt)) {
-			e.publishAt = again
-		}
+		e.publishAt = earlier(e.publishAt, again)
 	}
 	return nil
 }
@@ -123,7 +122,7 @@ func (e *Engine) forgetDelivery(n *node, refused component.Refused) error {
 // persist makes a call to a node's outbox until it is no longer Unavailable, or the run gives up.
 func (e *Engine) persist(ctx context.Context, n *node, call func(context.Context) error) error {
 	var w wait
-	for pause := 50 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+	for failures := 1; ; failures++ {
 		began := e.Clock.Now()
 		err := call(ctx)
 		if !errors.As(err, new(component.Unavailable)) || ctx.Err() != nil {
@@ -140,7 +139,7 @@ func (e *Engine) persist(ctx context.Context, n *node, call func(context.Context
 			return err
 		}
 		select {
-		case <-e.Clock.After(pause):
+		case <-e.Clock.After(retry.Outage().After(failures)):
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

@@ -200,7 +200,7 @@ func (r *replayer) fail(a *attempt, one tuple.Batch, cause error, now time.Time)
 // othersWait reports whether another component is held up by something outside, or paused.
 func (r *replayer) othersWait() bool {
 	return slices.ContainsFunc(r.engine.tasks, func(t *task) bool {
-		cause, _ := t.waitingFor.Load().(string)
+		cause := t.waitingCause()
 		return cause != "" && t.node != r.node && !t.node.IsSpout
 	})
 }

@@ -75,7 +75,7 @@ func (s *sharing) discardLetters(ctx context.Context, chosen func(store.Letter) 
 	}); err != nil {
 		return 0, err
 	}
-	for ; ; time.Sleep(endingPoll) {
+	for ; ; time.Sleep(settling.Longest) {
 		found, err := s.engine.send(ctx, &errand{before: func(pending *checkpoint) error {
 			pending.changes.RemoveLetters(numbers)
 			return nil

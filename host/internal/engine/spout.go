@@ -114,7 +114,7 @@ func (l *spoutLoop) report() (p progress) {
 	}
 	own := []*tuple.Source{l.source}
 	p.looked = l.Now()
-	waitingFor, _ := l.waitingFor.Load().(string)
+	waitingFor := l.waitingCause()
 	if splitter, ok := l.spout.(component.Splitter); ok {
 		p.unread, p.looked = splitter.Unread(), l.looked
 		if lister, lists := splitter.(capability.Lister); lists && l.engine.shared != nil {

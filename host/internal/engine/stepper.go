@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 // A Stepper is the coordinator of a run that a Hand drives. Nothing is under way between its calls.
@@ -109,14 +111,13 @@ func (s *Stepper) nextDue() time.Time {
 // quiesce takes checkpoints until one finds no task with anything left to do. The first usually does.
 func (s *Stepper) quiesce(ctx context.Context) error {
 	unsettled := func(t *task) bool { return t.progress.unsettled }
-	for pause := 50 * time.Microsecond; ; pause = min(2*pause, endingPoll) {
+	quickly := retry.Backoff{First: 50 * time.Microsecond, Longest: settling.Longest}
+	for looks := 1; ; looks++ {
 		if err := s.take(ctx); err != nil || !s.pending.uncommitted && !slices.ContainsFunc(s.engine.tasks, unsettled) {
 			return err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := retry.Sleep(ctx, quickly.After(looks)); err != nil {
+			return err
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/topohost/topohost/host/internal/secret"
 	"github.com/topohost/topohost/host/tuple"
 	"github.com/topohost/topohost/host/unstable/acker"
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 // A verdict tells a bad tuple from a bad bolt, among tuples whose trees keep failing.
@@ -21,7 +22,7 @@ type verdict struct {
 
 	successes, successesAtSuspect int64
 
-	pause    time.Duration
+	pauses   int // In a row.
 	resumeAt time.Time
 }
 
@@ -44,8 +45,8 @@ func (r *replayer) giveUpOn(one tuple.Batch, cause error, othersSucceeded bool) 
 func (r *replayer) judge(now time.Time) error {
 	const fewestToBlameNewBolt = 10
 	succeeded := r.successes > r.successesAtSuspect
-	if succeeded && r.pause > 0 {
-		r.pause = 0
+	if succeeded && r.pauses > 0 {
+		r.pauses = 0
 		r.waitingFor.Store("")
 	}
 	switch {
@@ -77,9 +78,10 @@ func (r *replayer) blameBolt(now time.Time) error {
 		return fault
 	}
 	if !now.Before(r.resumeAt) {
-		r.pause = min(max(2*r.pause, time.Second), 30*time.Second)
-		r.resumeAt = now.Add(r.pause)
-		r.log.Warn(fmt.Sprintf("pausing for %s: %v", r.pause, fault), component.Failure())
+		r.pauses++
+		pause := retry.BadBolt().After(r.pauses)
+		r.resumeAt = now.Add(pause)
+		r.log.Warn(fmt.Sprintf("pausing for %s: %v", pause, fault), component.Failure())
 		r.waitingFor.Store(secret.Hide(fault.Error()))
 	}
 	for _, letter := range r.suspects {

@@ -64,9 +64,7 @@ func (s *Store) bookkeeping(changes *Changes) (segments []segment, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		entries := newSegmentMap()
-		entries.Append(nil, stored)
-		segments = append(segments, segment{named(spaceOutbox, component), entries})
+		segments = append(segments, segmentOf(named(spaceOutbox, component), nil, stored))
 	}
 	return segments, nil
 }

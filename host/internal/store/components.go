@@ -118,7 +118,7 @@ func (v View) Description(name string) (Description, error) {
 	} else if stored != nil {
 		return d, msgpack.Unmarshal(stored, &d)
 	}
-	stateful, stateErr := v.Stateful() // An older topohost did not describe them all.
+	stateful, stateErr := v.Stateful() // A cluster's log brings state before its component has run here.
 	known, err := v.namesIn(spaceShapes)
 	if err = errors.Join(stateErr, err); err == nil && shape == nil && !slices.Contains(stateful, name) {
 		err = &NoComponentError{name, known}

@@ -106,9 +106,7 @@ func (s *Store) Holding() ([]byte, error) { return s.get([]byte{spaceHolding}) }
 
 // SetHolding adds to the changes a record of what the store then holds.
 func (c *Changes) SetHolding(encoded []byte) {
-	entries := newSegmentMap()
-	entries.Append(nil, encoded)
-	c.segments = append(c.segments, segment{[]byte{spaceHolding}, entries})
+	c.segments = append(c.segments, segmentOf([]byte{spaceHolding}, nil, encoded))
 }
 
 // HasProgress reports whether there is any state, dead letter, or unfinished tuple or delivery.

@@ -75,9 +75,7 @@ func (w *Writer) ClearPending(task int) {
 
 func (w *Writer) cutPending() (segments []segment) {
 	for task, encoded := range w.pending {
-		entries := newSegmentMap()
-		entries.Append(binary.BigEndian.AppendUint16(nil, uint16(task)), encoded)
-		segments = append(segments, segment{named(spacePending, w.component), entries})
+		segments = append(segments, segmentOf(named(spacePending, w.component), binary.BigEndian.AppendUint16(nil, uint16(task)), encoded))
 	}
 	w.pending = nil
 	return segments

@@ -105,6 +105,7 @@ func (s *Store) pebbleOptions(o Options) *pebble.Options {
 		L0CompactionThreshold: 256,
 		L0StopWritesThreshold: 1000,
 		LBaseMaxBytes:         1 << 30,
+		MaxOpenFiles:          320, // Enough for a search through all of those, which would otherwise open each again.
 	}
 	options.TargetFileSizes[0] = 32 << 20
 	options.Levels[0] = pebble.LevelOptions{

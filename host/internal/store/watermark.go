@@ -7,7 +7,5 @@ func (s *Store) Watermark(component string) ([]byte, error) {
 
 // SetWatermark adds a component's event time to the changes.
 func (c *Changes) SetWatermark(component string, encoded []byte) {
-	entries := newSegmentMap()
-	entries.Append(nil, encoded)
-	c.segments = append(c.segments, segment{named(spaceWatermarks, component), entries})
+	c.segments = append(c.segments, segmentOf(named(spaceWatermarks, component), nil, encoded))
 }

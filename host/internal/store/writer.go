@@ -25,6 +25,13 @@ var spareMaps = sync.Pool{New: func() any { return new(bytemap.Map) }}
 
 func newSegmentMap() *bytemap.Map { return spareMaps.Get().(*bytemap.Map) }
 
+// segmentOf returns a segment with one write.
+func segmentOf(prefix, key, value []byte) segment {
+	entries := newSegmentMap()
+	entries.Append(key, value)
+	return segment{prefix, entries}
+}
+
 // Add appends changes that were made later, or by another task.
 func (c *Changes) Add(later Changes) {
 	c.segments = append(c.segments, later.segments...)

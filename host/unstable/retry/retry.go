@@ -15,6 +15,9 @@ type Backoff struct{ First, Longest time.Duration }
 // Outage returns the Backoff for a server that is down.
 func Outage() Backoff { return Backoff{50 * time.Millisecond, time.Second} }
 
+// BadBolt returns the Backoff for a bolt whose tuples all fail.
+func BadBolt() Backoff { return Backoff{time.Second, 30 * time.Second} }
+
 // Every returns a Backoff whose pauses do not grow.
 func Every(pause time.Duration) Backoff { return Backoff{pause, pause} }
 

@@ -7,7 +7,6 @@ package blame
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/unstable/retry"
@@ -19,8 +18,6 @@ const (
 	Light = 1
 	Heavy = 10 // For one that costs a whole process.
 )
-
-var backoff = retry.Backoff{First: time.Second, Longest: 30 * time.Second}
 
 // A Run is a task's failures since its last success. Work is what the bolt queues to try a tuple again.
 type Run[Work any] struct {
@@ -91,7 +88,7 @@ func (r *Run[Work]) Pause(schedule *process.Schedule, next string, fault error) 
 	again, r.weight = r.work, r.weight-r.suspectWeight
 	r.release()
 	r.pauses, r.pausedBy = r.pauses+1, fmt.Errorf("paused, and will %s: %w", next, fault)
-	schedule.RestartIn(backoff.After(r.pauses))
+	schedule.RestartIn(retry.BadBolt().After(r.pauses))
 	return again, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 const (
@@ -12,17 +13,16 @@ const (
 	StartAttempts = 3
 	// ExitGrace lets a process that has finished its work run its exit handlers.
 	ExitGrace = 5 * time.Second
-
-	firstBackoff   = 25 * time.Millisecond
-	longestBackoff = 10 * time.Second
 )
+
+var restarts = retry.Backoff{First: 25 * time.Millisecond, Longest: 10 * time.Second}
 
 // A Schedule says when a task's process is next started.
 type Schedule struct {
 	Task component.Task
 
 	started, restartAt time.Time
-	backoff            time.Duration
+	deaths             int // In quick succession.
 	failedStarts       int
 }
 
@@ -30,16 +30,17 @@ type Schedule struct {
 func (s *Schedule) Started() { s.started, s.failedStarts = s.Task.Now(), 0 }
 
 // Forgive makes the next restart a quick one.
-func (s *Schedule) Forgive() { s.backoff = 0 }
+func (s *Schedule) Forgive() { s.deaths = 0 }
 
 // RestartAfter says why there is no process, and sets the time for the next.
 func (s *Schedule) RestartAfter(d *Death) {
-	if !s.started.IsZero() && s.Task.Now().Sub(s.started) > longestBackoff {
+	if !s.started.IsZero() && s.Task.Now().Sub(s.started) > restarts.Longest {
 		s.Forgive()
 	}
-	s.started, s.backoff = time.Time{}, min(max(2*s.backoff, firstBackoff), longestBackoff)
-	s.RestartIn(s.backoff)
-	s.Task.Log().Warn(fmt.Sprintf("%s; restarting in %s\n%s", d.How, s.backoff, d.Evidence()), component.Failure())
+	s.started, s.deaths = time.Time{}, s.deaths+1
+	pause := restarts.After(s.deaths)
+	s.RestartIn(pause)
+	s.Task.Log().Warn(fmt.Sprintf("%s; restarting in %s\n%s", d.How, pause, d.Evidence()), component.Failure())
 }
 
 // RetryStart is RestartAfter for a process that never became ready. It returns an error when the run should give up.
