@@ -11,6 +11,7 @@ import (
 
 	"github.com/topohost/topohost/adapters/table"
 	"github.com/topohost/topohost/host"
+	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/unstable/cell"
 )
 
@@ -27,7 +28,7 @@ func scanCommand() *cobra.Command {
 		equals := strings.LastIndex(text, "=")
 		kind, known := cell.Named(text[equals+1:])
 		if !known || !strings.Contains(text[:max(equals, 0)], ":") {
-			return errors.New("write FAMILY:QUALIFIER=TYPE, where the types are " + strings.Join(cell.Names, ", "))
+			return errors.New("write FAMILY:QUALIFIER=TYPE. " + option.Suggest(text[equals+1:], "The types are", cell.Names))
 		}
 		types[text[:equals]] = kind
 		return nil

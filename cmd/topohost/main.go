@@ -10,9 +10,11 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/topohost/topohost/adapters/table"
 	"github.com/topohost/topohost/host"
+	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/unstable/api"
 	"github.com/topohost/topohost/multilang"
 )
@@ -51,6 +53,7 @@ Exit status: 0 done, 1 failed while running, 2 wrong usage or topology,
 	// Cobra runs this only after the arguments and flags have passed.
 	wellFormed := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { wellFormed = true }
+	root.SetFlagErrorFunc(suggestFlag)
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Write a topology:", initCommand(), validateCommand(), graphCommand(), componentsCommand(), schemaCommand(), importCommand(), checkCommand(), cepCommand())
 	addGroup(root, "Run and steer it:", runCommand(), callCommand(), activateCommand(), deactivateCommand(), rebalanceCommand(), killCommand())
@@ -79,6 +82,17 @@ Exit status: 0 done, 1 failed while running, 2 wrong usage or topology,
 		return exitNotRunning
 	}
 	return exitFailed
+}
+
+func suggestFlag(command *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		var names []string
+		command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+		if nearest := option.Nearest(unknown.GetSpecifiedName(), names); nearest != "" {
+			return fmt.Errorf("%w. Did you mean --%s?", err, nearest)
+		}
+	}
+	return err
 }
 
 func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {

@@ -81,11 +81,20 @@ func Suggest(wrong, lead string, choices []string) string {
 	return hint
 }
 
-// Nearest returns the choice that wrong is probably a slip for, or "".
+// synonyms has our word for each one that other tools, or other places in a topology, use for the same thing.
+var synonyms = map[string]string{
+	"boolean": "bool", "format": "time_format", "limit": "max_pending", "name": "topology", "server": "url", "side": "input",
+	"time": "timestamp", "timestamp": "time", "warn": "warning",
+}
+
+// Nearest returns the choice that wrong is probably a slip or another word for, or "".
 func Nearest(wrong string, choices []string) (nearest string) {
 	const longestName = 200
 	if len(wrong) > longestName {
 		return ""
+	}
+	if ours, known := synonyms[wrong]; known && slices.Contains(choices, ours) && !slices.Contains(choices, wrong) {
+		return ours
 	}
 	best := min(max(2, len(wrong)/3), len(wrong)-1) + 1
 	for _, choice := range choices {

@@ -6,8 +6,8 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/unstable/api"
 )
 
@@ -21,7 +21,7 @@ func Parameters(request *http.Request, names ...string) (url.Values, error) {
 		if len(names) == 0 {
 			return nil, api.Errorf(http.StatusBadRequest, "unknown parameter %q; %s takes none", name, request.URL.Path)
 		} else if !slices.Contains(names, name) {
-			return nil, api.Errorf(http.StatusBadRequest, "unknown parameter %q; %s takes %s", name, request.URL.Path, strings.Join(names, ", "))
+			return nil, api.Errorf(http.StatusBadRequest, "unknown parameter %q; %s", name, option.Suggest(name, request.URL.Path+" takes", names))
 		}
 	}
 	return query, nil
