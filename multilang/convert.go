@@ -80,7 +80,7 @@ func (t valueType) wayOut(v tuple.Value) string {
 	case len(bytes.TrimSpace(v.Content())) == 0:
 		return "; to take blanks, let the parameter's type allow null"
 	case t == timeType:
-		return `; a parameter has no "format", so take this one as text and read it in the function`
+		return `; a parameter has no "time_format", so take this one as text and read it in the function`
 	case (t == intType || t == floatType) && bytes.Contains(v.Content(), []byte(",")):
 		return `; take it as text, or have a CSV spout read it with "types" and "decimal", and run --fresh`
 	}

@@ -53,7 +53,7 @@ func (s *sink) Declare(spec *option.Spec) {
 	s.encoding.Declare(spec)
 	spec.Name(&s.key, "key", "The field with the key, which chooses the partition as in Java's producer.").Otherwise("no key")
 	spec.Name(&s.headers, "headers", "The field with a map of headers.")
-	spec.Name(&s.time, "timestamp", "The field with the message's time.").Otherwise("the time of writing").
+	spec.Name(&s.time, "time", "The field with the message's time.").Otherwise("the time of writing").
 		More("It is [ISO 8601 or epoch time](builtins.md#times).")
 	s.transactions = true
 	spec.Bool(&s.transactions, "transactions", "Whether to write each checkpoint's messages in one transaction.").Note(&s.transactionsGiven).

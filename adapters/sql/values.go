@@ -183,7 +183,7 @@ func (h *habits) truth(v tuple.Value) (_ any, err error) {
 func (h *habits) moment(k kind, v tuple.Value) (any, error) {
 	t, err := timestamp.Parser{}.Parse(v)
 	if err != nil {
-		if at := strings.LastIndex(err.Error(), "; "); at >= 0 && strings.Contains(err.Error()[at:], `"format"`) { // These bolts have no such option.
+		if at := strings.LastIndex(err.Error(), "; "); at >= 0 && strings.Contains(err.Error()[at:], `"time_format"`) { // These bolts have no such option.
 			err = errors.New(err.Error()[:at] + "; give it as ISO 8601")
 		}
 		return nil, err

@@ -65,9 +65,9 @@ func (d *definition) Declare(spec *option.Spec) {
 		More(`It is written like "columns". A number in place of a field is added for each tuple. See [counters](tables.md#counters).`)
 	spec.Object(&d.types, "types", `The types of fields that are not stored as text, such as {"age": "int"}.`).Tolerate(nil).
 		Shaped(typesShape).Otherwise("all text").More(`They apply to "columns". See [types](tables.md#types).`)
-	spec.Name(&d.time, "timestamp", "The field with the time of the cells.").Tolerate(nil).
-		Otherwise("the time of writing").More(`It is read [like any time](builtins.md#times), with "format" and "zone".`)
-	spec.Name(&d.timeFormat, "format", "How that time is written, if not as ISO 8601 or epoch time.").Tolerate(nil)
+	spec.Name(&d.time, "time", "The field with the time of the cells.").Tolerate(nil).
+		Otherwise("the time of writing").More(`It is read [like any time](builtins.md#times), with "time_format" and "zone".`)
+	spec.Name(&d.timeFormat, "time_format", "How that time is written, if not as ISO 8601 or epoch time.").Tolerate(nil)
 	spec.Name(&d.zone, "zone", "The zone of times that name none.").Tolerate(nil).Otherwise("UTC")
 	spec.Name(&d.durability, "durability", "How HBase logs a write: by default, sync.").OneOf(durabilities...).Tolerate(nil).
 		More(`"default" is the table's own. "skip" and "async" lose rows if HBase crashes.`)
@@ -101,7 +101,7 @@ func (d *definition) Plan(plan *component.Plan) {
 // planCluster reports what the versions of cells do not make up for.
 func (d *definition) planCluster(plan *component.Plan) {
 	if d.time != nil && len(d.columns) > 0 {
-		const woken = `can have a cell set back, by a frozen host that wakes, to an earlier value with the same "timestamp"`
+		const woken = `can have a cell set back, by a frozen host that wakes, to an earlier value with the same "time"`
 		plan.Caveat = strings.TrimPrefix(plan.Caveat+", and "+woken, ", and ")
 	}
 	if between := d.row.Literals; len(d.counters) > 0 && len(between) > 2 && slices.Contains(between[1:len(between)-1], "") {
@@ -157,11 +157,11 @@ func (d *definition) planCounters(plan *component.Plan) {
 func (d *definition) planTime(plan *component.Plan) {
 	if d.time == nil {
 		if given := cmp.Or(d.timeFormat, d.zone); given != nil {
-			plan.Problem(given, `Name the field with "timestamp".`, `this has no effect without "timestamp"`)
+			plan.Problem(given, `Name the field with "time".`, `this has no effect without "time"`)
 		}
 		return
 	}
-	d.timeAt = plan.Positions("its timestamp is", d.time)
+	d.timeAt = plan.Positions("its time is", d.time)
 	d.parser = timestamp.Configured(plan.Reporter, d.timeFormat, d.zone)
 }
 

@@ -30,7 +30,7 @@ func TestHBasesOwnClientReadsEveryType(t *testing.T) {
 	c, p := sharedCluster(t, services.HBase), newProject(t, "msgpack")
 	t.Parallel()
 	fields := `"boolean", "short", "int", "long", "float", "double", "decimal", "decimal_2", "stamped", "text"`
-	p.write("topology.json", tableTopology(fields, `"create": true, "table": "java", "row": "k{short:short}", "timestamp": "stamped",
+	p.write("topology.json", tableTopology(fields, `"create": true, "table": "java", "row": "k{short:short}", "time": "stamped",
 	 "durability": "fsync", "columns": {"F": [`+fields+`]}, "types": {"boolean": "boolean", "short": "short", "int": "int", "long": "long",
 	 "float": "float", "double": "double", "decimal": "decimal", "decimal_2": "decimal"}`))
 	p.write("in.txt", "go\n")
@@ -87,7 +87,7 @@ func TestACounterDatedInTheFutureGoesOn(t *testing.T) {
 	const table = `"create": true, "table": "ahead", "row": "{n}", `
 	p.write("parts.py", `def f(line): return 100, "2100-01-01T00:00:00Z"`)
 	counter := `"counters": {"F": {"m": 1, "n": 1}}`
-	for i, options := range []string{`"columns": {"F": ["n"]}, "types": {"n": "long"}, "timestamp": "at"`, counter, counter} {
+	for i, options := range []string{`"columns": {"F": ["n"]}, "types": {"n": "long"}, "time": "at"`, counter, counter} {
 		p.write("topology.json", tableTopology(`"n", "at"`, table+options))
 		p.write("in.txt", strings.Repeat("go\n", i+1))
 		p.run(0, "run", "--once", "--set", "STORE="+c.HBase())

@@ -273,7 +273,7 @@ func TestSinksSayWhatAClusterChanges(t *testing.T) {
 	for _, c := range []struct{ use, options, problem, note string }{
 		{"table", `"table": "t", "row": "{k}", "columns": {"F": ["v"]}`, "a local table stays", ""},
 		{"lookup", `"table": "t", "row": "{k}", "columns": {"F": ["v"]}`, "a local table stays", ""},
-		{"table", hbase + `"row": "{k}", "columns": {"F": ["v"]}, "timestamp": "v"`, "", `with the same "timestamp"`},
+		{"table", hbase + `"row": "{k}", "columns": {"F": ["v"]}, "time": "v"`, "", `with the same "time"`},
 		{"table", hbase + `"row": "{k}{v}", "counters": {"F": {"n": 1}}`, "", "two fields of the row touch"},
 		{"sql", `"url": "sqlite:a.db", "table": "t"`, "", "all hosts are on one machine"},
 		{"email", `"server": "smtp://127.0.0.1", "from": "a@example.com", "to": ["b@example.com"]`, "", "if a host is lost"},

@@ -77,7 +77,7 @@ func TestKafkaCopyKeepsEveryPartOfAMessage(t *testing.T) {
 	want := ""
 	for _, options := range []string{`"compression": "zstd"`, `"transactions": false`} {
 		b.topology(`"topics": "parts", "format": "bytes", "include": ["key", "headers", "timestamp", "topic"]`,
-			toKafka("in", `"topic": "to-{topic}", "value": "value", "key": "key", "headers": "headers", "timestamp": "timestamp", `+options))
+			toKafka("in", `"topic": "to-{topic}", "value": "value", "key": "key", "headers": "headers", "time": "timestamp", `+options))
 		b.told(exitDone, "--fresh")
 		if want += describe("parts"); describe("to-parts") != want {
 			t.Errorf("with %s, got\n%swant\n%s", options, describe("to-parts"), want)
@@ -120,7 +120,7 @@ func TestKafkaSinkMakesDeadLettersOfWhatTheBrokerWouldRefuse(t *testing.T) {
 		line("strict", "3", "old", `, "at": "2020-01-01"`)+line("strict", "4", "ahead", `, "at": "2100-01-01"`)+line("strict", "5", "", `, "headers": [1]`)+
 		line("../x", "6", "", "")+line("absent", "7", "", "")+line("__consumer_offsets", "8", "", "")+line("roomy", "9", strings.Repeat("y", 2_000_000), ""))
 	b.write("topology.json", `{"name": "t", "spouts": {"in": {"use": "files", "with": {"path": "in.jsonl"}}}, "bolts": {`+
-		toKafka("in", `"topic": "{topic}", "key": "key", "value": "value", "timestamp": "at", "headers": "headers", "compression": "none"`)+`}}`)
+		toKafka("in", `"topic": "{topic}", "key": "key", "value": "value", "time": "at", "headers": "headers", "compression": "none"`)+`}}`)
 	b.told(exitDeadLetters)
 	b.expectIn(b.run(exitDone, "dead"), "takes 2001 bytes", "because it is compacted", "longer ago than", "further ahead than", "headers are a map",
 		"is not the name of a topic", `has no topic \"absent\"`, "is Kafka's own")

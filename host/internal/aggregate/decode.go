@@ -43,7 +43,7 @@ func (a *arguments) declare(spec *option.Spec, res *result, s *source) {
 		spec.Func("p", `Which percentile, such as "p": 95.`, res.decodePercent).Required().Shaped(option.Shape{Kind: option.Number, Most: 100})
 	case least, greatest:
 		spec.String(&s.as, "as", "What the values are compared as.").OneOf("number", "text", "time").More(`For "min" and "max".`)
-		spec.Name(&a.format, "format", "How times are written, if not as ISO 8601 or epoch time.").More(`For "min" and "max".`)
+		spec.Name(&a.format, "time_format", "How times are written, if not as ISO 8601 or epoch time.").More(`For "min" and "max".`)
 		spec.Name(&a.zone, "zone", "The zone of times that name none.").More(`For "min" and "max".`)
 	case top:
 		spec.Int(&s.wanted, 1, maxTop, "n", "How many values to list.").Default("10").More(`For "top".`)

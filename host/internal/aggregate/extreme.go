@@ -142,7 +142,7 @@ func (o timeOrder) read(v tuple.Value) (moment, bool, error) {
 	}
 	at, err := o.parser.Parse(v)
 	if errors.Is(err, timestamp.ErrSpelling) {
-		err = fmt.Errorf(`%w; for other spellings, add "format" to the result`, err)
+		err = fmt.Errorf(`%w; for other spellings, add "time_format" to the result`, err)
 	}
 	return moment{at, v}, err == nil, err
 }

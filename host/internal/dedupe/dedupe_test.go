@@ -17,7 +17,7 @@ func TestDedupeAgreesWithAModelThatForgetsNothing(t *testing.T) {
 		with := map[string]string{"by": "key"}
 		if within > 0 {
 			if with["within"] = fmt.Sprint(within, "ms"); !byClock {
-				with["time"], with["format"] = "at", "milliseconds"
+				with["time"], with["time_format"] = "at", "milliseconds"
 			}
 		}
 		task := bolttest.Start(t, dedupe.New(), with, []string{"key", "at"})

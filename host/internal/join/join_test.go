@@ -78,7 +78,7 @@ func (m *model) product(into map[string]bool, values []any, choices [][]*row) {
 }
 
 func (m *model) start(t bolttest.T) *bolttest.Task {
-	with := map[string]string{"by": "key", "time": "at", "format": "milliseconds", "type": m.kind}
+	with := map[string]string{"by": "key", "time": "at", "time_format": "milliseconds", "type": m.kind}
 	with[map[bool]string{true: "within", false: "window"}[m.interval]] = fmt.Sprint(m.length, "ms")
 	return bolttest.Start(t, join.New(), with, slices.Repeat([][]string{{"key", "at", "id"}}, len(m.inputs))...)
 }

@@ -17,7 +17,7 @@ import (
 
 const defaultIdle = 10 * time.Second
 
-// Options are "time", "format", "zone", "lateness" and "idle". Each is nil unless it is given.
+// Options are "time", "time_format", "zone", "lateness" and "idle". Each is nil unless it is given.
 type Options struct {
 	Time, Format, Zone, Lateness, Idle *option.Value
 	// Parser is set by Plan.
@@ -45,7 +45,7 @@ func (o *Options) DeclareByInput(spec *option.Spec) {
 }
 
 func (o *Options) declareRest(spec *option.Spec) {
-	spec.Name(&o.Format, "format", "How times are written, if not as ISO 8601 or epoch time.").Tolerate(nil).
+	spec.Name(&o.Format, "time_format", "How times are written, if not as ISO 8601 or epoch time.").Tolerate(nil).
 		Offer("%d/%m/%Y %H:%M", timestamp.Seconds, timestamp.Milliseconds, timestamp.Spreadsheet).More("It is a strftime pattern, or a kind of number.")
 	spec.Name(&o.Zone, "zone", "The zone of times that name none, and of the windows' edges.").Tolerate(nil).
 		Otherwise("UTC").Offer("Asia/Shanghai")
@@ -112,7 +112,7 @@ func (o *Options) Read(task component.TimedTask, in *tuple.Batch, row int) (int6
 func (o *Options) Parse(in *tuple.Batch, row int) (int64, error) {
 	t, err := o.Parser.Parse(in.Value(row, o.at[in.Input]))
 	if errors.Is(err, timestamp.ErrSpelling) {
-		return 0, fmt.Errorf(`field %q: %w; for other spellings, set "format"`, o.field(in.Input).Text, err)
+		return 0, fmt.Errorf(`field %q: %w; for other spellings, set "time_format"`, o.field(in.Input).Text, err)
 	} else if err != nil {
 		return 0, fmt.Errorf("field %q: %w", o.field(in.Input).Text, err)
 	}

@@ -8,7 +8,7 @@ import (
 
 var (
 	errNoSuchTime = errors.New("there is no such date or time of day")
-	errAmbiguous  = errors.New(`it could be a date or an epoch time; say which with "format"`)
+	errAmbiguous  = errors.New(`it could be a date or an epoch time; say which with "time_format"`)
 )
 
 // parseISO reads a date that starts with its year, an optional time of day and

@@ -77,7 +77,7 @@ func (p Parser) parse(v tuple.Value) (time.Time, error) {
 	number, err := strconv.ParseFloat(string(text), 64)
 	switch {
 	case err == nil && p.Format == "" && number >= 30_000 && number < 60_000 && bytes.IndexByte(text, '.') == 5:
-		return time.Time{}, fmt.Errorf(`it could be a spreadsheet's date or an epoch time; set "format" to %q or %q`, Spreadsheet, Seconds)
+		return time.Time{}, fmt.Errorf(`it could be a spreadsheet's date or an epoch time; set "time_format" to %q or %q`, Spreadsheet, Seconds)
 	case err == nil && isPlainNumber(text):
 		return p.epoch(number)
 	case p.Format != "":
