@@ -31,7 +31,7 @@ func TestHBasesOwnClientReadsEveryType(t *testing.T) {
 	t.Parallel()
 	fields := `"boolean", "short", "int", "long", "float", "double", "decimal", "decimal_2", "stamped", "text"`
 	p.write("topology.json", tableTopology(fields, `"create": true, "table": "java", "row": "k{short:short}", "time": "stamped",
-	 "durability": "fsync", "columns": {"F": [`+fields+`]}, "types": {"boolean": "boolean", "short": "short", "int": "int", "long": "long",
+	 "durability": "fsync", "columns": {"F": [`+fields+`]}, "types": {"boolean": "bool", "short": "short", "int": "int", "long": "long",
 	 "float": "float", "double": "double", "decimal": "decimal", "decimal_2": "decimal"}`))
 	p.write("in.txt", "go\n")
 	p.write("parts.py", `def f(line): return True, -2, 2**31 - 1, -2**63, 0.1, -1e300, "-1.28", 12800000000000000000, "2024-01-01T00:00:00.123Z", "é"`)

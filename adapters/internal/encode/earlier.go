@@ -40,7 +40,7 @@ func (p *ParquetFile) CheckTypes(f *Format) error {
 		switch t := typeOf(field); {
 		case t == Inferred:
 			return Mismatch(fmt.Sprintf("has the column %q of the type %s, which is not one that is written", field.Name(), field.Type()))
-		case t == Timestamp && f.Types[i] != Timestamp:
+		case t == Time && f.Types[i] != Time:
 			return Mismatch(fmt.Sprintf(`has timestamps in the column %q, which "types" does not ask for`, field.Name()))
 		default:
 			p.types = append(p.types, t)

@@ -100,7 +100,7 @@ func TestAParquetColumnWidensToHoldAllItsValues(t *testing.T) {
 		{Inferred, `[true]`, `[[1], {"a": "b"}]`, `STRING true [1] {"a":"b"}`},
 		{Int, `[" 7", ""]`, `[8.0]`, "INT(64,true) 7 <null> 8"},
 		{Float, `[1]`, `["1.5"]`, "DOUBLE 1 1.5"},
-		{Timestamp, `["1970-01-01 01:00:01+01:00"]`, `[null]`, "TIMESTAMP(isAdjustedToUTC=true,unit=MICROS) 1000000 <null>"},
+		{Time, `["1970-01-01 01:00:01+01:00"]`, `[null]`, "TIMESTAMP(isAdjustedToUTC=true,unit=MICROS) 1000000 <null>"},
 	} {
 		file, err := extend(t, c.declared, nil, c.first)
 		if err == nil {
@@ -123,7 +123,7 @@ func TestAParquetFileThatCannotBeCarriedOverIsRefused(t *testing.T) {
 		t.Fatal("cannot write the samples")
 	}
 	texts, _ := extend(t, Inferred, nil, `["fig"]`)
-	times, _ := extend(t, Timestamp, nil, `[1700000000]`)
+	times, _ := extend(t, Time, nil, `[1700000000]`)
 	for want, file := range map[string][]byte{
 		`has the columns "D", but these rows have "c"`: others.Bytes(),
 		`has the column "c" of the type INT(32,true)`:  narrows.Bytes(),

@@ -15,22 +15,22 @@ type Type string
 
 // The types of column. One that is Inferred gets the narrowest that loses none of its values.
 const (
-	Inferred  Type = ""
-	Text      Type = "text"
-	Int       Type = "int"
-	Float     Type = "float"
-	Bool      Type = "bool"
-	Bytes     Type = "bytes"
-	Timestamp Type = "timestamp"
-	unsigned  Type = "unsigned"
+	Inferred Type = ""
+	Text     Type = "text"
+	Int      Type = "int"
+	Float    Type = "float"
+	Bool     Type = "bool"
+	Bytes    Type = "bytes"
+	Time     Type = "time"
+	unsigned Type = "unsigned"
 )
 
 // TypeNames are the types that a user can ask for.
-var TypeNames = []string{string(Text), string(Int), string(Float), string(Bool), string(Bytes), string(Timestamp)}
+var TypeNames = []string{string(Text), string(Int), string(Float), string(Bool), string(Bytes), string(Time)}
 
 var nodes = map[Type]parquet.Node{
 	Text: parquet.String(), Int: parquet.Int(64), Float: parquet.Leaf(parquet.DoubleType), Bool: parquet.Leaf(parquet.BooleanType),
-	Bytes: parquet.Leaf(parquet.ByteArrayType), Timestamp: parquet.Timestamp(parquet.Microsecond), unsigned: parquet.Uint(64),
+	Bytes: parquet.Leaf(parquet.ByteArrayType), Time: parquet.Timestamp(parquet.Microsecond), unsigned: parquet.Uint(64),
 }
 
 // Seen is the set of the kinds of value that a column has held. It is stored, so the bits keep their places.
@@ -111,7 +111,7 @@ func (t Type) convert(v tuple.Value) (_ parquet.Value, err error) {
 		return parquet.ByteArrayValue(text), err
 	case kind == tuple.Text && len(bytes.TrimSpace(v.Content())) == 0:
 		return parquet.Value{}, nil
-	case t == Timestamp:
+	case t == Time:
 		at, err := timestamp.Parser{}.Parse(v)
 		return parquet.Int64Value(at.UnixMicro()), err
 	case kind == tuple.Text:

@@ -82,7 +82,7 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 		withBolt(`"use": "cuont"`),
 		withBolt(`"use": "files", "with": {"path": "in.txt"}`),
 		withBolt(`"use": "log", "script": ["cat"]`),
-		withBolt(`"use": "log", "level": "warn"`),
+		withBolt(`"use": "log", "level": "warning"`),
 		withBolt(`"use": "log", "env": {}`),
 		withBolt(`"use": "log", "parallelism": 1.5`),
 		withBolt(`"use": "log", "parallelism": "two"`),

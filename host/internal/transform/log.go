@@ -34,8 +34,9 @@ func (*logging) Manual() component.Manual {
 }
 
 func (l *logging) Declare(spec *option.Spec) {
-	spec.Func("level", "The level to log at.", func(v *option.Value) error { return l.level.UnmarshalText([]byte(v.Text)) }).
-		OneOf("info", "warn", "error").Default("info").Tolerate(nil)
+	levels := map[string]slog.Level{"info": slog.LevelInfo, "warning": slog.LevelWarn, "error": slog.LevelError}
+	spec.Func("level", "The level to log at.", func(v *option.Value) error { l.level = levels[v.Text]; return nil }).
+		OneOf("info", "warning", "error").Default("info").Tolerate(nil)
 	spec.Int(&l.rate, 1, 10_000, "rate", "The most tuples to show in a second.").Default("10").Tolerate(nil)
 	spec.Names(&l.fields, "fields", "The fields to show, if not all.").Tolerate(nil)
 }

@@ -24,7 +24,7 @@ type Type uint8
 const (
 	Text Type = iota
 	Bytes
-	Boolean
+	Bool
 	Short
 	Int
 	Long
@@ -34,10 +34,10 @@ const (
 )
 
 // Names lists the types, in order.
-var Names = []string{"text", "bytes", "boolean", "short", "int", "long", "float", "double", "decimal"}
+var Names = []string{"text", "bytes", "bool", "short", "int", "long", "float", "double", "decimal"}
 
 // sizes are those of the types that have one.
-var sizes = [Decimal + 1]int{Boolean: 1, Short: 2, Int: 4, Long: 8, Float: 4, Double: 8}
+var sizes = [Decimal + 1]int{Bool: 1, Short: 2, Int: 4, Long: 8, Float: 4, Double: 8}
 
 func (t Type) String() string { return Names[t] }
 
@@ -59,7 +59,7 @@ func (t Type) Append(dst []byte, v tuple.Value) (_ []byte, err error) {
 	case t == Decimal:
 		return appendDecimal(dst, v)
 	case v.Kind() == tuple.Text:
-		kind := [...]tuple.Kind{Boolean: tuple.Bool, Short: tuple.Int, Int: tuple.Int, Long: tuple.Int, Float: tuple.Float, Double: tuple.Float}[t]
+		kind := [...]tuple.Kind{Bool: tuple.Bool, Short: tuple.Int, Int: tuple.Int, Long: tuple.Int, Float: tuple.Float, Double: tuple.Float}[t]
 		if v, err = tuple.AppendParsed(parsed[:0], v, kind); err != nil {
 			return dst, err
 		}
@@ -78,7 +78,7 @@ func (t Type) bits(v tuple.Value) (bits uint64, fits bool) {
 	var f float64
 	switch v.Kind() {
 	case tuple.Bool:
-		return map[bool]uint64{true: 0xff}[v.Bool()], t == Boolean
+		return map[bool]uint64{true: 0xff}[v.Bool()], t == Bool
 	case tuple.Int:
 		if n, fits = v.Int(); !fits {
 			return 0, false
@@ -97,7 +97,7 @@ func (t Type) bits(v tuple.Value) (bits uint64, fits bool) {
 		return math.Float64bits(f), v.Kind() == tuple.Float || f < 1<<63 && int64(f) == n
 	}
 	unused := 64 - 8*sizes[t]
-	return uint64(n), fits && t != Boolean && n<<unused>>unused == n
+	return uint64(n), fits && t != Bool && n<<unused>>unused == n
 }
 
 // appendDecimal writes a BigDecimal: its scale, and then its digits in two's complement.
@@ -137,7 +137,7 @@ func (t Type) AppendValue(dst, content []byte) ([]byte, error) {
 	copy(whole[:], content)
 	bits := binary.BigEndian.Uint64(whole[:])
 	switch t {
-	case Boolean:
+	case Bool:
 		return tuple.AppendBool(dst, bits != 0), nil
 	case Float:
 		return tuple.AppendFloat(dst, float64(math.Float32frombits(uint32(bits>>32)))), nil

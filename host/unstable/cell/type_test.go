@@ -19,7 +19,7 @@ func TestLayouts(t *testing.T) {
 		kind        cell.Type
 		value, want string
 	}{
-		{cell.Boolean, `true`, "ff"}, {cell.Boolean, `"off"`, "00"}, {cell.Boolean, `1`, refused},
+		{cell.Bool, `true`, "ff"}, {cell.Bool, `"off"`, "00"}, {cell.Bool, `1`, refused},
 		{cell.Short, `-32768`, "8000"}, {cell.Short, `32768`, refused}, {cell.Int, `" 1 "`, "00000001"}, {cell.Int, `true`, refused},
 		{cell.Long, `2.0`, "0000000000000002"}, {cell.Long, `9223372036854775808`, refused}, {cell.Long, `1e19`, refused}, {cell.Long, `NaN`, refused},
 		{cell.Float, `1.5`, "3fc00000"}, {cell.Float, `1e39`, refused}, {cell.Double, `1`, "3ff0000000000000"},
