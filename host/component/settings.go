@@ -82,8 +82,8 @@ func (s *Settings) Declare(spec *option.Spec, topLevel bool) {
 	if topLevel {
 		spec.Int(&s.Ackers, 0, math.MaxInt32, "topology.acker.executors", `0 turns tracking off, like "guarantee": "none".`)
 		spec.Seconds(&s.CheckpointInterval, "topohost.checkpoint.secs", "The longest that a change waits for a checkpoint to start.")
-		spec.Int(&s.CheckpointBytes, 1<<10, 1<<30, "topohost.checkpoint.bytes", "The amount of change that starts a checkpoint early.")
-		spec.Int(&s.CacheBytes, 1<<10, 2<<30, "topohost.state.cache.bytes", "The memory for each component's state; the rest is on disk.")
+		spec.SizeBetween(&s.CheckpointBytes, 1<<10, 1<<30, "topohost.checkpoint.bytes", "The amount of change that starts a checkpoint early.")
+		spec.SizeBetween(&s.CacheBytes, 1<<10, 2<<30, "topohost.state.cache.bytes", "The memory for each component's state; the rest is on disk.")
 	}
 }
 

@@ -177,6 +177,22 @@ func (s *Spec) Size(to *int64, name, doc string) *Option {
 	}).Shaped(Either(Shape{Kind: String, Offers: []string{"500KB", "100MB", "1GiB"}}, Shape{Kind: Number}).Called("size"))
 }
 
+// SizeBetween declares a Size from least to most.
+func (s *Spec) SizeBetween(to *int, least, most int, name, doc string) *Option {
+	spell := func(size int) string {
+		return strings.NewReplacer(".0", "", " ", "").Replace(humanize.IBytes(uint64(size)))
+	}
+	bounds := fmt.Sprintf("size from %s to %s", spell(least), spell(most))
+	return s.Func(name, doc, func(v *Value) error {
+		size, err := humanize.ParseBytes(v.Text)
+		if err != nil || size < uint64(least) || size > uint64(most) {
+			return wrong("a "+bounds, v)
+		}
+		*to = int(size)
+		return nil
+	}).Shaped(Either(Shape{Kind: String}, Shape{Kind: Number, Least: float64(least), Most: float64(most)}).Called(bounds)).presetTo(spell(*to), *to > 0)
+}
+
 // Duration declares a length of time, with its unit, that is at least least.
 func (s *Spec) Duration(to *time.Duration, least time.Duration, name, doc string) *Option {
 	return s.Func(name, doc, func(v *Value) error {
