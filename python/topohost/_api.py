@@ -85,43 +85,43 @@ class Addressed(NamedTuple):
 
     stream: str
     values: tuple[Any, ...]
-    task: int
+    task_id: int
 
 
-def to(stream: str, /, *values: Any, task: int = 0) -> Addressed:
+def to(stream: str, /, *values: Any, task_id: int = 0) -> Addressed:
     """Address a tuple to a named stream. Return or yield the result.
 
         yield topohost.to("late", user, day)
 
     A vectorised function gives a frame, or columns. On a stream that is read with a
-    direct grouping, `task` is the receiver's ID, from `context().tasks`.
+    direct grouping, `task_id` is the receiver's, from `context().task_ids`.
     """
-    return Addressed(stream, values, task)
+    return Addressed(stream, values, task_id)
 
 
 class Context(NamedTuple):
     """Where a function is running; see `context`.
 
     component: The name of its spout or bolt.
-    task:      The ID of its task.
-    tasks:     The task IDs of every component.
+    task_id:   The ID of its task.
+    task_ids:  The task IDs of every component.
     config:    The topology's config, overlaid with the component's.
     """
 
     component: str
-    task: int
-    tasks: Mapping[str, Sequence[int]]
+    task_id: int
+    task_ids: Mapping[str, Sequence[int]]
     config: Mapping[str, Any]
 
     @property
     def task_index(self) -> int:
         """Which of the component's tasks this is, counting from 0."""
-        return self.tasks[self.component].index(self.task)
+        return self.task_ids[self.component].index(self.task_id)
 
     @property
     def parallelism(self) -> int:
         """How many tasks the component has."""
-        return len(self.tasks[self.component])
+        return len(self.task_ids[self.component])
 
 
 current_context = Context("test", 1, {"test": [1]}, {})

@@ -35,7 +35,7 @@ class Outputs:
         if isinstance(item, Addressed):
             if len(item.values) != 1:
                 return item
-            return Addressed(item.stream, self.values(item.values[0], item.stream), item.task)
+            return Addressed(item.stream, self.values(item.values[0], item.stream), item.task_id)
         if self.is_predicate:
             return () if item else None
         if item is None or not self.fields:

@@ -53,7 +53,9 @@ class Steps:
         """Encode one tuple, or return nothing if `item` stands for none."""
         shape = self.shape(item)
         if isinstance(shape, Addressed):
-            return self.encode({"stream": shape.stream, "task": shape.task, "tuple": shape.values})
+            return self.encode(
+                {"stream": shape.stream, "task": shape.task_id, "tuple": shape.values}
+            )
         return b"" if shape is None else self.encode(shape)
 
     def failure(self, error: Exception) -> bytes:

@@ -27,22 +27,22 @@ module Topohost
   class Retry < StandardError; end
 
   # A tuple for a named stream; see Topohost.to.
-  Addressed = Struct.new(:stream, :items, :task)
+  Addressed = Struct.new(:stream, :items, :task_id)
 
   # Where a spout has got to; see Topohost.position.
   Position = Struct.new(:value)
 
   # Where a method is running: the name of its spout or bolt, the ID of its task, the task IDs of
   # every component, and the topology's config overlaid with the component's.
-  Context = Struct.new(:component, :task, :tasks, :config) do
+  Context = Struct.new(:component, :task_id, :task_ids, :config) do
     # Which of the component's tasks this is, counting from 0.
     def task_index
-      tasks[component].index(task)
+      task_ids[component].index(task_id)
     end
 
     # How many tasks the component has.
     def parallelism
-      tasks[component].size
+      task_ids[component].size
     end
   end
 
@@ -96,9 +96,9 @@ module Topohost
     end
 
     # Addresses a tuple to a named stream. Return or yield the result. On a stream that is read with
-    # a direct grouping, +task+ is the receiver's ID, from <tt>context.tasks</tt>.
-    def to(stream, *values, task: 0)
-      Addressed.new(stream.to_s, values, task)
+    # a direct grouping, +task_id+ is the receiver's, from <tt>context.task_ids</tt>.
+    def to(stream, *values, task_id: 0)
+      Addressed.new(stream.to_s, values, task_id)
     end
 
     # Runs one method for a host: <tt>ruby -r topohost -e Topohost.serve FILE:METHOD</tt>.

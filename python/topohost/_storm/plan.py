@@ -81,7 +81,7 @@ class Plan:
                 + ", ".join(fields)
             )
         if type(task) is not int:
-            raise TypeError(f"a task is its ID, not {task!r}")
+            raise TypeError(f"a task_id is a whole number, not {task!r}")
         for value in values:
             check_limits(value)
         message = {"command": "emit", "stream": stream, "tuple": [*kept, *values]}

@@ -31,9 +31,9 @@ module Topohost
 
     def addressed(tuple)
       result = tuple.items.size == 1 ? tuple.items.first : Several.new(tuple.items)
-      raise TypeError, "a task is its ID, not #{tuple.task.inspect}" unless tuple.task.is_a?(Integer)
+      raise TypeError, "a task_id is a whole number, not #{tuple.task_id.inspect}" unless tuple.task_id.is_a?(Integer)
 
-      Addressed.new(tuple.stream, values(result, tuple.stream), tuple.task)
+      Addressed.new(tuple.stream, values(result, tuple.stream), tuple.task_id)
     end
 
     def values(result, stream)

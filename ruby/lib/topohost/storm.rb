@@ -22,7 +22,7 @@ module Topohost
 
     # Returns the message for an Addressed.
     def self.emit(tuple, more)
-      more = { **more, "task" => tuple.task } unless tuple.task.zero?
+      more = { **more, "task" => tuple.task_id } unless tuple.task_id.zero?
       { "command" => "emit", "stream" => tuple.stream, "tuple" => tuple.items, "need_task_ids" => false, **more }
     end
 

@@ -28,7 +28,7 @@ def words(line, *, shortest=1):
         if word == "retry" and next(calls) < 3:
             raise topohost.Retry("it is down")
         if word == "direct":
-            yield topohost.to("jobs", word, task=topohost.context().tasks["next"][1])
+            yield topohost.to("jobs", word, task_id=topohost.context().task_ids["next"][1])
         elif len(word) >= shortest:
             yield WRONG.get(word, (word, len(word)))
 

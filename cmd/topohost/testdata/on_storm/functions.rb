@@ -15,7 +15,7 @@ def words(line, shortest: 1)
     raise Topohost::Reject, "a bad word" if word == "reject"
     raise IOError, "out of order" if word == "raise"
     raise Topohost::Retry, "it is down" if word == "retry" && CALLS.next < 3
-    next yield Topohost.to("jobs", word, task: Topohost.context.tasks["next"][1]) if word == "direct"
+    next yield Topohost.to("jobs", word, task_id: Topohost.context.task_ids["next"][1]) if word == "direct"
 
     yield WRONG.fetch(word, [word, word.size]) if word.size >= shortest
   end

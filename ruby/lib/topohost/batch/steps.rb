@@ -64,7 +64,7 @@ module Topohost
         when Array then @codec.encode_tuple(tuple)
         when Addressed
           items = @codec.values.tuple(tuple.items)
-          @codec.encode({ "stream" => tuple.stream, "task" => tuple.task, "tuple" => items })
+          @codec.encode({ "stream" => tuple.stream, "task" => tuple.task_id, "tuple" => items })
         end
       end
     end

@@ -33,7 +33,7 @@ module Topohost
       def tuple(result, values, front = [])
         tuple = @outputs.tuple(result) or return
         tuple = Addressed.new(DEFAULT_STREAM, tuple, 0) if tuple.is_a?(Array)
-        Addressed.new(tuple.stream, front + values.tuple(tuple.items), tuple.task)
+        Addressed.new(tuple.stream, front + values.tuple(tuple.items), tuple.task_id)
       end
 
       private

@@ -14,7 +14,7 @@ def suffer(mishap, at, state, line)
 
   state[:amounts] << Object.new if mishap == "object"
   # Only the host knows that the stream is not read directly.
-  mishap == "stream" ? Topohost.to("default", line, task: 99) : line
+  mishap == "stream" ? Topohost.to("default", line, task_id: 99) : line
 end
 
 def plain(key, at, mishap, state)
