@@ -83,7 +83,7 @@ func testTapCutsLongValues(s *served) {
 	var sample api.Sample
 	must(s.T, json.Unmarshal([]byte(s.run(exitDone, "tap", "split", "--stream", "sizes", "--details", "--limit", "1")), &sample))
 	shown := string(sample.Tuple)
-	if !sample.Abridged || sample.Stream != "sizes" || !strings.Contains(sample.Origin, "sentences") || len(shown) > 64<<10 ||
+	if !sample.Abridged || sample.Stream != "sizes" || !strings.Contains(sample.Place, "sentences") || len(shown) > 64<<10 ||
 		!strings.HasPrefix(shown, `{"size":9223372036854775807,"padding":"éé`) || !strings.HasSuffix(shown, `é…"}`) {
 		s.Errorf("%d bytes: %.200v", len(shown), sample)
 	}

@@ -24,7 +24,7 @@ func tapCommand() *cobra.Command {
 	input := command.Flags().Bool("input", false, "sample what a bolt receives; the default for one that emits nothing")
 	rate := command.Flags().Float64("rate", api.DefaultTapRate, "print at most `N` tuples a second")
 	limit := command.Flags().Uint("limit", 0, "stop after `N` tuples; 0 means at Ctrl-C")
-	details := command.Flags().Bool("details", false, "add each tuple's time, task, stream and origin")
+	details := command.Flags().Bool("details", false, "add each tuple's time, task, stream and place")
 	withHost(command, func(client api.Client, args []string) error {
 		query := url.Values{"component": args, "stream": {*stream}, "rate": {strconv.FormatFloat(*rate, 'f', -1, 64)}}
 		if *input {

@@ -18,7 +18,7 @@ const (
 )
 
 func sample(by engine.Place, stream component.Stream, batch *tuple.Batch, row int) api.Sample {
-	s := api.Sample{Time: time.Now().UTC(), Task: by.Index, Stream: stream.Name, Origin: batch.Origin(row).String(), Tuple: []byte("{")}
+	s := api.Sample{Time: time.Now().UTC(), Task: by.Index, Stream: stream.Name, Place: batch.Origin(row).String(), Tuple: []byte("{")}
 	room := tupleBytes
 	if one := batch.Slice(row, row+1); one.Size() > tupleBytes {
 		room = max(tupleBytes/len(stream.Fields), leastValueBytes)
@@ -37,7 +37,7 @@ func sample(by engine.Place, stream component.Stream, batch *tuple.Batch, row in
 
 // withoutSecrets is apart from sample, which a task waits for.
 func withoutSecrets(s api.Sample) api.Sample {
-	s.Tuple, s.Origin = secret.HideJSON(s.Tuple), secret.Hide(s.Origin)
+	s.Tuple, s.Place = secret.HideJSON(s.Tuple), secret.Hide(s.Place)
 	return s
 }
 

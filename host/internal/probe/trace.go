@@ -50,7 +50,7 @@ func (p *probes) trace(request *http.Request) (api.Trace, error) {
 }
 
 func traceWithoutSecrets(trace api.Trace) api.Trace {
-	trace.Origin = secret.Hide(trace.Origin)
+	trace.Place = secret.Hide(trace.Place)
 	for i, span := range trace.Spans {
 		trace.Spans[i].Samples = nil // The tracer may still be adding to its own.
 		for _, s := range span.Samples {

@@ -173,7 +173,7 @@ func (t *tracer) rejected(by engine.Place, origin tuple.Origin, cause string) {
 func (t *tracer) result() (trace api.Trace, found bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	trace = api.Trace{Origin: t.origin.String(), Finished: t.spans != nil && !t.cut && !slices.ContainsFunc(t.trees, (*acker.Tree).Waiting)}
+	trace = api.Trace{Place: t.origin.String(), Finished: t.spans != nil && !t.cut && !slices.ContainsFunc(t.trees, (*acker.Tree).Waiting)}
 	now := t.since(time.Now())
 	for _, s := range t.spans {
 		shown := s.Span

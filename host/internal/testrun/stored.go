@@ -18,7 +18,7 @@ import (
 
 func text(s string) tuple.Value { return tuple.AppendText(nil, s) }
 
-// letters returns the dead letters that are new, each as its component, cause, detail, origin and tuple.
+// letters returns the dead letters that are new, each as its component, cause, detail, place and tuple.
 func (s *session) letters() (part, error) {
 	out := rows{codec: s.Codec}
 	err := s.store.Letters(s.nextLetter, func(number uint64, letter store.Letter) (bool, error) {

@@ -141,13 +141,13 @@ interface Sample {
   time: string;
   task: number;
   stream: string;
-  origin?: string;
+  place?: string;
   tuple: Raw;
   abridged?: boolean;
 }
 
 interface Trace {
-  origin: string;
+  place: string;
   finished: boolean;
   total_ms: number;
   spans: Span[];

@@ -13,15 +13,15 @@ type Sample struct {
 	Time   time.Time       `json:"time"`
 	Task   int             `json:"task"` // Its index.
 	Stream string          `json:"stream"`
-	Origin string          `json:"origin,omitempty"`
-	Tuple  json.RawMessage `json:"tuple"` // An object, with the fields in order.
+	Place  string          `json:"place,omitempty"` // That of the input record which it descends from.
+	Tuple  json.RawMessage `json:"tuple"`           // An object, with the fields in order.
 	// Abridged says that long values were cut.
 	Abridged bool `json:"abridged,omitempty"`
 }
 
 // A Trace is the answer of GET /api/trace?component=NAME&seconds=N: the way of the next tuple that it emits, or without one any spout.
 type Trace struct {
-	Origin string `json:"origin"`
+	Place string `json:"place"` // That of the input record.
 	// Finished is false if the time ran out while a bolt still had some of it.
 	Finished bool    `json:"finished"`
 	TotalMS  float64 `json:"total_ms"`

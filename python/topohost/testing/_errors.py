@@ -15,20 +15,20 @@ SHOWN_LETTERS = 3
 class DeadLetter:
     """A tuple that a component could not process.
 
-    `detail` is the function's traceback, if it raised, and `origin` names the input row.
+    `detail` is the function's traceback, if it raised, and `place` names the input row.
     """
 
     component: str
     error: str
     detail: str
-    origin: str
+    place: str
     tuple: dict[str, Any]
 
     def __str__(self) -> str:
         brief = reprlib.Repr()
         brief.maxstring, brief.maxother = 200, 200
         values = ", ".join(f"{field!r}: {brief.repr(v)}" for field, v in self.tuple.items())
-        place = f", on {self.origin}" if self.origin else ""
+        place = f", on {self.place}" if self.place else ""
         return (
             f'"{self.component}"{place}: {self.error}\ntuple: {{{values}}}\n{self.detail}'.strip()
         )

@@ -45,7 +45,7 @@ function rows(samples) {
     { title: "Time", kind: "text", cell: (row) => h("span.note", clock(row.time), row.abridged && h("small", "abridged")) },
     { title: "Task", cell: (row) => h("span.note", row.task) },
     ...memberColumns(samples, (row) => row.tuple),
-    samples.some((row) => row.origin) && { title: "Origin", kind: "text", cell: (row) => h("span.note", row.origin ?? NONE) },
+    samples.some((row) => row.place) && { title: "Place", kind: "text", cell: (row) => h("span.note", row.place ?? NONE) },
   ];
   return table("Sampled tuples", columns, samples, (row) => row.number);
 }

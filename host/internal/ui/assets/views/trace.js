@@ -22,7 +22,7 @@ export function trace({ name }, status) {
     starts.length > 1 && picker("Where the trace starts", starts.map((s) => [s, `From ${s}`]), start, (from) => setParams({ from })),
     button(busy ? "Tracing…" : "Trace another", reload),
   ];
-  const note = data && `${millis(data.total_ms)} in all${data.origin ? `, for ${data.origin}` : ""}`;
+  const note = data && `${millis(data.total_ms)} in all${data.place ? `, for ${data.place}` : ""}`;
   return card({ title: "One tuple's tree", note, tools, id: "trace" }, loaded(traced, (found) => waterfall(found, name), `Waiting for ${start} to emit a tuple…`));
 }
 
