@@ -90,7 +90,7 @@ func (f *fleet) settle() {
 	f.await("the hosts to run", func() bool {
 		for _, h := range f.hosts {
 			seen := clusterSeenBy(h)
-			if len(seen.Hosts) != len(f.hosts) || seen.WaitingFor != "" || slices.ContainsFunc(seen.Hosts, func(h api.ClusterHost) bool { return h.State != "running" }) {
+			if len(seen.Hosts) != len(f.hosts) || seen.WaitingFor != "" || slices.ContainsFunc(seen.Hosts, func(h api.ClusterHost) bool { return h.State != "active" }) {
 				return false
 			}
 		}

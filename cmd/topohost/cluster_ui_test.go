@@ -16,7 +16,7 @@ import (
 
 func threeHosts() *api.Cluster {
 	return &api.Cluster{Name: "topohost.words", Partitions: 8, Hosts: []api.ClusterHost{
-		{Name: "a", Self: true, State: "running", Partitions: []int{5, 0, 1, 2, 7}, Lag: 1234, UnreadMessages: 5, UnreadBytes: 2048},
+		{Name: "a", Self: true, State: "active", Partitions: []int{5, 0, 1, 2, 7}, Lag: 1234, UnreadMessages: 5, UnreadBytes: 2048},
 		{Name: markup, State: "starting", Partitions: []int{3, 4, 6}},
 		{Name: "c\x1b[2J\n", State: "standby"},
 	}}
@@ -28,7 +28,7 @@ func TestStatusListsTheHostsOfACluster(t *testing.T) {
 		"",
 		"cluster topohost.words: 3 hosts, 8 partitions",
 		"host state lag unread checkpoint share partitions",
-		"a (this) running 1,234 5 messages, 2.0 kB - 5 0-2,5,7",
+		"a (this) active 1,234 5 messages, 2.0 kB - 5 0-2,5,7",
 		markup + " starting 0 0 - 3 3-4,6",
 		"c�[2J standby 0 0 - 0 -",
 	} {

@@ -28,7 +28,7 @@ func tapCommand() *cobra.Command {
 	withHost(command, func(client api.Client, args []string) error {
 		query := url.Values{"component": args, "stream": {*stream}, "rate": {strconv.FormatFloat(*rate, 'f', -1, 64)}}
 		if *input {
-			query.Set("side", "input")
+			query.Set("input", "true")
 		}
 		samples, err := client.Open(command.Context(), http.MethodGet, "/api/tap?"+query.Encode(), nil)
 		if err != nil {

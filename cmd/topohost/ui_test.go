@@ -169,7 +169,7 @@ func showsFigures(b *tab) {
 }
 
 func showsSamplesAndTraces(b *tab) {
-	b.visit(componentView(slowBolt, "sample") + "&side=input&stream=default")
+	b.visit(componentView(slowBolt, "sample") + "&input=true&stream=default")
 	b.seesRow("#sample", map[string]string{"customer": markup, "<i>number</i>": beyondFloats})
 
 	b.press(".segments a", "Trace")

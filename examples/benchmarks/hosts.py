@@ -61,7 +61,7 @@ class Hosts(ExitStack):
         ask: Command = [self.command[0], "status", "--json", "--state", self.live[-1].state]
         answer = subprocess.run(ask, capture_output=True, check=False).stdout
         hosts = json.loads(answer or "{}").get("cluster", {}).get("hosts", [])
-        return [host["state"] for host in hosts] == ["running"] * len(self.live)
+        return [host["state"] for host in hosts] == ["active"] * len(self.live)
 
     def until(self, what: str, condition: Callable[[], bool]) -> None:
         deadline = time.monotonic() + PATIENCE

@@ -26,7 +26,7 @@ func (m *Member) Status() *api.Cluster {
 	for _, s := range dealt.Shares {
 		host := m.describeHost(s, dealt.Round, now)
 		waits := host.Self && status.WaitingFor != "" || host.Lag > 0 && time.Since(host.LastCheckpoint) > transactionTimeout
-		if waits && host.State == "running" {
+		if waits && host.State == string(api.Active) {
 			host.State = "waiting"
 		}
 		status.Hosts = append(status.Hosts, host)
@@ -41,7 +41,7 @@ func (m *Member) describeHost(s share, round string, now Board) api.ClusterHost 
 	}
 	host.State = "starting"
 	if home := now[s.Partitions[0]]; home.Round == round {
-		host.State, host.LastCheckpoint, host.UnreadMessages, host.UnreadBytes = "running", home.At, home.UnreadMessages, home.UnreadBytes
+		host.State, host.LastCheckpoint, host.UnreadMessages, host.UnreadBytes = string(api.Active), home.At, home.UnreadMessages, home.UnreadBytes
 		if home.Deactivated {
 			host.State = string(api.Inactive)
 		}

@@ -32,7 +32,7 @@ type probes struct {
 // Route adds the routes that probe a running topology.
 func Route(mux *http.ServeMux, t *topology.Topology, e *engine.Engine) {
 	p := &probes{nodes: t.Nodes, engine: e, room: semaphore.NewWeighted(maxProbes)}
-	mux.HandleFunc("GET /api/tap", p.admit(p.tap, "component", "stream", "side", "rate"))
+	mux.HandleFunc("GET /api/tap", p.admit(p.tap, "component", "stream", "input", "rate"))
 	mux.HandleFunc("GET /api/trace", p.admit(reply.JSON(p.trace), "component", "seconds"))
 	mux.HandleFunc("GET /api/skew", p.admit(reply.JSON(p.skew), "component", "seconds"))
 }

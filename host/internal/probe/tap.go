@@ -74,13 +74,13 @@ func (p *probes) newTap(request *http.Request) (*tap, error) {
 		node: n, stream: request.FormValue("stream"), limiter: rate.NewLimiter(rate.Limit(perSecond), burst),
 		samples: make(chan api.Sample, burst), room: semaphore.NewWeighted(waitingBytes),
 	}
-	switch side := request.FormValue("side"); {
-	case side != "" && side != "input" && side != "output":
-		return nil, api.Errorf(http.StatusBadRequest, `side must be "input" or "output", not %q`, side)
-	case side == "input" && n.IsSpout:
+	switch input := request.FormValue("input"); {
+	case input != "" && input != "true" && input != "false":
+		return nil, api.Errorf(http.StatusBadRequest, "input must be true or false, not %q", input)
+	case input == "true" && n.IsSpout:
 		return nil, api.Errorf(http.StatusBadRequest, "%s has no input", n)
 	default:
-		t.input = side == "input" || side == "" && len(n.Outputs) == 0 && !n.IsSpout
+		t.input = input == "true" || input == "" && len(n.Outputs) == 0 && !n.IsSpout
 	}
 	if names := t.streams(); t.stream != "" && !slices.Contains(names, t.stream) {
 		return nil, api.Errorf(http.StatusNotFound, "%s has no stream %q. %s", n, t.stream, option.Suggest(t.stream, "It has", names))

@@ -32,7 +32,7 @@ interface Cluster {
 interface ClusterHost {
   name: string;
   self?: boolean;
-  state: "running" | "inactive" | "starting" | "waiting" | "standby";
+  state: "active" | "inactive" | "starting" | "waiting" | "standby";
   partitions: number[];
   lag: number;
   unread_messages: number;
@@ -50,9 +50,9 @@ interface Measures {
   restarts: number;
   capacity: number;
   child_seconds: number;
-  complete_latency?: Latency;
-  execute_latency?: Latency;
-  process_latency?: Latency;
+  complete_latency_ms?: Latency;
+  execute_latency_ms?: Latency;
+  process_latency_ms?: Latency;
   in_rate: number;
   out_rate: number;
   queued: number;
@@ -106,7 +106,7 @@ interface Point {
   fail_rate: number;
   capacity: number;
   queued: number;
-  latency?: Latency;
+  latency_ms?: Latency;
   watermark_lag_seconds?: number;
   cpu: number;
   memory_bytes: number;
@@ -191,7 +191,7 @@ interface Policy {
   text?: string;
   running_text?: string;
   alerts: number;
-  suppressed: number;
+  suppressed_alerts: number;
   dropped_matches: number;
   refused_events: number;
   partial_matches: number;

@@ -15,7 +15,7 @@ type Cluster struct {
 type ClusterHost struct {
 	Name string `json:"name"`
 	Self bool   `json:"self,omitempty"` // It is the one that answers.
-	// State is "running", "inactive" if it is deactivated, "starting" until its first checkpoint with this share, or "standby" if it has
+	// State is "active", "inactive" if it is deactivated, "starting" until its first checkpoint with this share, or "standby" if it has
 	// no share. It is "waiting" if it has lag and no checkpoint for 30 s, or is this host and is not processing.
 	State      string `json:"state"`
 	Partitions []int  `json:"partitions"`

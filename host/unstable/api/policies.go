@@ -40,7 +40,7 @@ type Policy struct {
 // PolicyCounts are totals since a policy was added, except for Matches and Held.
 type PolicyCounts struct {
 	Alerts     int64 `json:"alerts"`
-	Suppressed int64 `json:"suppressed"`
+	Suppressed int64 `json:"suppressed_alerts"`
 	Dropped    int64 `json:"dropped_matches"`
 	Refused    int64 `json:"refused_events"`
 	Matches    int64 `json:"partial_matches"`

@@ -90,9 +90,9 @@ type Figures struct {
 	// ChildSeconds is the time that subprocesses spent on tuples.
 	ChildSeconds float64 `json:"child_seconds"`
 
-	CompleteLatency *Latency `json:"complete_latency,omitempty"` // A spout's.
-	ExecuteLatency  *Latency `json:"execute_latency,omitempty"`
-	ProcessLatency  *Latency `json:"process_latency,omitempty"`
+	CompleteLatency *Latency `json:"complete_latency_ms,omitempty"` // A spout's.
+	ExecuteLatency  *Latency `json:"execute_latency_ms,omitempty"`
+	ProcessLatency  *Latency `json:"process_latency_ms,omitempty"`
 }
 
 // A Latency is in milliseconds.
@@ -160,7 +160,7 @@ type Point struct {
 	FailRate            float64   `json:"fail_rate"`
 	Capacity            float64   `json:"capacity"`
 	Queued              int64     `json:"queued"`
-	Latency             *Latency  `json:"latency,omitempty"` // A bolt's process latency, or else complete latency.
+	Latency             *Latency  `json:"latency_ms,omitempty"` // A bolt's process latency, or else complete latency.
 	WatermarkLagSeconds *float64  `json:"watermark_lag_seconds,omitempty"`
 	CPU                 float64   `json:"cpu"`
 	MemoryBytes         int64     `json:"memory_bytes"`

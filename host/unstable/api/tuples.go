@@ -8,7 +8,7 @@ import (
 // DefaultTapRate is how many samples a second a tap gives at most, unless it is told.
 const DefaultTapRate = 10
 
-// A Sample is one line of GET /api/tap?component=NAME&stream=NAME&side=input&rate=N.
+// A Sample is one line of GET /api/tap?component=NAME&stream=NAME&input=true&rate=N.
 type Sample struct {
 	Time   time.Time       `json:"time"`
 	Task   int             `json:"task"` // Its index.

@@ -13,8 +13,8 @@ import { chart } from "./chart.js";
 const FAILED = { label: "Failed", value: (p) => p.fail_rate, tone: "bad", hiddenAtZero: true };
 /** @type {Series[]} */
 const PERCENTILES = [
-  { label: "p50", value: (p) => p.latency?.p50 },
-  { label: "p99", value: (p) => p.latency?.p99 },
+  { label: "p50", value: (p) => p.latency_ms?.p50 },
+  { label: "p99", value: (p) => p.latency_ms?.p99 },
 ];
 
 /** @satisfies {Record<string, Chart>} */

@@ -34,7 +34,7 @@ export function figures(c, status) {
 /** @param {Component} c */
 function headlines(c) {
   const isBolt = c.role === "bolt";
-  const latency = isBolt ? c.process_latency : c.complete_latency;
+  const latency = isBolt ? c.process_latency_ms : c.complete_latency_ms;
   const lag = c.watermark_lag_seconds;
   return h(
     "dl.tiles",
@@ -67,7 +67,7 @@ function tasks(c) {
 
 /** @param {Component} c */
 function latencies(c) {
-  const rows = Object.entries(c.role === "bolt" ? { Execute: c.execute_latency, Process: c.process_latency } : { Complete: c.complete_latency });
+  const rows = Object.entries(c.role === "bolt" ? { Execute: c.execute_latency_ms, Process: c.process_latency_ms } : { Complete: c.complete_latency_ms });
   /** @type {Column<(typeof rows)[0]>[]} */
   const columns = /** @type {const} */ (["mean", "p50", "p90", "p99", "max"]).map((title) => ({ title, cell: ([, latency]) => millis(latency?.[title]) }));
   return table("Latency percentiles", [{ title: "Of", kind: "text", cell: ([name]) => name }, ...columns], rows);

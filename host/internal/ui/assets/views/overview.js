@@ -42,7 +42,7 @@ const room = () => (document.querySelector("main")?.clientWidth ?? innerWidth) -
 
 /** @param {Status} status @param {Component[]} spouts */
 function headlines({ components, host, dead_letters }, spouts) {
-  const [slowest] = spouts.flatMap((spout) => spout.complete_latency ?? []).sort((a, b) => b.p50 - a.p50);
+  const [slowest] = spouts.flatMap((spout) => spout.complete_latency_ms ?? []).sort((a, b) => b.p50 - a.p50);
   const failed = sum(components, (c) => c.failed);
   const children = components.flatMap((c) => c.child ?? []);
   return h(
@@ -94,12 +94,12 @@ function resources({ components }) {
 
 /** Storm UI's "topology stats". @param {Status} status @param {Component[]} spouts */
 function totals({ components }, spouts) {
-  const timed = spouts.filter((c) => c.complete_latency);
+  const timed = spouts.filter((c) => c.complete_latency_ms);
   const completed = sum(timed, (c) => c.acked);
   return facts([
     ["Emitted", count(sum(components, (c) => c.emitted))],
     ["Transferred", count(sum(components, (c) => c.transferred))],
-    ["Mean complete latency", completed ? millis(sum(timed, (c) => c.acked * (c.complete_latency?.mean ?? 0)) / completed) : NONE],
+    ["Mean complete latency", completed ? millis(sum(timed, (c) => c.acked * (c.complete_latency_ms?.mean ?? 0)) / completed) : NONE],
     ["Acked at the spouts", count(sum(spouts, (c) => c.acked))],
     ["Failed at the spouts", count(sum(spouts, (c) => c.failed))],
   ]);

@@ -30,7 +30,7 @@ function list({ component, folder, policies }) {
     { title: "Policy", kind: "text", cell: ({ name, description }) => [h("a.name", { href: link("policies", { component, name }) }, name), h("small", description)] },
     { title: "State", kind: "text", cell: standing },
     { title: "Alerts", cell: ({ name, alerts }) => h("a", { href: link("alerts", { policy: name }) }, count(alerts)) },
-    { title: "Suppressed", cell: (policy) => count(policy.suppressed) },
+    { title: "Suppressed", cell: (policy) => count(policy.suppressed_alerts) },
     { title: "Partial matches", cell: (policy) => count(policy.partial_matches) },
     { title: "Dropped", help: "Partial matches that were over the limit", cell: (policy) => count(policy.dropped_matches) },
     { title: "Held", help: "Events, groups and keys in memory", cell: (policy) => count(policy.held) },

@@ -20,14 +20,14 @@ const RETRY_MS = 2000;
 /** @param {Component} component @param {Status} status */
 export function sample({ name, streams }, { edges }) {
   const received = new Set(edges.filter(({ to }) => to === name).map(({ stream }) => stream));
-  const choices = [...streams.map((s) => ({ side: "output", stream: s.name })), ...[...received].map((stream) => ({ side: "input", stream }))];
+  const choices = [...streams.map((s) => ({ input: "false", stream: s.name })), ...[...received].map((stream) => ({ input: "true", stream }))];
   if (!choices.length) return card({ title: "Live sample" }, empty("It has no streams"));
-  const place = Math.max(0, choices.findIndex(({ side, stream }) => side === (param("side") || "output") && stream === param("stream")));
+  const place = Math.max(0, choices.findIndex(({ input, stream }) => input === (param("input") || "false") && stream === param("stream")));
   const query = { component: name, ...choices[place], rate: RATE };
   const tap = kept(["tap", query], () => /** @type {Tap} */ ({ rows: [], paused: false, held: false, error: "" }));
   if (!tap.paused && !document.hidden) kept(["tapping", query], (signal) => follow(tap, query, signal));
   const tools = [
-    picker("Stream", choices.map(({ side, stream }, i) => [String(i), `${side === "input" ? "Receives" : "Emits"}: ${stream}`]), String(place), (i) => setParams(choices[Number(i)])),
+    picker("Stream", choices.map(({ input, stream }, i) => [String(i), `${input === "true" ? "Receives" : "Emits"}: ${stream}`]), String(place), (i) => setParams(choices[Number(i)])),
     button(tap.paused ? "Resume" : "Pause", () => change(tap, { paused: !tap.paused })),
   ];
   const note = tap.paused ? "Paused" : tap.held ? "Held while you look at a value" : `Up to ${RATE} tuples a second, the newest first`;
