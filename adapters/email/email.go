@@ -36,12 +36,12 @@ type definition struct {
 func (*definition) Manual() component.Manual {
 	return component.Manual{
 		Summary: "Sends tuples, such as alerts, by e-mail.", Page: "alerts.md#e-mail",
-		Example: `{"inputs": ["lines"], "with": {"server": "smtp://mail.example.com:587", "from": "topohost@example.com", "to": ["ops@example.com"], "subject": "Seen: {line}"}}`,
+		Example: `{"inputs": ["lines"], "with": {"url": "smtp://mail.example.com:587", "from": "topohost@example.com", "to": ["ops@example.com"], "subject": "Seen: {line}"}}`,
 	}
 }
 
 func (d *definition) Declare(spec *option.Spec) {
-	spec.Name(&d.address, "server", `The SMTP server: "smtp://HOST:587" for STARTTLS, or "smtps://HOST:465".`).Required().
+	spec.Name(&d.address, "url", `The SMTP server: "smtp://HOST:587" for STARTTLS, or "smtps://HOST:465".`).Required().
 		More(`TLS is required unless the server is on loopback, or "tls" is false.`)
 	spec.String(&d.user, "user", "The name to log in with.")
 	spec.String(&d.password, "password", "That user's password.")

@@ -40,7 +40,7 @@ func (s *server) planServer(plan *component.Plan, address *option.Value, securit
 	}
 	target, err := url.Parse(text)
 	if err != nil || target.Scheme != "smtp" && target.Scheme != "smtps" || target.Hostname() == "" {
-		plan.Problem(address, `Write one such as "smtp://mail.example.com:587".`, `"server" is not an smtp:// or smtps:// URL`)
+		plan.Problem(address, `Write one such as "smtp://mail.example.com:587".`, `"url" is not an smtp:// or smtps:// URL`)
 		return
 	}
 	password, _ := target.User.Password()

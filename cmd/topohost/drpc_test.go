@@ -150,7 +150,7 @@ func checkFailures(s *served) {
 func checkTimeoutAndOverload(s *served) {
 	first := s.callLater("narrow", "gate")
 	s.awaitFile("seen", "gate")
-	s.expectResult("narrow", "gate", `503 SERVER_OVERLOADED: function "narrow" has 1 unanswered requests, which is its "limit"`)
+	s.expectResult("narrow", "gate", `503 SERVER_OVERLOADED: function "narrow" has 1 unanswered requests, which is its "max_pending"`)
 	const late = 40
 	atOnce(late, func(caller int) {
 		s.expectResult("slow", fmt.Sprint("gate#", caller), "504 SERVER_TIMEOUT: there was no answer within 200ms (drpc.request.timeout.secs)")

@@ -118,7 +118,7 @@ func mailProject(t *testing.T, scheme, more string) (project, *postOffice) {
 	t.Cleanup(func() { _ = server.Close() })
 	p.write("topology.json", `{"name": "mailing", "spouts": {"In": {"use": "files", "with": {"path": "in.jsonl"}}},
 		"bolts": {"watch": {"use": "cep", "inputs": ["In"], "with": {"app": "define stream In (text string); from In insert into Seen"}},
-			"mail": {"use": "email", "inputs": ["watch"], "with": {`+more+` "server": "`+address+`", "user": "app", "password": "${PASSWORD:-sesame-42}",
+			"mail": {"use": "email", "inputs": ["watch"], "with": {`+more+` "url": "`+address+`", "user": "app", "password": "${PASSWORD:-sesame-42}",
 				"from": "Alerts <alerts@example.com>", "to": ["${TO:-ops@example.com}"]}}}}`)
 	return p, office
 }

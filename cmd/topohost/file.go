@@ -34,7 +34,7 @@ func addStormFlags(command *cobra.Command, o *host.StormOptions) {
 	flags.StringVar(&o.Filter, "filter", "", "Flux: fill ${key} from this properties `FILE`")
 	flags.BoolVar(&o.EnvFilter, "env-filter", false, "Flux: fill ${ENV-NAME} from the environment")
 	flags.StringVar(&o.Resources, "resources", "", "Flux: start the scripts in this `DIR` (default: the resources folder)")
-	flags.StringVar(&o.Topology, "name", "", "streamparse: the `NAME` of the topology, if there are several")
+	flags.StringVar(&o.Topology, "topology", "", "streamparse: the `NAME` of the topology, if there are several")
 	flags.StringVar(&o.Environment, "environment", "", "streamparse: the `NAME` of the environment, if there are several")
 	flags.StringArrayVar(&o.Config, "option", nil, "Flux and streamparse: override a setting, as `KEY=VALUE`; may be repeated")
 }

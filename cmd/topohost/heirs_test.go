@@ -276,7 +276,7 @@ func TestSinksSayWhatAClusterChanges(t *testing.T) {
 		{"table", hbase + `"row": "{k}", "columns": {"F": ["v"]}, "time": "v"`, "", `with the same "time"`},
 		{"table", hbase + `"row": "{k}{v}", "counters": {"F": {"n": 1}}`, "", "two fields of the row touch"},
 		{"sql", `"url": "sqlite:a.db", "table": "t"`, "", "all hosts are on one machine"},
-		{"email", `"server": "smtp://127.0.0.1", "from": "a@example.com", "to": ["b@example.com"]`, "", "if a host is lost"},
+		{"email", `"url": "smtp://127.0.0.1", "from": "a@example.com", "to": ["b@example.com"]`, "", "if a host is lost"},
 		{"write", `"path": "out.jsonl"`, "", "must mount one disk"},
 		{"write", `"path": "hdfs://127.0.0.1/out.jsonl"`, "", "if a host is frozen"},
 		{"write", `"path": "out.parquet"`, ledger, ""},

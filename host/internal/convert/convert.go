@@ -146,7 +146,7 @@ func (c *converter) checkFlags() error {
 	check("--filter", c.Filter != "", flux)
 	check("--env-filter", c.EnvFilter, flux)
 	check("--resources", c.Resources != "", flux)
-	check("--name", c.Topology != "", streamparse)
+	check("--topology", c.Topology != "", streamparse)
 	check("--environment", c.Environment != "", streamparse)
 	check("--option", len(c.Config) > 0, flux, streamparse)
 	check("--set", len(c.Set) > 0, native, flux)

@@ -107,7 +107,7 @@ func (c *converter) describe(ctx context.Context, python, file string) *descript
 	case d.Failure != "":
 		c.Problem(at, "", "%s", d.Failure)
 	case len(d.Classes) == 0:
-		c.Problem(at, "Define one, or choose another file with --name.", "the file has no subclass of streamparse's Topology")
+		c.Problem(at, "Define one, or choose another file with --topology.", "the file has no subclass of streamparse's Topology")
 	default:
 		return &d
 	}

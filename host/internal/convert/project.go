@@ -93,7 +93,7 @@ func (c *converter) chooseTopology(folder, chosen string) (path string) {
 	name := c.Topology
 	if chosen != "" {
 		if name = strings.TrimSuffix(filepath.Base(chosen), ".py"); c.Topology != "" && c.Topology != name {
-			c.Problem(nil, "Give only one of them.", "--name %s and %s are different topologies", c.Topology, chosen)
+			c.Problem(nil, "Give only one of them.", "--topology %s and %s are different topologies", c.Topology, chosen)
 			return ""
 		} else if exists(chosen) {
 			return chosen
@@ -105,7 +105,7 @@ func (c *converter) chooseTopology(folder, chosen string) (path string) {
 	case name == "" && len(names) == 1:
 		return filepath.Join(folder, names[0]+".py")
 	case name == "":
-		c.Problem(nil, option.Suggest("", "Choose one with --name", names), "the project has %d topologies", len(names))
+		c.Problem(nil, option.Suggest("", "Choose one with --topology", names), "the project has %d topologies", len(names))
 	case !slices.Contains(names, name):
 		c.Problem(nil, option.Suggest(name, "Its topologies are", names), "the project has no topology %q", name)
 	default:

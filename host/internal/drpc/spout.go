@@ -10,7 +10,7 @@ import (
 )
 
 // NewSpout returns the definition of a spout of requests.
-func NewSpout() component.Definition { return &entrance{terms: request.Terms{Limit: 10_000}} }
+func NewSpout() component.Definition { return &entrance{terms: request.Terms{MaxPending: 10_000}} }
 
 type entrance struct {
 	function *option.Value
@@ -27,7 +27,7 @@ func (*entrance) Manual() component.Manual {
 
 func (e *entrance) Declare(spec *option.Spec) {
 	spec.Name(&e.function, "function", "The name that callers give.").Tolerate(nil).Otherwise("the spout's name")
-	spec.Int(&e.terms.Limit, 1, 1_000_000, "limit", "How many requests may be unanswered at once.").Tolerate(nil).More("More get a 503.")
+	spec.Int(&e.terms.MaxPending, 1, 1_000_000, "max_pending", "How many requests may be unanswered at once.").Tolerate(nil).More("More get a 503.")
 	spec.Bool(&e.linear, "linear", `Whether to emit "request" and "args" instead, as Storm's LinearDRPCTopologyBuilder does.`)
 }
 

@@ -22,9 +22,9 @@ const maxDeskBytes = 512 << 20
 
 // Terms are what a spout offers.
 type Terms struct {
-	Function string
-	Timeout  time.Duration
-	Limit    int // Of unanswered requests.
+	Function   string
+	Timeout    time.Duration
+	MaxPending int // The most unanswered requests.
 }
 
 // A Desk takes the requests of a run. It outlasts the tasks, so requests can wait while those are replaced.
@@ -94,8 +94,8 @@ func (d *Desk) admit(r *Request) *Error {
 	switch {
 	case d.closed:
 		return Stopping
-	case f.unanswered >= f.Limit:
-		return overloaded(`function %q has %d unanswered requests, which is its "limit"`, f.Function, f.Limit)
+	case f.unanswered >= f.MaxPending:
+		return overloaded(`function %q has %d unanswered requests, which is its "max_pending"`, f.Function, f.MaxPending)
 	}
 	if refusal := d.charge(r, len(r.Args)); refusal != nil {
 		return refusal
