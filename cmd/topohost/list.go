@@ -55,7 +55,7 @@ func listRunning(ctx context.Context) ([]listing, error) {
 		all.Go(func() {
 			listings[i] = listing{entry, "unreachable"}
 			if entry.Loading {
-				listings[i].State = api.Starting
+				listings[i].State, listings[i].Loading = api.Starting, false // The state says it.
 			} else if status, err := askStatus(ctx, api.Client{StateDir: entry.StateDir}, 0); err == nil {
 				listings[i].State = shownState(status)
 			}

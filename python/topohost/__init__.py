@@ -38,11 +38,14 @@ if sys.version_info < (3, 10):  # noqa: UP036
         'Make a .venv with a newer one, activate such an environment, or set the "interpreter".'
     )
 
-from topohost._api import Context, Position, Reject, Retry, Timer, context, position, to
+from topohost._api import Addressed, Context, Position, Reject, Retry, Timer, context, position, to
 from topohost._declare import bolt, spout, tick, timer
 from topohost._metrics import Counter, Gauge, counter, gauge
 
+del sys
+
 __all__ = [
+    "Addressed",
     "Context",
     "Counter",
     "Gauge",

@@ -50,13 +50,13 @@ class Run(Result):
         """The topology's time, which only `advance` moves."""
         return EPOCH + self._now * MILLISECOND
 
-    def send(self, spout: str, data: Any, *, stream: str = DEFAULT_STREAM) -> None:
+    def send(self, spout: str, rows: Any, *, stream: str = DEFAULT_STREAM) -> None:
         """Emit more rows from a spout that `start` was given an input for.
 
         Watermarks then move as far as the rows allow, so these can make later ones late.
         """
         __tracebackhide__ = True
-        self._send(Input(spout, data, self._given.get(spout)), stream, hold=False)
+        self._send(Input(spout, rows, self._given.get(spout)), stream, hold=False)
 
     def advance(
         self,

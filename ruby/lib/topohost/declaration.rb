@@ -11,6 +11,7 @@ module Topohost
       @item = item
     end
   end
+  private_constant :List
 
   # What Topohost.bolt, Topohost.spout, Topohost.tick and Topohost.timer have said about a method.
   class Declaration

@@ -3,15 +3,12 @@
 module Topohost
   # A key's one timer, which a parameter named +timer+ takes. Tests can make their own.
   class Timer
-    # The times in epoch milliseconds.
-    attr_accessor :now_ms, :due_ms
-
     def initialize(now = Time.at(0))
       @now_ms = milliseconds(now)
     end
 
     # The tuple's time or, in a timer method, the time that the timer was set for.
-    def now = Time.at(0, now_ms, :millisecond, in: "UTC")
+    def now = Time.at(0, @now_ms, :millisecond, in: "UTC")
 
     # When it goes off, if it is set.
     def due = due_ms && Time.at(0, due_ms, :millisecond, in: "UTC")
@@ -30,6 +27,15 @@ module Topohost
     def cancel = @due_ms = nil
 
     private
+
+    # These two are for the SDK, which keeps times as epoch milliseconds.
+    attr_reader :due_ms
+
+    def wind(now_ms, due_ms)
+      @now_ms = now_ms
+      @due_ms = due_ms
+      self
+    end
 
     def milliseconds(time)
       raise TypeError, "a timer takes a Time, not #{time.inspect}" unless time.is_a?(Time)

@@ -59,7 +59,7 @@ module Topohost
         return super if call.equal?(@tick)
 
         call.state = state = expired? ? {} : @key.state
-        call.timer = wound_timer
+        call.timer = @timer.__send__(:wind, @now, @key.due)
         emitted = super(call, @firing ? columns.drop(@width) : columns, row)
         emitted.is_a?(String) ? keep(state, emitted) : undo(emitted)
       rescue Failure => e
@@ -68,14 +68,8 @@ module Topohost
 
       def expired? = !@firing && @key.touched && !@key.due && @key.touched + @expire <= @reached
 
-      def wound_timer
-        @timer.now_ms = @now
-        @timer.due_ms = @key.due
-        @timer
-      end
-
       def keep(state, emitted)
-        due = @timer.due_ms
+        due = @timer.__send__(:due_ms)
         raise ArgumentError, "a timer method can only set the timer for a later time" if @firing && due && due <= @now
 
         saved = @wire.codec.encode(@stored.dump(state))
