@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	tasksKey      = "topology.tasks"
-	serializerKey = "topology.multilang.serializer"
+	tasksKey       = "topology.tasks"
+	environmentKey = "topology.environment"
+	serializerKey  = "topology.multilang.serializer"
 )
 
 var msgpackPattern = regexp.MustCompile(`(?i)messagepack|msgpack`)
@@ -19,17 +20,7 @@ var msgpackPattern = regexp.MustCompile(`(?i)messagepack|msgpack`)
 // topologyWide has the keys that act here but that Storm ignores in a component's config.
 var topologyWide = []string{
 	component.MessageTimeoutKey, "topology.enable.message.timeouts", "topology.subprocess.timeout.secs",
-	"supervisor.worker.timeout.secs", "topology.acker.executors", "topology.environment", serializerKey,
-}
-
-// inert has the keys that make Storm do something which is not done here, and what to do instead.
-var inert = map[string]string{
-	"topology.metrics.consumer.register": "A run shows each component's figures on the console.",
-	"topology.metrics.reporters":         "A run shows each component's figures on the console.",
-	"topology.event.logger.register":     "Set topology.debug to log every tuple.",
-	"topology.auto.task.hooks":           "Do the hooks' work in the components.",
-	"topology.auto-credentials":          "Give the scripts their credentials in their environment.",
-	"topology.blobstore.map":             "Put the files in the folder of the scripts.",
+	"supervisor.worker.timeout.secs", "topology.acker.executors", environmentKey, serializerKey,
 }
 
 // settings are what the topology's config means for each part.
@@ -41,11 +32,6 @@ type settings struct {
 
 func (c *converter) readSettings(d *design) settings {
 	shared := settings{serializer: "json", setsTasks: lookUp(d.config, tasksKey) != nil}
-	for _, m := range d.config {
-		if hint, isInert := inert[m.Key.Text]; isInert && len(m.Value.Items)+len(m.Value.Members) > 0 {
-			c.Warn(m.Key, hint, "%s has no effect without Storm", m.Key.Text)
-		}
-	}
 	switch class := lookUp(d.config, serializerKey); {
 	case class == nil:
 	case msgpackPattern.MatchString(class.Text):
@@ -57,11 +43,12 @@ func (c *converter) readSettings(d *design) settings {
 		d.config = merge(d.config, []option.Member{member(serializerKey, gap)})
 	}
 	// Storm gives it to the workers, whose subprocesses inherit it.
-	if env := lookUp(d.config, "topology.environment"); env != nil && env.Kind != option.Object {
+	if env := lookUp(d.config, environmentKey); env != nil && env.Kind != option.Object {
 		c.Problem(env, "", "topology.environment is a mapping of variables to values, not %s", env)
 	} else {
 		shared.env = env.Entries()
 	}
+	d.config = slices.DeleteFunc(d.config, func(m option.Member) bool { return m.Key.Text == environmentKey })
 	return shared
 }
 

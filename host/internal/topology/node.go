@@ -42,6 +42,7 @@ func (l *loader) decodeNode(catalog component.Catalog, member option.Member, isS
 	var settings option.Spec
 	n.Settings.Declare(&settings, false)
 	settings.Decode(n.Reporter, config, n.At)
+	warnOfReplacedKeys(n.Reporter, config)
 	n.Config = overlay(l.config, config)
 	if n.Parallelism = cmp.Or(n.Settings.Tasks, n.Parallelism); n.Settings.MaxTasks > 0 {
 		n.Parallelism = min(n.Parallelism, n.Settings.MaxTasks)

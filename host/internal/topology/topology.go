@@ -181,6 +181,7 @@ func (l *loader) decode(catalog component.Catalog) {
 	var settings option.Spec
 	l.Settings.Declare(&settings, true)
 	settings.Decode(l.Reporter, l.config, l.root)
+	warnOfReplacedKeys(l.Reporter, l.config)
 
 	for _, member := range spouts.Entries() {
 		l.Nodes = append(l.Nodes, l.decodeNode(catalog, member, true))
