@@ -10,7 +10,7 @@ from typing import Any
 
 from topohost._api import Reject, Retry, declaration_of
 from topohost._call import blocking, compile_calls
-from topohost._steps import Steps, printable
+from topohost._steps import SCALARS, Steps, printable
 from topohost._wire import Wire
 
 # Sending what is finished this often lets the host tell a slow batch from a hung tuple.
@@ -29,7 +29,12 @@ def run(rows):
             failure = error
         append(recover(failure, call, ({names})))
 """
-ENCODE = "nothing if result is None else encode(result) if type(result) is tuple else step(result)"
+ENCODE = """
+    nothing if result is None
+    else encode(result) if (kind := type(result)) is tuple
+    else encode((result,)) if kind in scalars
+    else step(result)
+"""
 
 
 class Attempts:
@@ -65,6 +70,7 @@ class BoltRunner:
             "append": self.wire.steps.append,
             "encode": self.steps.encode,
             "nothing": self.steps.nothing,
+            "scalars": SCALARS,
             "step": self.steps.step,
             "recover": self.recover,
         }

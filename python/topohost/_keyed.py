@@ -15,6 +15,7 @@ from topohost import _stored
 from topohost._api import Reject
 from topohost._bolt import BoltRunner
 from topohost._call import compile_calls
+from topohost._steps import SCALARS
 from topohost._wire import FRAME_BYTES, Wire
 
 LARGE_STEP = 1 << 14
@@ -27,7 +28,7 @@ def run(rows):
             result = {{call}}
             if {{is_plain}}:
                 try:
-                    step = exactly([state, [*result]])
+                    step = exactly([state, {{emitted}}])
                 except Exception:
                     step = with_state(state, result)
             else:
@@ -41,6 +42,9 @@ def run(rows):
             failure = error
         append(retry_slot(failure, call, slot, ({{names}})))
 """
+# The usual results are encoded in one call with the state, unless that finds a type to convert.
+IS_PLAIN = "(kind := type(result)) in plain_kinds"
+EMITTED = "[*result] if kind is tuple else None if result is None else [result]"
 
 
 class KeyedRunner(BoltRunner):
@@ -57,13 +61,16 @@ class KeyedRunner(BoltRunner):
         scope = {
             "append": self.wire.steps.append,
             "exactly": self.exactly,
+            "plain_kinds": {type(None), *((tuple, *SCALARS) if self.steps.fields else ())},
             "saved": self.saved,
             "with_state": self.with_state,
             "make_room": self.make_room,
             "retry_slot": self.retry_slot,
         }
-        is_plain = "type(result) is tuple" if self.exactly and self.steps.fields else "False"
-        return compile_calls(function, binding, scope, LOOP, "state, ", is_plain=is_plain)["run"]
+        is_plain = IS_PLAIN if self.exactly else "False"
+        return compile_calls(
+            function, binding, scope, LOOP, "state, ", is_plain=is_plain, emitted=EMITTED
+        )["run"]
 
     def process(self, message: dict[str, Any]) -> None:
         self.take_keys(keys := message["keys"])

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from types import GeneratorType
 from typing import Any
 
 from topohost._api import Addressed, Reject
@@ -30,16 +31,20 @@ class Steps:
         """Encode all that one call gave."""
         if type(result) in SCALARS and self.fields:
             return self.encode((result,))
-        if not isinstance(result, Iterator):
+        if type(result) is not GeneratorType and not isinstance(result, Iterator):
             return self.single(result)
         emits, room = [], self.wire.max_message
         encode, sends_tuples = self.encode, bool(self.fields)
         for item in result:
-            emit = encode(item) if type(item) is tuple and sends_tuples else self.emit(item)
-            if emit:
-                emits.append(emit)
-                if (room := room - len(emit)) < 0:
-                    raise Reject(self.wire.too_large())
+            if (kind := type(item)) is tuple and sends_tuples:
+                emit = encode(item)
+            elif kind in SCALARS and sends_tuples:
+                emit = encode((item,))
+            elif not (emit := self.emit(item)):
+                continue
+            emits.append(emit)
+            if (room := room - len(emit)) < 0:
+                raise Reject(self.wire.too_large())
         return self.wire.codec.wrap({}, "emit", emits)
 
     def single(self, item: Any) -> bytes:
