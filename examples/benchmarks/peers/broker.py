@@ -19,6 +19,7 @@ from side import Work
 
 PARTITIONS = 2
 MOST_UNSENT = 50_000
+WARM_UP_SECONDS = 10
 
 
 class Broker:
@@ -30,6 +31,19 @@ class Broker:
         # Kafka makes its internal topics on first use, which no side should have to wait for.
         Producer({**self.client, "transactional.id": "driver"}).init_transactions()
         self.admin.describe_consumer_groups(["driver"])["driver"].exception()
+        self.warm_up()
+
+    def warm_up(self) -> None:
+        """The broker is slow until its code has been compiled."""
+        end = time.monotonic() + WARM_UP_SECONDS
+        with (
+            self.topic() as topic,
+            self.reading(topic) as reader,
+            self.writing(topic, "words", linger_ms=0) as send,
+        ):
+            while time.monotonic() < end:
+                send("warm")
+                reader.take(0.1)
 
     @contextmanager
     def topic(self) -> Iterator[str]:
@@ -43,16 +57,22 @@ class Broker:
 
     def await_leaders(self, topic: str) -> None:
         """A new topic answers a moment after it is made."""
-        for _ in range(200):
-            with suppress(KafkaException):
-                self.committed(topic)
-                return
+        for _ in range(600):
+            # A client that asks for a topic too early remembers for long that it is missing.
+            if topic in self.admin.list_topics().topics:
+                with suppress(KafkaException):
+                    self.committed(topic)
+                    return
             time.sleep(0.05)
-        self.committed(topic)
+        raise Failed(f"Kafka does not answer for the new topic {topic}")
 
     @contextmanager
     def writing(self, topic: str, work: Work, linger_ms: int) -> Iterator[Callable[[str], None]]:
-        settings = {"partitioner": "murmur2_random", "linger.ms": linger_ms}
+        settings = {
+            "partitioner": "murmur2_random",  # As in Java.
+            "linger.ms": linger_ms,
+            "max.in.flight": 1,  # A busy broker gets larger batches, not a queue of tiny ones.
+        }
         producer = Producer({**self.client, **settings})
         producer.list_topics(topic)  # The first message should not wait for a connection.
 

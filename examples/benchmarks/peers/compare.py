@@ -11,7 +11,7 @@ import signal
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from functools import cached_property
 from importlib import import_module
@@ -21,6 +21,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1]))  # For harness.py.
 
 import topohost_side
 from broker import Broker
+from confluent_kafka import KafkaException
 from delay import latency
 from running import LOG, Failed, empty_folder
 from scores import Score, report
@@ -34,8 +35,8 @@ PEERS = ("bytewax", "quix", "storm", "flink")  # Each has a module NAME_side.
 
 
 class Comparison:
-    def __init__(self, args: argparse.Namespace) -> None:
-        self.args = args
+    def __init__(self, args: argparse.Namespace, cleanup: ExitStack) -> None:
+        self.args, self.cleanup = args, cleanup
         self.folder = empty_folder(args.work / "peers")
         self.sides: list[Side] = []
         self.unavailable: dict[str, str] = {}
@@ -53,11 +54,8 @@ class Comparison:
 
     @cached_property
     def broker(self) -> Broker:
+        self.cleanup.callback(services, self.args.work, "stop")
         return Broker(start_service(self.args.work, "KAFKA"))
-
-    def close(self) -> None:
-        if vars(self).pop("broker", None):
-            services(self.args.work, "stop")
 
     def compare(self, load: Workload) -> None:
         sides = [side for side in self.sides if load.work in side.works]
@@ -89,8 +87,9 @@ class Comparison:
         """Note a failure instead of ending with it, and save all that is known so far."""
         try:
             yield
-        except Failed as cause:
+        except (Failed, KafkaException) as cause:
             log = self.folder / f"{load.work} {score.side} {len(score.failures) + 1}.log"
+            (self.folder / LOG).touch()
             (self.folder / LOG).rename(log)
             score.failures.append(f"{cause}. Its log is `{log}`.")
             print(load.work, score.side, "failed:", cause, file=sys.stderr)
@@ -126,14 +125,12 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Stop the job and Kafka too.
     args.tools.mkdir(parents=True, exist_ok=True)
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}\n", flush=True)
-    comparison = Comparison(args)
-    try:
+    with ExitStack() as cleanup:
+        comparison = Comparison(args, cleanup)
         for engine in args.sides:
             comparison.install(engine)
         for work in args.works:
             comparison.compare(workload(work, args.scale, args.work))
-    finally:
-        comparison.close()
 
 
 if __name__ == "__main__":

@@ -42,6 +42,11 @@ def report(work: str, records: int, scores: list[Score]) -> str:
     peers = [score for score in scores if not score.side.startswith("topohost")]
     if ours and peers:
         parts += ["Each peer's cost, as a multiple of topohost's:", ratios(ours, peers)]
+    parts += [
+        f"{score.side} had too few commits in {short} of its rounds, whose rates include start-up."
+        for score in scores
+        if (short := sum(score.values("includes_start_up")))
+    ]
     parts += [f"{score.side} failed: {cause}" for score in scores for cause in score.failures]
     return "\n\n".join(parts) + "\n"
 

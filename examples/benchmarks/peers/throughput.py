@@ -18,6 +18,7 @@ TINY = 1000
 @dataclass(frozen=True)
 class Round:
     records_per_second: float
+    includes_start_up: bool  # It does if the run had too few commits to time it between two.
     cpu_microseconds: float  # For each record.
     peak_mb: float
     first_result_seconds: float
@@ -105,14 +106,19 @@ def inputs(load: Workload, folder: Path, broker: Broker | None) -> Iterator[list
 def one_round(side: Side, tiny_input: Waiting, full_input: Waiting) -> Round:
     tiny, full = tiny_input.run(side), full_input.run(side)
     records = full_input.load.records - TINY
-    if isinstance(full_input, WaitingInTopic):
-        rate = full.steady_rate
-    else:
-        rate = records / (full.seconds - tiny.seconds) if full.seconds > tiny.seconds else None
-    if rate is None or full.cpu_seconds <= tiny.cpu_seconds:
+    seconds, cpu_seconds = full.seconds - tiny.seconds, full.cpu_seconds - tiny.cpu_seconds
+    if min(seconds, cpu_seconds) <= 0:
         raise Failed("its results are right, but it needs a larger --scale to be timed")
-    cpu = (full.cpu_seconds - tiny.cpu_seconds) / records * 1e6
-    return Round(rate, cpu, full.peak_mb, tiny.first_result_seconds, full.seconds, tiny.seconds)
+    rate = full.steady_rate if isinstance(full_input, WaitingInTopic) else records / seconds
+    return Round(
+        records_per_second=rate or full_input.load.records / full.seconds,
+        includes_start_up=not rate,
+        cpu_microseconds=cpu_seconds / records * 1e6,
+        peak_mb=full.peak_mb,
+        first_result_seconds=tiny.first_result_seconds,
+        full_seconds=full.seconds,
+        tiny_seconds=tiny.seconds,
+    )
 
 
 def steady_rate(progress: list[tuple[float, int]], total: int) -> float | None:
