@@ -70,7 +70,7 @@ GAUGES = (
     Gauge("descriptors but table files", amount=3),
     Gauge("open deleted files"),
     # These pile up until Pebble merges them, and it keeps at most this many open.
-    Gauge("most open table files", amount=math.inf, bound=1000, of_period=max),
+    Gauge("most open table files", amount=math.inf, bound=320, of_period=max),
     Gauge("table files' bytes a record", share=0.10),
     Gauge("rest of the state folder MB", amount=10),  # Pebble keeps a few logs of 9 MB for reuse.
 )

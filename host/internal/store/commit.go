@@ -46,7 +46,7 @@ func (s *Store) commit(changes *Changes) (err error) {
 	if err != nil {
 		return fmt.Errorf("cannot write a checkpoint to %s: %w", s.dir, err)
 	}
-	return nil
+	return s.mergeIfDue()
 }
 
 // bookkeeping turns dead letters and deliveries into segments.

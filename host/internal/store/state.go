@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
-	"github.com/zeebo/xxh3"
 
 	"github.com/topohost/topohost/host/internal/bytemap"
 )
@@ -26,10 +25,7 @@ type State struct {
 	dirty      []bytemap.Ref // Young entries changed since the last cut. They are marked.
 	dirtyBytes int
 
-	// If the state was empty at the start, the disk has only keys that were dropped
-	// from the cache. Knowing those spares each new key a search of the disk.
-	startedEmpty bool
-	dropped      keyFilter
+	census census
 
 	undo       []undoEntry
 	undoValues []byte
@@ -46,11 +42,8 @@ type undoEntry struct {
 }
 
 func newState(store *Store, prefix []byte, cacheBytes int) (*State, error) {
-	empty, err := store.isEmpty(prefix)
-	return &State{
-		store: store, prefix: prefix, cacheBytes: cacheBytes, startedEmpty: empty,
-		young: new(bytemap.Map), old: new(bytemap.Map),
-	}, err
+	s := &State{store: store, prefix: prefix, cacheBytes: cacheBytes, young: new(bytemap.Map), old: new(bytemap.Map)}
+	return s, s.Refresh()
 }
 
 // Get returns key's value, or nil. The bytes are valid until the next call.
@@ -93,8 +86,9 @@ func (s *State) Warm(keys *bytemap.Group) {
 func (s *State) Used() bool { return s.young.Len()+s.old.Len() > 0 }
 
 // Refresh is for a State that is not Used, once other tasks have committed keys that it is to take over.
-func (s *State) Refresh() (err error) {
-	s.startedEmpty, err = s.store.isEmpty(s.prefix)
+func (s *State) Refresh() error {
+	empty, err := s.store.isEmpty(s.prefix)
+	s.census = census{bytes: s.cacheBytes / 4, complete: empty}
 	return err
 }
 
@@ -132,20 +126,21 @@ func (s *State) fetch(key []byte) (_ []byte, err error) {
 	if entry := s.old.Find(key); entry != 0 {
 		return s.old.Value(entry), nil
 	}
-	if s.startedEmpty && !s.dropped.mayHave(key) {
+	if s.census.rulesOut(key) {
 		return nil, nil
 	}
 	if s.disk == nil {
-		bounds := withPrefix(s.prefix)
-		bounds.UseL6Filters = true
-		if s.disk, err = s.store.db.NewIter(bounds); err != nil {
+		if s.disk, err = s.store.db.NewIter(withPrefix(s.prefix)); err != nil {
 			return nil, err
 		}
 	}
-	if s.diskKey = append(append(s.diskKey[:0], s.prefix...), key...); !s.disk.SeekPrefixGE(s.diskKey) {
-		return nil, s.disk.Error()
+	s.store.searches.Add(1)
+	if s.diskKey = append(append(s.diskKey[:0], s.prefix...), key...); s.disk.SeekPrefixGE(s.diskKey) {
+		return s.disk.ValueAndErr()
+	} else if err := s.disk.Error(); err != nil {
+		return nil, err
 	}
-	return s.disk.ValueAndErr()
+	return nil, s.census.noteVainSearch(s.store, s.prefix)
 }
 
 func (s *State) closeDisk() {
@@ -166,38 +161,11 @@ func (s *State) cut(committed bool) (changed *bytemap.Map) {
 	}
 	s.dirty, s.dirtyBytes, s.inStep = s.dirty[:0], 0, false
 	if committed && s.young.Size() > s.cacheBytes/2 {
-		if s.startedEmpty && s.old.Len() > 0 {
-			if s.dropped == nil {
-				s.dropped = make(keyFilter, 1+s.cacheBytes/4/8)
-			}
-			for _, entry := range s.old.Entries() {
-				s.dropped.add(s.old.Key(entry))
-			}
+		for _, entry := range s.old.Entries() {
+			s.census.add(s.old.Key(entry))
 		}
 		s.old.Reset()
 		s.young, s.old, s.last = s.old, s.young, 0
 	}
 	return changed
-}
-
-// A keyFilter is a Bloom filter with each key's bits in one word. With more
-// keys than bytes it answers "maybe" more and more often.
-type keyFilter []uint64
-
-func (f keyFilter) bits(key []byte) (word int, mask uint64) {
-	hash := xxh3.Hash(key)
-	return int(hash>>32) % len(f), 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63) | 1<<(hash>>18&63)
-}
-
-func (f keyFilter) add(key []byte) {
-	word, mask := f.bits(key)
-	f[word] |= mask
-}
-
-func (f keyFilter) mayHave(key []byte) bool {
-	if f == nil {
-		return false
-	}
-	word, mask := f.bits(key)
-	return f[word]&mask == mask
 }

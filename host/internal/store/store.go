@@ -51,6 +51,7 @@ type Store struct {
 	nextLetter  uint64
 	deliveredMu sync.Mutex // Deliveries end at the same time, and each may add letters.
 	columnsMu   sync.Mutex
+	merging
 }
 
 // Options say how to open a Store.
@@ -113,12 +114,21 @@ func (s *Store) pebbleOptions(o Options) *pebble.Options {
 		FilterPolicy: bloom.FilterPolicy(10),
 		Compression:  func() *sstable.CompressionProfile { return sstable.MinLZCompression },
 	}
+	// The filter of a merged file can be too large for the cache, and would then be read again for every key.
+	options.Levels[1].FilterPolicy = pebble.NoFilterPolicy
+	// No file has both state and rows, so merging the one does not rewrite the other.
+	options.Experimental.SpanPolicyFunc = pebble.MakeStaticSpanPolicyFunc(bytes.Compare, stateSpan, pebble.SpanPolicy{})
 	options.EnsureDefaults()
 	return options
 }
 
 // Close releases the store, or returns why it has failed.
-func (s *Store) Close() error { return s.write(s.db.Close) }
+func (s *Store) Close() error {
+	return s.write(func() error {
+		s.endMerging()
+		return s.db.Close()
+	})
+}
 
 // get returns a copy of key's value, or nil.
 func (s *Store) get(key []byte) ([]byte, error) { return get(s.db, key) }
