@@ -37,4 +37,9 @@ class Count(storm.BasicBolt):
 
 
 if __name__ == "__main__":
-    {"parse": Parse, "threshold": Threshold, "count": Count}[sys.argv[1]]().run()
+    bolts: dict[str, storm.BasicBolt] = {
+        "parse": Parse(),
+        "threshold": Threshold(),
+        "count": Count(),
+    }
+    bolts[sys.argv[1]].run()
