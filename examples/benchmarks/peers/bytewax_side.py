@@ -33,8 +33,10 @@ def command(python: Path, job: Job) -> list[str]:
         "--backup-interval=3600",  # No time goes to deleting old snapshots.
         f"--addresses={';'.join(free_addresses())}",
     ]
-    # Two processes, since two workers in one would share Python's lock.
-    return together([*run, "--process-id=0"], [*run, "--process-id=1"])
+    # Two processes, since two workers in one would share Python's lock. The second would rest
+    # for a whole second if it found the first not yet listening.
+    later = ["sh", "-c", 'sleep 0.1 && exec "$@"', "sh"]
+    return together([*run, "--process-id=0"], [*later, *run, "--process-id=1"])
 
 
 def free_addresses() -> list[str]:
