@@ -188,9 +188,8 @@ func (s *sharer) judge(err error, term *cluster.Term, worked bool) error {
 
 // awaitShare loads the topology first, so that subprocesses start while the group settles.
 func (s *sharer) awaitShare(ctx context.Context) (_ *cluster.Term, err error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(s.stopping, cancel)()
+	ctx, release := cluster.Within(ctx, s.stopping)
+	defer release(nil)
 	if s.loaded == nil {
 		if s.loaded, err = s.file.load(ctx, true, s.options); err != nil {
 			return nil, err

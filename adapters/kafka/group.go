@@ -3,19 +3,15 @@ package kafka
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
 	"sync"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/unstable/broker"
 )
 
 const (
@@ -64,12 +60,6 @@ func (g *grant) isRevoked() bool {
 	}
 }
 
-// finished is the offset up to which a partition is in a checkpoint.
-type finished struct {
-	topicID kadm.TopicID
-	offset  int64
-}
-
 func join(ctx context.Context, s *source, log *slog.Logger) (_ *group, err error) {
 	g := &group{
 		source: s, name: s.groupID.Text, instance: s.signature(), log: log, due: make(chan struct{}, 1),
@@ -93,16 +83,12 @@ func join(ctx context.Context, s *source, log *slog.Logger) (_ *group, err error
 }
 
 func (g *group) membership() []kgo.Opt {
-	options := []kgo.Opt{
-		kgo.ConsumerGroup(g.name), kgo.ConsumeTopics(g.topics...), kgo.DisableAutoCommit(), kgo.WithHooks(g), kgo.MetadataMaxAge(patience),
-		kgo.InstanceID(g.instance), // After a crash, the next run takes its own place at once.
+	options := append(broker.Membership(g.name, g.instance),
+		kgo.ConsumeTopics(g.topics...), kgo.WithHooks(g), kgo.MetadataMaxAge(patience),
 		kgo.SessionTimeout(sessionTimeout), kgo.HeartbeatInterval(time.Second),
 		kgo.Balancers(kgo.RoundRobinBalancer(), kgo.RangeBalancer()), // Both are eager, so each grant is whole.
 		kgo.OnPartitionsAssigned(g.assigned), kgo.OnPartitionsRevoked(g.revoked), kgo.OnPartitionsLost(g.lost),
-		kgo.AdjustFetchOffsetsFn(func(context.Context, map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
-			return nil, nil
-		}),
-	}
+	)
 	if g.pattern != nil {
 		options = append(options, kgo.ConsumeTopics(g.pattern.String()), kgo.ConsumeRegex())
 	}
@@ -187,106 +173,6 @@ func (g *group) OnGroupManageError(err error) {
 	g.trouble = g.explain(fmt.Errorf("group %q: %w", g.name, err))
 }
 
-func (g *group) committed(ctx context.Context) (offsets kadm.OffsetResponses, err error) {
-	err = g.ask(ctx, func(ctx context.Context) (err error) { offsets, err = g.fetchOffsets(ctx); return err })
-	return offsets, err
-}
-
-func (g *group) fetchOffsets(ctx context.Context) (kadm.OffsetResponses, error) {
-	return fetchOffsets(ctx, g.admin, g.name)
-}
-
-// fetchOffsets waits for any that a transaction is committing.
-func fetchOffsets(ctx context.Context, client *kgo.Client, group string) (kadm.OffsetResponses, error) {
-	offsets, err := kadm.NewClient(client).FetchOffsets(kadm.RequireStable(ctx), group)
-	if err = cmp.Or(err, offsets.Error()); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
-		return nil, fmt.Errorf("group %q: %w", group, firstCause(err))
-	}
-	return offsets, nil
-}
-
-func (g *group) note(id partitionID, done finished) {
-	g.mu.Lock()
-	g.uncommitted[id] = done
-	g.mu.Unlock()
-	g.remind()
-}
-
-func (g *group) remind() {
-	select {
-	case g.due <- struct{}{}:
-	default:
-	}
-}
-
-func (g *group) keepCommitting() {
-	for warned := false; ; {
-		select {
-		case <-g.leaving.Done():
-			return
-		case <-g.due:
-		}
-		time.Sleep(50 * time.Millisecond) // A checkpoint notes its partitions one by one.
-		err := g.commitCurrent()
-		if err != nil {
-			time.AfterFunc(time.Second, g.remind)
-		}
-		if !g.isMember() && errors.Is(err, kerr.UnknownMemberID) && !warned {
-			warned = true
-			g.log.Warn(fmt.Sprintf("group %q has members, so it takes no offsets from the cluster, which may repeat or pass over what they read. "+
-				`Stop them, or give it another "group"`, g.name), component.Failure())
-		}
-	}
-}
-
-func (g *group) commitCurrent() error {
-	g.mu.Lock()
-	current := g.current
-	g.mu.Unlock()
-	if current == nil && g.isMember() {
-		return nil
-	}
-	return g.commit(g.member, current)
-}
-
-func (g *group) commit(member *kgo.Client, granted *grant) error {
-	g.committing.Lock()
-	defer g.committing.Unlock()
-	g.mu.Lock()
-	offsets := maps.Clone(g.uncommitted)
-	g.mu.Unlock()
-	if maps.DeleteFunc(offsets, func(id partitionID, _ finished) bool { return member != nil && !granted.partitions[id] }); len(offsets) == 0 {
-		return nil
-	}
-	request := kmsg.NewPtrOffsetCommitRequest()
-	if request.Group = g.name; member != nil {
-		request.InstanceID = &g.instance
-		request.MemberID, request.Generation = member.GroupMetadata()
-	}
-	for id, done := range offsets {
-		commit := kmsg.NewOffsetCommitRequestTopicPartition()
-		commit.Partition, commit.Offset, commit.Metadata = id.number, done.offset, &g.instance
-		request.Topics = append(request.Topics, kmsg.OffsetCommitRequestTopic{
-			Topic: id.topic, TopicID: done.topicID, Partitions: []kmsg.OffsetCommitRequestTopicPartition{commit},
-		})
-	}
-	return g.ask(context.Background(), func(ctx context.Context) error {
-		answer, err := request.RequestWith(ctx, g.admin)
-		if err != nil {
-			return err
-		}
-		for _, topic := range answer.Topics {
-			for _, partition := range topic.Partitions {
-				err = cmp.Or(err, kerr.ErrorForCode(partition.ErrorCode))
-			}
-		}
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		maps.DeleteFunc(g.uncommitted, func(id partitionID, done finished) bool { return err == nil && offsets[id] == done })
-		return err
-	})
-}
-
 // leave commits what is finished, and gives the other members the partitions at once.
 func (g *group) leave() {
 	err := g.commitCurrent()
@@ -299,8 +185,7 @@ func (g *group) leave() {
 	}
 	if g.member.Close(); err == nil {
 		_ = g.ask(context.Background(), func(ctx context.Context) error { // If this fails, the others wait for sessionTimeout.
-			_, err := kadm.NewClient(g.admin).LeaveGroup(ctx, kadm.LeaveGroup(g.name).InstanceIDs(g.instance))
-			return err
+			return broker.Leave(ctx, g.admin, g.name, g.instance)
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -60,17 +61,16 @@ func (t *Term) PayDebts(ctx, wanted context.Context, deliver func(map[string]sto
 		}
 	}
 	defer m.setWaiting("")
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer context.AfterFunc(wanted, func() { cancel(ErrRecalled) })()
+	waiting, release := Within(ctx, wanted)
+	defer release(nil)
 	for _, s := range t.standings {
 		if owed := s.Owed; owed != nil && !t.Has(owed.Partition) {
 			m.setWaiting("another host is writing the last output of this one's share")
-			if err := m.board.await(ctx, func() bool {
+			if m.board.await(waiting, func() bool {
 				theirs := m.board.standings[owed.Partition].Owed
 				return theirs == nil || *theirs != *owed
-			}); err != nil {
-				return err
+			}) != nil {
+				return cmp.Or(context.Cause(ctx), error(ErrRecalled))
 			}
 		}
 		s.Owed = nil

@@ -18,7 +18,7 @@ func (m *Member) read(ctx context.Context, topic string, from map[int]int64, vis
 	const fetchBytes, partitionBytes = 8 << 20, 1 << 20
 	offsets := map[int32]kgo.Offset{}
 	for partition, offset := range from {
-		if offsets[int32(partition)] = kgo.NewOffset().At(offset); offset == 0 && *m.names.settingsOf(topic)["cleanup.policy"] == "compact" {
+		if offsets[int32(partition)] = kgo.NewOffset().At(offset); offset == 0 && m.names.isCompacted(topic) {
 			offsets[int32(partition)] = kgo.NewOffset().AtStart()
 		}
 	}

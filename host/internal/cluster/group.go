@@ -1,19 +1,17 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/topohost/topohost/host/unstable/broker"
 )
 
 // HandOverTime is how long a host may take to commit what is under way when its share is recalled. The next owner does the rest again.
@@ -52,75 +50,13 @@ type grant struct {
 	holders        sync.WaitGroup
 }
 
-// describeGroup returns the protocol of the group and its other hosts. An earlier process of this one is put out if it is alone.
-func (m *Member) describeGroup(ctx context.Context) (protocol string, others []string, err error) {
-	err = m.persist(ctx, func(ctx context.Context, admin *kadm.Client) error {
-		groups, err := admin.DescribeGroups(ctx, m.names.group)
-		described := groups[m.names.group]
-		if err = cmp.Or(err, described.Err); errors.Is(err, kerr.GroupIDNotFound) {
-			return nil
-		}
-		protocol, others = described.Protocol, nil
-		for _, member := range described.Members {
-			if member.InstanceID == nil {
-				others = append(others, member.ClientID)
-			} else if *member.InstanceID != m.Host {
-				others = append(others, *member.InstanceID)
-			}
-		}
-		if err == nil && len(others) == 0 && len(described.Members) > 0 {
-			_, err = admin.LeaveGroup(ctx, kadm.LeaveGroup(m.names.group).InstanceIDs(m.Host))
-		}
-		return err
-	})
-	return protocol, others, err
-}
-
-func describeHosts(names []string) string {
-	return english.WordSeries(names, "and") + " " + english.PluralWord(len(names), "is", "are")
-}
-
-// checkGroup refuses a host that would only disturb the others.
-func (m *Member) checkGroup(ctx context.Context) error {
-	switch protocol, others, err := m.describeGroup(ctx); {
-	case err != nil || len(others) == 0:
-		return err
-	case protocol != (balancer{m}).ProtocolName() && strings.HasPrefix(protocol, m.charter.protocol()):
-		return refuse("either all the hosts of a cluster have --once or none, and %s running the other way", describeHosts(others))
-	case protocol != "" && protocol != (balancer{m}).ProtocolName():
-		return m.refuseAsUnlike(ctx)
-	case m.cache.isSeed:
-		return m.refuseSeed()
-	}
-	return nil
-}
-
-func (m *Member) refuseAsUnlike(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	differences := ""
-	// The hosts may not have written their charter yet, and the board is read from its start.
-	_ = m.board.await(ctx, func() bool {
-		if theirs := m.board.charter; theirs != nil && theirs.protocol() != m.charter.protocol() {
-			differences = theirs.differences(m.charter)
-		}
-		return differences != "" && m.board.isCurrent()
-	})
-	return refuse("the cluster %s is running a topology that this one cannot work with:%s\nUse the same file and variables. To change these things, deactivate every host, wait for a lag of 0, and stop them all",
-		m.Name(), differences)
-}
-
 func (m *Member) joinGroup(context.Context) (err error) {
 	m.group.changed = make(chan struct{})
-	m.group.client, err = m.Kafka.Connect(
-		kgo.ConsumerGroup(m.names.group), kgo.ConsumeTopics(m.names.state), kgo.DisableAutoCommit(), kgo.Balancers(balancer{m}),
-		kgo.InstanceID(m.Host), // After a crash, the next process takes its own place at once.
+	m.group.client, err = m.Kafka.Connect(append(broker.Membership(m.names.group, m.Host),
+		kgo.ConsumeTopics(m.names.state), kgo.Balancers(balancer{m}),
 		kgo.SessionTimeout(m.Kafka.Session), kgo.HeartbeatInterval(500*time.Millisecond), kgo.WithHooks(groupHook{m}),
 		kgo.OnPartitionsAssigned(m.assigned), kgo.OnPartitionsRevoked(m.revoked), kgo.OnPartitionsLost(m.dropped),
-		kgo.AdjustFetchOffsetsFn(func(context.Context, map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
-			return nil, nil
-		}),
-	)
+	)...)
 	return err
 }
 
@@ -236,7 +172,7 @@ func (m *Member) leaveGroup() {
 	if m.group.client == nil {
 		return
 	}
-	// Closing waits for a join, which may wait for another host's session. If leaving fails, the others wait for this one's.
+	// Closing waits for a join, which may wait for another host's session.
 	closed := make(chan struct{})
 	go func() {
 		defer close(closed)
@@ -249,6 +185,6 @@ func (m *Member) leaveGroup() {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
 	if !errors.Is(context.Cause(m.running), errTwin) {
-		_, _ = kadm.NewClient(m.admin).LeaveGroup(ctx, kadm.LeaveGroup(m.names.group).InstanceIDs(m.Host))
+		_ = broker.Leave(ctx, m.admin, m.names.group, m.Host) // If this fails, the others wait for this host's session.
 	}
 }

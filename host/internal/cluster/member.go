@@ -155,13 +155,3 @@ func (m *Member) persist(ctx context.Context, call func(context.Context, *kadm.C
 	}
 	return m.Kafka.Explain(err)
 }
-
-// within returns a context that also ends, for the same cause, when other does.
-func within(ctx, other context.Context) (context.Context, context.CancelCauseFunc) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	forget := context.AfterFunc(other, func() { cancel(context.Cause(other)) })
-	return ctx, func(cause error) {
-		forget()
-		cancel(cause)
-	}
-}

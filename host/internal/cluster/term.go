@@ -36,7 +36,7 @@ func (m *Member) Begin(ctx context.Context, t *topology.Topology) (*Term, error)
 	if own := charterOf(t); own.protocol() != m.charter.protocol() {
 		return nil, refuse("the topology has been edited since this host joined the cluster:%s", m.charter.differences(own))
 	}
-	ctx, release := within(ctx, m.running)
+	ctx, release := Within(ctx, m.running)
 	defer release(nil)
 	m.setWaiting("the hosts are sharing out the partitions")
 	g, err := m.awaitGrant(ctx)
@@ -48,7 +48,7 @@ func (m *Member) Begin(ctx context.Context, t *topology.Topology) (*Term, error)
 	for _, partition := range g.own {
 		term.has[partition] = true
 	}
-	ctx, release = within(ctx, g.recalled)
+	ctx, release = Within(ctx, g.recalled)
 	defer release(nil)
 	m.setWaiting("it is claiming its share")
 	if err := term.takeOver(ctx); err != nil {
@@ -161,7 +161,7 @@ func (t *Term) Recalled() context.Context { return t.recalled }
 
 // Within returns a context that also ends, with an Interruption or the reason to leave, when it is too late for that.
 func (t *Term) Within(ctx context.Context) (context.Context, context.CancelCauseFunc) {
-	return within(ctx, t.lost)
+	return Within(ctx, t.lost)
 }
 
 // Close lets the next generation begin.

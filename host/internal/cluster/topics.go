@@ -4,16 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/zeebo/xxh3"
 
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/unstable/broker"
@@ -26,38 +23,6 @@ const (
 	tombstoneLife = 7 * 24 * time.Hour
 )
 
-// names are those that a cluster has in Kafka.
-type names struct{ group, state, board, outbox, dead string }
-
-var notInName = regexp.MustCompile(`[^a-zA-Z0-9_-]+`)
-
-func plain(name string) string { return notInName.ReplaceAllString(name, "-") }
-
-func namesOf(topologyName, given string) names {
-	group := cmp.Or(given, "topohost."+plain(topologyName))
-	if given == "" && plain(topologyName) != topologyName {
-		group += fmt.Sprintf("-%08x", uint32(xxh3.HashString(topologyName)))
-	}
-	return names{group, group + ".state", group + ".board", group + ".outbox", group + ".dead"}
-}
-
-// EdgeName names one of a bolt's inputs that is cut. Its topic ends with that.
-func EdgeName(n *topology.Node, input int) string {
-	in := n.Inputs[input]
-	hash := xxh3.HashString(fmt.Sprintf("%q%q%q", in.From, in.Name, n.Name))
-	return fmt.Sprintf("%.40s.%.40s.%08x", plain(in.From), plain(n.Name), uint32(hash))
-}
-
-func (n names) edge(name string) string { return n.group + ".edge." + name }
-
-func (n names) includes(topic string) bool {
-	edge := regexp.MustCompile(`^` + regexp.QuoteMeta(n.edge("")) + `[^.]*\.[^.]*\.[0-9a-f]{8}$`)
-	return slices.Contains([]string{n.state, n.board, n.outbox, n.dead}, topic) || edge.MatchString(topic)
-}
-
-// transactor returns the transactional ID of the host whose first partition is given.
-func (n names) transactor(partition int) string { return n.group + "." + strconv.Itoa(partition) }
-
 // settingsOf keeps Kafka from expiring anything: hosts trim what they have read.
 func (n names) settingsOf(topic string) map[string]*string {
 	settings := map[string]*string{}
@@ -67,7 +32,7 @@ func (n names) settingsOf(topic string) map[string]*string {
 	set("max.message.bytes", maxBatchBytes)
 	set("segment.bytes", 2*maxBatchBytes)
 	set("segment.ms", time.Hour.Milliseconds())
-	if settings["cleanup.policy"] = new("delete"); topic == n.state || topic == n.board || topic == n.dead {
+	if settings["cleanup.policy"] = new("delete"); n.isCompacted(topic) {
 		settings["cleanup.policy"] = new("compact")
 		set("delete.retention.ms", tombstoneLife.Milliseconds())
 	}
