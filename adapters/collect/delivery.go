@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
@@ -49,8 +47,8 @@ type delivery struct {
 	most      int // In a request, as the options now say.
 	done      int
 	refused   map[int]string // Causes, by the index of the tuple.
-	progress  string         // The path of the file that has done.
-	failures  int            // Since the last success.
+	progress  posted.Progress
+	failures  int // Since the last success.
 	lastCause error
 	notBefore time.Time
 }
@@ -58,7 +56,7 @@ type delivery struct {
 func (d *httpSink) newDelivery(m mark, data []byte) *delivery {
 	y := &delivery{
 		mark: m, endpoint: &d.endpoint, payload: payload{format: d.format}, tuples: posted.Parse(data), most: d.batch,
-		refused: map[int]string{}, progress: filepath.Join(d.folder, "progress"),
+		refused: map[int]string{}, progress: posted.Progress{Folder: d.folder, Delivery: fmt.Sprintf("%s %020d", m.Sender, m.Before)},
 	}
 	if d.value != nil {
 		y.value = d.value.Text
@@ -72,11 +70,11 @@ func (d *httpSink) newDelivery(m mark, data []byte) *delivery {
 func (d *httpSink) Deliver(ctx context.Context, encodedMark, data []byte) error {
 	var m mark
 	if err := msgpack.Unmarshal(encodedMark, &m); err != nil || m.Sender == "" {
-		return errors.New("an earlier run left output of another kind of bolt with this name. Undo the edit, or rename this bolt")
+		return posted.ErrForeignMark
 	}
 	if d.underWay == nil || d.underWay.mark != m {
 		d.underWay = d.newDelivery(m, data)
-		d.underWay.loadProgress()
+		d.underWay.done = d.underWay.progress.Done()
 	}
 	y := d.underWay
 	if time.Now().Before(y.notBefore) {
@@ -175,22 +173,8 @@ func (y *delivery) persist(ctx context.Context, from, to int) error {
 	}
 }
 
-// advance also notes the progress, to spare other servers repeats after a crash. That need not be durable, or even succeed.
-// It stops at the first refusal, which the next run would have to meet again to make its dead letter.
 func (y *delivery) advance(to int) {
-	if y.done = to; len(y.refused) > 0 {
-		return
-	}
-	if file, err := os.OpenFile(y.progress, os.O_WRONLY|os.O_CREATE, 0o600); err == nil {
-		_, _ = fmt.Fprintf(file, "%s %020d %020d\n", y.Sender, y.Before, y.done)
-		_ = file.Close()
-	}
-}
-
-func (y *delivery) loadProgress() {
-	noted, _ := os.ReadFile(y.progress) // Without it, all is sent again.
-	m, done := mark{Batch: y.Batch}, 0
-	if _, err := fmt.Sscanf(string(noted), "%s %d %d\n", &m.Sender, &m.Before, &done); err == nil && m == y.mark {
-		y.done = done
+	if y.done = to; len(y.refused) == 0 {
+		y.progress.Note(to)
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/topohost/topohost/adapters/internal/secure"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
-	"github.com/topohost/topohost/host/tuple"
 )
 
 // An httpSink posts what each checkpoint has committed, one request at a time.
@@ -106,7 +105,7 @@ func (d *httpSink) planHeaders(plan *component.Plan) http.Header {
 
 func (d *httpSink) OpenBolt(ctx context.Context, task component.Task) (component.Bolt, error) {
 	d.probeOnce.Do(func() { d.probed = d.probe(ctx, task) })
-	return &poster{task: task, inputs: d.inputs}, d.probed
+	return &posted.Bolt{Poster: posted.Poster{Task: task}, Inputs: d.inputs}, d.probed
 }
 
 // Reset takes nothing back: what was sent is the receiver's.
@@ -116,18 +115,5 @@ func (d *httpSink) Close() error {
 	if d.client != nil {
 		d.client.CloseIdleConnections()
 	}
-	return nil
-}
-
-// A poster leaves its tuples to the checkpoint.
-type poster struct {
-	task   component.Task
-	inputs []component.Input
-	buffer []byte
-}
-
-func (p *poster) Process(_ context.Context, in tuple.Batch) error {
-	p.buffer = posted.Append(p.buffer[:0], &p.inputs[in.Input], &in)
-	p.task.Post(p.buffer)
 	return nil
 }

@@ -5,8 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	gomail "github.com/wneessen/go-mail"
@@ -28,15 +26,15 @@ type delivery struct {
 	tuples   []posted.Tuple
 	done     int
 	refused  component.Refused
-	progress string // The path of the file that has done.
+	progress posted.Progress
 }
 
 func (d *definition) Deliver(ctx context.Context, mark, data []byte) error {
 	if !strings.HasPrefix(string(mark), markPrefix) {
-		return errors.New("an earlier run left output of another kind of bolt with this name. Undo the edit, or rename this bolt")
+		return posted.ErrForeignMark
 	} else if d.underWay == nil || d.underWay.mark != string(mark) {
-		d.underWay = &delivery{mark: string(mark), tuples: posted.Parse(data), progress: filepath.Join(d.folder, "progress")}
-		d.underWay.loadProgress()
+		progress := posted.Progress{Folder: d.folder, Delivery: string(mark)}
+		d.underWay = &delivery{mark: string(mark), tuples: posted.Parse(data), done: progress.Done(), progress: progress}
 	}
 	y := d.underWay
 	// A server may end a session after so many messages, which is no outage.
@@ -65,7 +63,9 @@ func (d *definition) send(s session, y *delivery) error {
 				y.refused = append(y.refused, t.Refusal(fmt.Sprintf("%s refused the message: %v", d.place, err)))
 			}
 		}
-		y.advance(len(tuples))
+		if y.done += len(tuples); y.refused == nil {
+			y.progress.Note(y.done)
+		}
 	}
 	return nil
 }
@@ -74,24 +74,4 @@ func (d *definition) send(s session, y *delivery) error {
 func isRefusal(err error) bool {
 	var failure *gomail.SendError
 	return errors.As(err, &failure) && failure.ErrorCode()/100 == 5 && failure.Reason != gomail.ErrSMTPMailFrom && failure.Reason != gomail.ErrConnCheck
-}
-
-// advance notes the progress, to spare the recipients repeats after a crash. That need not be durable, or even succeed.
-// It stops at the first refusal, which the next run would have to meet again to make its dead letter.
-func (y *delivery) advance(tuples int) {
-	if y.done += tuples; y.refused != nil {
-		return
-	}
-	if file, err := os.OpenFile(y.progress, os.O_WRONLY|os.O_CREATE, 0o600); err == nil {
-		_, _ = fmt.Fprintf(file, "%s %020d\n", y.mark, y.done)
-		_ = file.Close()
-	}
-}
-
-func (y *delivery) loadProgress() {
-	noted, _ := os.ReadFile(y.progress) // Without it, all is sent again.
-	mark, done := "", 0
-	if _, err := fmt.Sscanf(string(noted), "%s %d\n", &mark, &done); err == nil && mark == y.mark {
-		y.done = done
-	}
 }

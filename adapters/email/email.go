@@ -12,7 +12,6 @@ import (
 	"github.com/topohost/topohost/adapters/internal/secure"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
-	"github.com/topohost/topohost/host/tuple"
 )
 
 // Register adds the built-in "email" to a catalog.
@@ -87,19 +86,8 @@ func (d *definition) OpenBolt(ctx context.Context, task component.Task) (_ compo
 	if task.Index() == 0 {
 		err = d.probe(ctx, task)
 	}
-	return &poster{task: task, inputs: d.inputs}, err
+	return &posted.Bolt{Poster: posted.Poster{Task: task}, Inputs: d.inputs}, err
 }
 
 // Reset takes nothing back.
 func (*definition) Reset(context.Context) error { return nil }
-
-// A poster leaves its tuples to the checkpoint.
-type poster struct {
-	task   component.Task
-	inputs []component.Input
-}
-
-func (p *poster) Process(_ context.Context, in tuple.Batch) error {
-	p.task.Post(posted.Append(nil, &p.inputs[in.Input], &in))
-	return nil
-}

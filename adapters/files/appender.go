@@ -2,7 +2,6 @@ package files
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 
 	"github.com/vmihailenco/msgpack/v5"
@@ -10,6 +9,7 @@ import (
 	"github.com/topohost/topohost/adapters/internal/encode"
 	"github.com/topohost/topohost/adapters/internal/filesystem"
 	"github.com/topohost/topohost/adapters/internal/outage"
+	"github.com/topohost/topohost/adapters/internal/posted"
 	"github.com/topohost/topohost/adapters/internal/sink"
 )
 
@@ -50,7 +50,7 @@ func (a *appender) Mark(context.Context, []byte) ([]byte, error) {
 func (a *appender) Deliver(_ context.Context, encodedMark, data []byte) error {
 	var mark appendMark
 	if err := msgpack.Unmarshal(encodedMark, &mark); err != nil || mark.Path == "" {
-		return errors.New("an earlier run left output of another kind of bolt with this name. Undo the edit, or rename this bolt")
+		return posted.ErrForeignMark
 	}
 	if mark.Path == a.file.String() {
 		return deliver(a.disk, a.file.path, mark, data)

@@ -32,15 +32,16 @@ func appendNullable(dst, data []byte) []byte {
 	return append(binary.AppendUvarint(dst, uint64(len(data))+1), data...)
 }
 
-type posted []byte
+// A parcel is posted messages.
+type parcel []byte
 
-func (p *posted) number() uint64 {
+func (p *parcel) number() uint64 {
 	n, size := binary.Uvarint(*p)
 	*p = (*p)[size:]
 	return n
 }
 
-func (p *posted) bytes() (data []byte) {
+func (p *parcel) bytes() (data []byte) {
 	if n := p.number(); n > 0 {
 		data, *p = (*p)[:n-1:n-1], (*p)[n-1:]
 	}
@@ -48,7 +49,7 @@ func (p *posted) bytes() (data []byte) {
 }
 
 // next fills r with the first message, which points into p. r has the topic of the one before.
-func (p *posted) next(r *kgo.Record) {
+func (p *parcel) next(r *kgo.Record) {
 	if name := p.bytes(); r.Topic != string(name) {
 		r.Topic = string(name)
 	}
@@ -65,7 +66,7 @@ type flight struct {
 }
 
 // board takes up to most messages off p.
-func (p *posted) board(most int) *flight {
+func (p *parcel) board(most int) *flight {
 	f := &flight{records: sentRecords.get(most)}
 	for topic := ""; len(*p) > 0 && len(f.records) < most; {
 		f.records = append(f.records, kgo.Record{Topic: topic})

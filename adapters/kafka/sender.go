@@ -67,7 +67,7 @@ func (s *sender) Process(ctx context.Context, in tuple.Batch) error {
 	return nil
 }
 
-func (s *sender) launch(data posted, messages int) *flight {
+func (s *sender) launch(data parcel, messages int) *flight {
 	f, failure := data.board(messages), s.failure
 	f.send(context.Background(), s.client, func(r *kgo.Record, err error) {
 		if err != nil && failure.Load() == nil {

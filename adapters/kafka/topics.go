@@ -119,7 +119,7 @@ func (t *topics) renew(ctx context.Context, name string) (*topic, error) {
 func (t *topics) renewFor(ctx context.Context, data []byte) error {
 	renewed := map[string]bool{}
 	var record kgo.Record
-	for rest := posted(data); len(rest) > 0; record.Headers = record.Headers[:0] {
+	for rest := parcel(data); len(rest) > 0; record.Headers = record.Headers[:0] {
 		if rest.next(&record); renewed[record.Topic] {
 			continue
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -17,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/vmihailenco/msgpack/v5"
 
+	"github.com/topohost/topohost/adapters/internal/posted"
 	"github.com/topohost/topohost/host/tuple"
 	"github.com/topohost/topohost/host/unstable/broker"
 	"github.com/topohost/topohost/host/unstable/capability"
@@ -69,7 +69,7 @@ func (s *sink) Mark(ctx context.Context, _ []byte) ([]byte, error) {
 func (s *sink) Deliver(ctx context.Context, encodedMark, data []byte) error {
 	var m mark
 	if err := msgpack.Unmarshal(encodedMark, &m); err != nil || m.Transactor == "" {
-		return errors.New("an earlier run left output of another kind of bolt with this name. Undo the edit, or rename this bolt")
+		return posted.ErrForeignMark
 	}
 	err := s.transactor.deliver(ctx, m, data)
 	if err != nil {
@@ -240,7 +240,7 @@ func (t *transactor) produce(ctx context.Context, data []byte) (map[partitionID]
 		}
 	}
 	var flights []*flight
-	for rest := posted(data); len(rest) > 0 && ctx.Err() == nil; {
+	for rest := parcel(data); len(rest) > 0 && ctx.Err() == nil; {
 		for ; len(flights) > 0 && flights[0].left.Load() == 0; flights = flights[1:] {
 			flights[0].recycle()
 		}

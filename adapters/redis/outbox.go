@@ -17,6 +17,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/zeebo/xxh3"
 
+	"github.com/topohost/topohost/adapters/internal/posted"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/unstable/capability"
 )
@@ -124,7 +125,7 @@ func (s *store) Mark(ctx context.Context, _ []byte) ([]byte, error) {
 func (s *store) Deliver(ctx context.Context, encodedMark, data []byte) error {
 	var m mark
 	if err := msgpack.Unmarshal(encodedMark, &m); err != nil || m.Server == "" {
-		return errors.New("an earlier run left output of another kind of bolt with this name. Undo the edit, or rename this bolt")
+		return posted.ErrForeignMark
 	}
 	if s.client == nil && m.Server != s.where() && s.log != nil {
 		s.log.Warn(fmt.Sprintf("an earlier run left writes for %s; they go to %s", m.Server, s.where()))

@@ -10,15 +10,14 @@ import (
 
 	"github.com/topohost/topohost/adapters/internal/message"
 	"github.com/topohost/topohost/adapters/internal/outage"
+	"github.com/topohost/topohost/adapters/internal/posted"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
-	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 const (
 	maxWriteBytes = 64 << 20
-	// With this much posted, Redis should not be left waiting for the next checkpoint.
-	plentyBytes = 4 << 20
+	plentyBytes   = 4 << 20 // See posted.Poster.
 	// What is known of keys' types is forgotten after this long, or when it takes this much memory.
 	knownFor      = 10 * time.Second
 	maxKnownBytes = 16 << 20
@@ -29,13 +28,13 @@ const (
 // A writer is one task of a store. For each tuple it posts the key, and a list of what follows that in the command.
 type writer struct {
 	*store
-	task    capability.TrackingTask
+	task    component.Task
+	poster  posted.Poster
 	encoder *message.Encoder
 
 	key, arguments, scratch []byte
 	count                   int // Of the arguments.
 	posts                   []byte
-	posted                  int // Since a checkpoint was asked for.
 
 	refusals   map[string]error // Why each key that was asked about would refuse a write, or nil.
 	knownBytes int
@@ -46,7 +45,10 @@ func (s *store) OpenBolt(ctx context.Context, task component.Task) (component.Bo
 	if err := s.open(ctx, task); err != nil {
 		return nil, err
 	}
-	return &writer{store: s, task: task.(capability.TrackingTask), encoder: s.encoding.NewEncoder(), refusals: map[string]error{}}, nil
+	return &writer{
+		store: s, task: task, poster: posted.Poster{Task: task, Plenty: plentyBytes},
+		encoder: s.encoding.NewEncoder(), refusals: map[string]error{},
+	}, nil
 }
 
 // Close leaves the connection to the store, whose other tasks and deliveries still need it.
@@ -60,11 +62,8 @@ func (w *writer) Process(ctx context.Context, in tuple.Batch) error {
 		}
 	}
 	component.Steps(w.task, &in, func(row int) error { return w.write(&in, row) })
-	w.task.Post(w.posts)
-	if w.posted, w.posts = w.posted+len(w.posts), w.posts[:0]; w.posted >= plentyBytes {
-		w.posted = 0
-		w.task.Hurry()
-	}
+	w.poster.Post(w.posts)
+	w.posts = w.posts[:0]
 	return nil
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -47,7 +46,7 @@ func (w *writer) Mark(ctx context.Context, _ []byte) ([]byte, error) {
 func (w *writer) Deliver(ctx context.Context, encodedMark, data []byte) error {
 	var m mark
 	if err := msgpack.Unmarshal(encodedMark, &m); err != nil || m.ID == "" {
-		return errors.New("an earlier run left output of another kind of bolt with this name. Undo the edit, or rename this bolt")
+		return posted.ErrForeignMark
 	} else if err := w.connect(ctx); err != nil {
 		return err
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/tuple"
-	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // A writer is the definition of the bolt "sql".
@@ -174,26 +173,17 @@ func (w *writer) connect(ctx context.Context) error {
 }
 
 func (w *writer) OpenBolt(ctx context.Context, task component.Task) (component.Bolt, error) {
-	return &poster{writer: w, task: task}, w.connect(ctx)
+	const plenty = 2 << 20
+	return &poster{posted.Bolt{Poster: posted.Poster{Task: task, Plenty: plenty}, Inputs: w.inputs}, w}, w.connect(ctx)
 }
 
 // A poster is one task. It stores tuples in the checkpoint.
 type poster struct {
+	posted.Bolt
 	writer *writer
-	task   component.Task
-	buffer []byte
-	posted int // Since a checkpoint was asked for.
 }
 
-func (p *poster) Process(_ context.Context, in tuple.Batch) error {
-	// With this much to write, the database should not be left waiting for the next checkpoint.
-	const plenty = 2 << 20
-	p.buffer = posted.Append(p.buffer[:0], &p.writer.inputs[in.Input], &in)
-	p.task.Post(p.buffer)
-	p.task.AfterCommit(func() { p.writer.settled = true })
-	if p.posted += len(p.buffer); p.posted >= plenty {
-		p.posted = 0
-		p.task.(capability.TrackingTask).Hurry()
-	}
-	return nil
+func (p *poster) Process(ctx context.Context, in tuple.Batch) error {
+	defer p.Task.AfterCommit(func() { p.writer.settled = true })
+	return p.Bolt.Process(ctx, in)
 }

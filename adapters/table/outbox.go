@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/topohost/topohost/adapters/internal/hbase"
+	"github.com/topohost/topohost/adapters/internal/posted"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/unstable/capability"
@@ -98,7 +98,7 @@ func sum(a, b []byte) []byte {
 func (d *definition) Deliver(ctx context.Context, encodedMark, data []byte) error {
 	var mark rowsMark
 	if err := msgpack.Unmarshal(encodedMark, &mark); err != nil || mark.Table == "" {
-		return errors.New("an earlier run left output of another kind of bolt with this name. Undo the edit, or rename this bolt")
+		return posted.ErrForeignMark
 	}
 	rows, counters := parseRows(data)
 	index := 0

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/topohost/topohost/adapters/internal/hbase"
+	"github.com/topohost/topohost/adapters/internal/posted"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
-	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // A poster is the sink that stores rows in the checkpoint.
@@ -15,14 +15,14 @@ import (
 // delivered. Two lists name the columns and the counters, each as a family and a qualifier. Rows follow, each as
 // its key, its timestamp, and bytes or null for every column and counter. Then there may be new lists.
 type poster struct {
-	task    capability.TrackingTask
+	posted.Poster
 	heading []byte
 	rows    []byte
-	posted  int // Since a checkpoint was asked for.
 }
 
 func newPoster(d *definition, task component.Task) *poster {
-	return &poster{task: task.(capability.TrackingTask), heading: headingOf(d)}
+	const plenty = 4 << 20
+	return &poster{Poster: posted.Poster{Task: task, Plenty: plenty}, heading: headingOf(d)}
 }
 
 func headingOf(d *definition) (heading []byte) {
@@ -52,13 +52,8 @@ func (p *poster) write(key []byte, cells, amounts [][]byte, timestamp int64) {
 }
 
 func (p *poster) flush() {
-	// With this much to write, HBase should not be left waiting for the next checkpoint.
-	const plenty = 4 << 20
-	p.task.Post(p.rows)
-	if p.posted, p.rows = p.posted+len(p.rows), p.rows[:0]; p.posted >= plenty {
-		p.posted = 0
-		p.task.Hurry()
-	}
+	p.Post(p.rows)
+	p.rows = p.rows[:0]
 }
 
 // parseRows returns what was posted, with one row for each key and timestamp, and the sums for the counters of each key.
