@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/topohost/topohost/adapters/internal/channel"
+	"github.com/topohost/topohost/adapters/internal/include"
 	"github.com/topohost/topohost/adapters/internal/message"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
@@ -20,6 +21,8 @@ const (
 	receivedField = "received"
 )
 
+var extras = include.Choices{senderField, receivedField}
+
 // spoutOptions are those that every spout here has.
 type spoutOptions struct {
 	include     []*option.Value
@@ -28,9 +31,7 @@ type spoutOptions struct {
 }
 
 func (o *spoutOptions) declare(spec *option.Spec) {
-	extra := option.Words(senderField, receivedField)
-	spec.Names(&o.include, "include", `Fields to add at the end: "sender", its IP address, and "received", the time.`).
-		Shaped(option.Either(option.Shape{Kind: option.List, Items: &extra, Distinct: true}, extra).Called("names"))
+	extras.Declare(spec, &o.include, `Fields to add at the end: "sender", its IP address, and "received", the time.`)
 	spec.Size(&o.channelSize, "channel_size", "How much may wait on disk before senders are held back.").Default("1GiB").
 		More("See [the channel](collect.md#the-channel).")
 }
@@ -47,10 +48,8 @@ func (o *spoutOptions) plan(plan *component.Plan, fields []string) {
 				"--fresh throws away its channel, with up to %s of events that were accepted and not yet processed", humanize.IBytes(uint64(size)))
 		}
 	}
-	for _, name := range o.include {
-		if extras := []string{senderField, receivedField}; !slices.Contains(extras, name.Text) {
-			plan.Problem(name, option.Suggest(name.Text, "It can include", extras), "it cannot include %s", name)
-		} else if slices.Contains(fields, name.Text) {
+	for _, name := range extras.Check(plan, o.include) {
+		if slices.Contains(fields, name.Text) {
 			plan.Problem(name, "", "it has a field %s already", name)
 		}
 	}

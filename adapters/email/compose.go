@@ -32,10 +32,7 @@ func planText(plan *component.Plan, given *option.Value) *template.Template {
 	if given == nil {
 		return nil
 	}
-	t, err := template.Parse(given.Text)
-	if err != nil {
-		plan.Problem(given, `Write fields as {name}, and a brace itself as "{{" or "}}".`, "%v", err)
-	}
+	t, _ := template.Read(plan, given)
 	for _, input := range plan.Inputs {
 		for _, path := range t.Fields {
 			if !slices.Contains(input.Fields, path) {

@@ -17,6 +17,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
+	"github.com/topohost/topohost/adapters/internal/include"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 )
@@ -27,7 +28,7 @@ const (
 	lineNumberField = "line_number"
 )
 
-var extras = []string{fileField, lineNumberField}
+var extras = include.Choices{fileField, lineNumberField}
 
 // Register adds the built-ins "files" and "write" to a catalog.
 func Register(catalog component.Catalog) {
@@ -77,9 +78,7 @@ func (d *definition) Declare(spec *option.Spec) {
 		OneOf(linesFormat, csvFormat, tsvFormat, jsonlFormat, parquetFormat).Tolerate(&d.unsound.format).Otherwise(`by the extension, else "lines"`)
 	spec.Name(&d.encodingName, "encoding", "The encoding of files that start with no byte order mark.").Default("utf-8").Tolerate(nil).
 		Offer("utf-8", "windows-1252", "gbk", "gb18030", "big5", "shift_jis")
-	extra := option.Words(extras...)
-	spec.Names(&d.include, "include", `Fields to add at the end: "file" and "line_number".`).Tolerate(&d.unsound.include).
-		Shaped(option.Either(option.Shape{Kind: option.List, Items: &extra, Distinct: true}, extra).Called("names"))
+	extras.Declare(spec, &d.include, `Fields to add at the end: "file" and "line_number".`).Tolerate(&d.unsound.include)
 	spec.Name(&d.archive, "archive", "A folder to move finished files to.").Tolerate(nil)
 	spec.Name(&d.badFiles, "bad_files", "A folder to move files that cannot be read to, each with its reason.").Tolerate(nil)
 	spec.Duration(&d.settle, 0, "settle", "How long a file must be unchanged to count as complete.").Default("2s").Tolerate(nil)
@@ -95,11 +94,7 @@ func (d *definition) Prepare(ctx context.Context, plan *component.Plan, _ int) b
 	if d.encoding, err = findEncoding(d.encodingName.Text); err != nil {
 		plan.Problem(d.encodingName, "Some that it can be: utf-8, gbk, gb18030, big5, shift_jis, latin1, windows-1252, utf-16le.", "%v", err)
 	}
-	for _, name := range d.include {
-		if !slices.Contains(extras, name.Text) {
-			plan.Problem(name, option.Suggest(name.Text, "It can include", extras), "it cannot include %s", name)
-		}
-	}
+	extras.Check(plan, d.include)
 	if d.chooseFormat(); d.path != nil {
 		d.planPath(plan)
 	}

@@ -52,7 +52,7 @@ func (n *namer) name(in *tuple.Batch, row int, at time.Time) (_ []byte, err erro
 		n.fillTimes(at)
 	}
 	n.path = append(n.path[:0], n.filled[0]...)
-	for i, position := range n.fieldsAt[in.Input] {
+	for i, position := range n.Positions[in.Input] {
 		if err := n.appendValue(in.Value(row, position)); err != nil {
 			return nil, fmt.Errorf("the path cannot be made: field %q: %w", n.Fields[i], err)
 		}

@@ -27,7 +27,7 @@ type pathTemplate struct {
 	template.Template // Its literals are strftime patterns.
 	hasTime           bool
 	times             timestamp.Parser
-	fieldsAt, timeAt  [][]int // By input. timeAt is nil for the clock's time.
+	timeAt            [][]int // By input, or nil for the clock's time.
 
 	folder   place
 	rotation sink.Rotation
@@ -55,11 +55,8 @@ func (o *writeOptions) planTemplate(plan *component.Plan) (fixed *option.Value, 
 	if fixed.Text = start; paths == nil {
 		return fixed, nil, true
 	}
-	var names []*option.Value
-	for _, field := range paths.Fields {
-		names = append(names, o.path.Part(field))
-	}
-	paths.fieldsAt, paths.times = plan.Positions("its path has", names...), timestamp.Configured(plan.Reporter, o.timeFormat, o.zone)
+	paths.Locate(plan, o.path, "its path has")
+	paths.times = timestamp.Configured(plan.Reporter, o.timeFormat, o.zone)
 	if o.time != nil {
 		paths.timeAt = plan.Positions("it takes times from", o.time)
 	}

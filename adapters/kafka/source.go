@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/topohost/topohost/adapters/internal/include"
 	"github.com/topohost/topohost/adapters/internal/message"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
@@ -26,7 +27,7 @@ const (
 	headersExtra
 )
 
-var extraNames = []string{"key", "topic", "partition", "offset", "timestamp", "headers"}
+var extraNames = include.Choices{"key", "topic", "partition", "offset", "timestamp", "headers"}
 
 // A source is the definition of the spout.
 type source struct {
@@ -66,8 +67,7 @@ func (s *source) Declare(spec *option.Spec) {
 		More("See [groups](kafka.md#groups).")
 	s.declareStart(spec)
 	s.decoding.Declare(spec, message.Text)
-	spec.Names(&s.include, "include", "What else to emit of each message.").Shaped(option.OneOrMore(option.Words(extraNames...))).
-		More("See [fields](kafka.md#fields).")
+	extraNames.Declare(spec, &s.include, "What else to emit of each message.").More("See [fields](kafka.md#fields).")
 }
 
 func (s *source) Plan(plan *component.Plan) {
@@ -83,13 +83,11 @@ func (s *source) Plan(plan *component.Plan) {
 	}
 	fields := s.decoding.Plan(plan, "value")
 	s.extras = nil
-	for _, name := range s.include {
-		if at := slices.Index(extraNames, name.Text); at < 0 {
-			plan.Problem(name, option.Suggest(name.Text, "It can include", extraNames), "it cannot include %s", name)
-		} else if slices.Contains(fields, name.Text) {
+	for _, name := range extraNames.Check(plan, s.include) {
+		if slices.Contains(fields, name.Text) {
 			plan.Problem(name, "", `%s is among "fields" too`, name)
 		} else {
-			fields, s.extras = append(fields, name.Text), append(s.extras, extra(at))
+			fields, s.extras = append(fields, name.Text), append(s.extras, extra(slices.Index(extraNames, name.Text)))
 		}
 	}
 	plan.FieldsHint = `Its "fields" takes keys from JSON messages, and its "include" adds the key, topic, partition, offset, timestamp or headers.`

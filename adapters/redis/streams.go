@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/topohost/topohost/adapters/internal/include"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/tuple"
@@ -24,6 +25,8 @@ const (
 	idField     = "id"
 	timeField   = "timestamp"
 )
+
+var extras = include.Choices{streamField, idField, timeField}
 
 // A streams is the definition of the spout.
 type streams struct {
@@ -52,9 +55,7 @@ func (d *streams) Declare(spec *option.Spec) {
 	spec.Names(&d.fields, "fields", "The fields of an entry to emit.").Otherwise(`all, as a map in the field "entry"`).
 		More("One that an entry lacks is null. An entry with none of them is a dead letter.")
 	declareFormat(spec, &d.format)
-	extra := option.Words(streamField, idField, timeField)
-	spec.Names(&d.include, "include", `Fields to add at the end: "stream", "id", and "timestamp", which is the ID's epoch milliseconds.`).
-		Shaped(option.Either(option.Shape{Kind: option.List, Items: &extra, Distinct: true}, extra).Called("names"))
+	extras.Declare(spec, &d.include, `Fields to add at the end: "stream", "id", and "timestamp", which is the ID's epoch milliseconds.`)
 }
 
 func (d *streams) Plan(plan *component.Plan) {
@@ -70,10 +71,8 @@ func (d *streams) Plan(plan *component.Plan) {
 	if len(fields) == 0 {
 		fields, plan.FieldsHint = []string{"entry"}, `To emit the fields of entries, list them in its "fields".`
 	}
-	for _, name := range d.include {
-		if extras := []string{streamField, idField, timeField}; !slices.Contains(extras, name.Text) {
-			plan.Problem(name, option.Suggest(name.Text, "It can have", extras), `"include" cannot have %s`, name)
-		} else if slices.Contains(fields, name.Text) && plan.Declared == nil {
+	for _, name := range extras.Check(plan, d.include) {
+		if slices.Contains(fields, name.Text) && plan.Declared == nil {
 			plan.Problem(name, `Give the two other names with "outputs".`, `%s is in both "fields" and "include"`, name)
 		}
 	}

@@ -21,12 +21,12 @@ type Template struct {
 	Fields   []string
 	Kinds    []cell.Type // Of the fields.
 
-	positions [][]int // Of the fields, by input.
+	Positions [][]int // Of the fields, by input.
 }
 
 var token = regexp.MustCompile(`\{\{|\}\}|\{[^{}]+\}|[^{}]+|.`)
 
-// Parse reads a template, which cannot be filled until it has found its fields with Plan.
+// Parse reads a template, which cannot be filled until it has found its fields with Locate.
 func Parse(text string) (Template, error) {
 	t := Template{Literals: []string{""}}
 	for _, token := range token.FindAllString(text, -1) {
@@ -50,24 +50,34 @@ func Parse(text string) (Template, error) {
 	return t, nil
 }
 
-// Plan parses text and finds its fields in the inputs. It reports what is wrong, with verb saying what
-// a missing field was wanted for. If text is not a template, the result has no fields and parsed is false.
-func Plan(plan *component.Plan, text *option.Value, verb string) (t Template, parsed bool) {
+// Read is Parse for an option, and reports what is wrong. If text is not a template, the result has no fields and parsed is false.
+func Read(plan *component.Plan, text *option.Value) (t Template, parsed bool) {
 	t, err := Parse(text.Text)
 	if err != nil {
 		plan.Problem(text, `Write fields as {name}, and a brace itself as "{{" or "}}".`, "%v", err)
 	}
+	return t, err == nil
+}
+
+// Locate finds the fields in the inputs. One that is missing is reported at text, with verb saying what it was wanted for.
+func (t *Template) Locate(plan *component.Plan, text *option.Value, verb string) {
 	var names []*option.Value
 	for _, field := range t.Fields {
 		names = append(names, text.Part(field))
 	}
-	t.positions = plan.Positions(verb, names...)
-	return t, err == nil
+	t.Positions = plan.Positions(verb, names...)
+}
+
+// Plan is Read and then Locate.
+func Plan(plan *component.Plan, text *option.Value, verb string) (t Template, parsed bool) {
+	t, parsed = Read(plan, text)
+	t.Locate(plan, text, verb)
+	return t, parsed
 }
 
 // Append appends the text for one tuple. A field that is null is an error.
 func (t *Template) Append(dst []byte, in *tuple.Batch, row int) (_ []byte, err error) {
-	for i, position := range t.positions[in.Input] {
+	for i, position := range t.Positions[in.Input] {
 		v := in.Value(row, position)
 		if v.Kind() == tuple.Null {
 			return dst, fmt.Errorf("field %q is null", t.Fields[i])
