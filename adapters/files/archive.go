@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/topohost/topohost/adapters/internal/filesystem"
 	"github.com/topohost/topohost/adapters/internal/outage"
 )
@@ -23,8 +25,9 @@ type mover struct {
 	log      *slog.Logger
 	stopping func() bool
 
-	warnedAt, stopSeen time.Time
-	gaveUp             bool
+	warning  rate.Sometimes
+	stopSeen time.Time
+	gaveUp   bool
 }
 
 // outOfTime keeps thousands of moves from holding up a stop.
@@ -60,13 +63,10 @@ func (s *spout) moveAway(f *file, folder, reason string) {
 		if m.outOfTime() {
 			return
 		}
-		const warnEvery = 30 * time.Second
 		switch err := m.move(f.path, read, target, reason); {
 		case outage.Is(err):
-			if f.moveAgain.Store(true); time.Since(m.warnedAt) >= warnEvery {
-				m.warnedAt = time.Now()
-				m.log.Warn("finished files will be moved later: " + err.Error())
-			}
+			f.moveAgain.Store(true)
+			m.warning.Do(func() { m.log.Warn("finished files will be moved later: " + err.Error()) })
 		case err != nil:
 			m.log.Warn(fmt.Sprintf("cannot move %s to %s, so it stays where it is: %v", f.source.File, folder, err))
 		}

@@ -210,9 +210,5 @@ func (s *spout) rememberFields() error {
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(folder, rememberedName)
-	if err := errors.Join(os.RemoveAll(path+".new"), filesystem.Local.Append(path+".new", encoded)); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return filesystem.Save(filepath.Join(folder, rememberedName), encoded)
 }

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"unicode/utf8"
 
+	"github.com/topohost/topohost/adapters/internal/message"
 	"github.com/topohost/topohost/adapters/internal/records"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
@@ -90,10 +90,8 @@ func (s *spout) endRecord(out *tuple.Builder, text []byte, number int64, fault e
 		return false
 	}
 	letter := component.Letter{Origin: tuple.Origin{Source: s.reading.source, Line: number}, Cause: fault.Error()}
-	if text != nil && utf8.Valid(text) {
-		letter.Fields = map[string]tuple.Value{"line": tuple.AppendText(nil, text)}
-	} else if text != nil {
-		letter.Fields = map[string]tuple.Value{"line": tuple.AppendBytes(nil, text)}
+	if text != nil {
+		letter.Fields = map[string]tuple.Value{"line": message.AppendAsIs(nil, text)}
 	}
 	s.task.Reject(letter)
 	s.anyNew = true

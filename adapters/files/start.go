@@ -15,6 +15,7 @@ import (
 func (d *definition) OpenSpout(_ context.Context, task component.Task) (component.Spout, error) {
 	d.makeMover.Do(func() {
 		d.mover = &mover{disk: d.source.connect(task.Stopping), log: task.Log(), stopping: task.Stopping}
+		d.mover.warning.Interval = 30 * time.Second
 	})
 	s := &spout{
 		definition: d, task: task, disk: d.source.connect(task.Stopping), pattern: d.planned, terms: d.describeTerms(),

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -80,11 +81,7 @@ func (s *source) fixStart(ctx context.Context, task component.Task, watch *surve
 		return err
 	}
 	saved, _ = json.Marshal(s.fixed)
-	draft := path + ".new"
-	if err := errors.Join(os.WriteFile(draft, nil, 0o600), filesystem.Local.Append(draft, saved)); err != nil {
-		return err
-	}
-	return filesystem.Local.Replace(draft, path)
+	return filesystem.Save(path, saved)
 }
 
 // findStart adds the topics that are new to the spout.
@@ -112,8 +109,6 @@ func (s *source) findStart(ctx context.Context, watch *surveyor) (err error) {
 			offsets[id.number] = extent.end
 		}
 	}
-	for topic, offsets := range added {
-		s.fixed.Offsets[topic] = offsets
-	}
+	maps.Copy(s.fixed.Offsets, added)
 	return nil
 }

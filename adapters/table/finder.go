@@ -10,7 +10,6 @@ import (
 	"github.com/topohost/topohost/adapters/internal/hbase"
 	"github.com/topohost/topohost/adapters/internal/lookup"
 	"github.com/topohost/topohost/host/component"
-	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/tuple"
 	"github.com/topohost/topohost/host/unstable/capability"
 	"github.com/topohost/topohost/host/unstable/cell"
@@ -104,7 +103,7 @@ func (f finder) readLocal(keys [][]byte) ([][]cell.Cell, error) {
 	}
 	for _, c := range f.columns {
 		if !slices.Contains(families, c.Family) {
-			return nil, fmt.Errorf("table %q: it has no family %q. %s", f.table(), c.Family, option.Suggest(c.Family, "Its families are", families))
+			return nil, fmt.Errorf("table %q: %w", f.table(), hbase.NoFamily(c.Family, families))
 		}
 	}
 	return rows, nil

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 )
 
@@ -164,6 +165,15 @@ func renameNew(path, name string) error {
 		return errors.Join(err, os.Remove(name))
 	}
 	return syncFolder(filepath.Dir(name))
+}
+
+// Save puts a small local file in place, whole or not at all, and durably.
+func Save(path string, data []byte) error {
+	folder := filepath.Dir(path)
+	if err := renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(folder)); err != nil {
+		return err
+	}
+	return syncFolder(folder)
 }
 
 // syncFolder makes the names in a folder durable.

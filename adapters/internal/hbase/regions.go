@@ -111,7 +111,7 @@ func parsePlace(row Row) (*place, error) {
 		switch *c.Column {
 		case Column{Family: "table", Qualifier: "state"}:
 			if bytes.Equal(c.Value, []byte{0x08, 0x01}) { // The message TableState, with the state DISABLED.
-				return nil, refusal("it is disabled")
+				return nil, Refused("it is disabled")
 			}
 		case Column{Family: "info", Qualifier: "server"}:
 			p.address = string(c.Value)

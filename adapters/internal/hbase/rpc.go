@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -17,8 +16,6 @@ import (
 	"github.com/tsuna/gohbase/pb"
 	"github.com/tsuna/gohbase/region"
 	"google.golang.org/protobuf/proto"
-
-	"github.com/topohost/topohost/host/option"
 )
 
 // A request is one RPC for gohbase's connection to a server.
@@ -141,59 +138,7 @@ func explainHangUp(ctx context.Context, address string) error {
 	_ = conn.SetDeadline(time.Now().Add(300 * time.Millisecond))
 	_, _ = conn.Write(append(binary.BigEndian.AppendUint32([]byte("HBas\x00\x50"), uint32(len(header))), header...))
 	if answer, _ := io.ReadAll(io.LimitReader(conn, 4096)); strings.Contains(string(answer), "Authentication is required") {
-		return refusal("the cluster is secured with Kerberos, which hbase:// cannot do. Use its REST gateway, as hbase+http://HOST:PORT")
+		return Refused("the cluster is secured with Kerberos, which hbase:// cannot do. Use its REST gateway, as hbase+http://HOST:PORT")
 	}
 	return fmt.Errorf("the server %s: %w", address, errHungUp)
 }
-
-// A refusal is an ErrRefused in its own words.
-type refusal string
-
-func (r refusal) Error() string      { return string(r) }
-func (refusal) Is(target error) bool { return target == ErrRefused }
-
-// errMoving is a region that is not where it was, or is too busy for now.
-var errMoving = errors.New("a region is not available")
-
-var (
-	javaException = regexp.MustCompile(`(?m)^(?:[\w.$]*\.)(\w+(?:Exception|TooLarge))\b:? ?(.*)`)
-	familyName    = regexp.MustCompile(`NAME => '([^']*)'`)
-	missingFamily = regexp.MustCompile(`Column family (.*?) does not exist`)
-)
-
-// fromJava turns a stack trace into a line.
-func fromJava(trace string) error {
-	match := javaException.FindStringSubmatch(trace)
-	if match == nil {
-		return fmt.Errorf("%.500s", trace)
-	}
-	class, said := match[1], fmt.Sprintf("%s: %.500s", match[1], match[2])
-	switch class {
-	case "NoSuchColumnFamilyException":
-		var families []string
-		for _, name := range familyName.FindAllStringSubmatch(match[2], -1) {
-			families = append(families, name[1])
-		}
-		if missing := missingFamily.FindStringSubmatch(match[2]); missing != nil {
-			said = fmt.Sprintf("it has no family %q. %s", missing[1], option.Suggest(missing[1], "Its families are", families))
-		}
-		return refusal(said)
-	case "AccessDeniedException":
-		return refusal("permission is denied: " + match[2])
-	case "TableExistsException", "NamespaceExistException":
-		return errExists
-	case "NamespaceNotFoundException":
-		return errNoNamespace
-	case "DoNotRetryIOException", "IllegalArgumentException", "ConstraintException", "FailedSanityCheckException":
-		return refusal(said)
-	case "NotServingRegionException", "RegionMovedException", "RegionOpeningException", "WrongRegionException", "RegionTooBusyException",
-		"CallQueueTooBigException", "CallDroppedException", "RpcThrottlingException", "MultiActionResultTooLarge":
-		return fmt.Errorf("%w (%s)", errMoving, said)
-	}
-	return errors.New(said)
-}
-
-var (
-	errExists      = errors.New("it exists")
-	errNoNamespace = errors.New("there is no such namespace")
-)

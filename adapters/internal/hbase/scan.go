@@ -9,7 +9,7 @@ import (
 )
 
 func (c *client) Scan(ctx context.Context, table string, prefix []byte, visit func(Row) (bool, error)) error {
-	from, until := prefix, afterPrefix(prefix)
+	from, until := prefix, AfterPrefix(prefix)
 	var visitErr error
 	for done := false; !done; {
 		err := c.withPlaces(ctx, table, func(all places) (advanced bool, err error) {
@@ -29,16 +29,6 @@ func (c *client) Scan(ctx context.Context, table string, prefix []byte, visit fu
 		}
 	}
 	return visitErr
-}
-
-// afterPrefix returns the least key above all that start with prefix, or nothing if there is none.
-func afterPrefix(prefix []byte) []byte {
-	for end := len(prefix); end > 0; end-- {
-		if prefix[end-1] != 0xff {
-			return append(bytes.Clone(prefix[:end-1]), prefix[end-1]+1)
-		}
-	}
-	return nil
 }
 
 // scanRegion reads in pages, and closes the scanner of each at once, so that a slow visitor cannot outlast a lease.

@@ -5,6 +5,7 @@
 package hbase
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"time"
@@ -70,3 +71,13 @@ const (
 	SyncLog
 	FsyncLog
 )
+
+// AfterPrefix returns the least key above all that start with prefix, or nothing if there is none.
+func AfterPrefix(prefix []byte) []byte {
+	for end := len(prefix); end > 0; end-- {
+		if prefix[end-1] != 0xff {
+			return append(bytes.Clone(prefix[:end-1]), prefix[end-1]+1)
+		}
+	}
+	return nil
+}

@@ -30,7 +30,7 @@ type silence struct{}
 func (silence) Printf(string, ...any) {}
 
 // errNoZooKeeper is a wrong address at the start of a run, and a cluster that is down later on.
-var errNoZooKeeper = refusal("cannot reach ZooKeeper")
+var errNoZooKeeper = Refused("cannot reach ZooKeeper")
 
 func (q quorum) metaServer(ctx context.Context) (string, error) {
 	var meta pb.MetaRegionServer
@@ -59,7 +59,7 @@ func (q quorum) read(ctx context.Context, name string, into proto.Message) error
 	if errors.Is(err, zk.ErrNoNode) {
 		if exists, _, err := conn.Exists(q.root); err == nil && !exists {
 			others, _, _ := conn.Children("/")
-			return refusal(fmt.Sprintf("ZooKeeper has no %s, only %q under /. Put HBase's zookeeper.znode.parent at the end of the URL", q.root, others))
+			return Refused("ZooKeeper has no %s, only %q under /. Put HBase's zookeeper.znode.parent at the end of the URL", q.root, others)
 		}
 		return fmt.Errorf("ZooKeeper has no %s, so HBase is not running", path.Join(q.root, name))
 	} else if err != nil {

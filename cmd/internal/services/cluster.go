@@ -186,3 +186,14 @@ func (c *Cluster) Discard() error {
 	}
 	return errors.Join(err, c.leash[0].Close(), c.leash[1].Close(), os.RemoveAll(c.Dir))
 }
+
+// Listens returns a check that something accepts connections on one of the cluster's ports.
+func Listens(purpose string) func(context.Context, *Cluster) error {
+	return func(ctx context.Context, c *Cluster) error {
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", c.Address(purpose))
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	}
+}

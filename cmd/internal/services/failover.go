@@ -2,7 +2,6 @@ package services
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 )
@@ -60,15 +59,4 @@ func (c *Cluster) oneOfPair(name string, args ...string) (*exec.Cmd, error) {
 // Activate makes a NameNode of the pair the active one. The other must be on standby, or dead.
 func (c *Cluster) Activate(nameNode Server) error {
 	return finish(c.Hadoop("hdfs.tools.DFSHAAdmin", "-transitionToActive", "--forceactive", nameNode.Name))
-}
-
-// finish runs a command, unless making it failed.
-func finish(cmd *exec.Cmd, err error) error {
-	if err != nil {
-		return err
-	}
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%w\n%s", err, output)
-	}
-	return nil
 }

@@ -3,7 +3,6 @@ package services
 import (
 	"context"
 	"errors"
-	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -86,15 +85,4 @@ func (c *Cluster) HDFSClient() (*hdfs.Client, error) {
 		return nil, err
 	}
 	return hdfs.NewClient(hdfs.ClientOptions{Addresses: c.nameNodeAddresses(), User: me.Username})
-}
-
-// Listens returns a check that something accepts connections on one of the cluster's ports.
-func Listens(purpose string) func(context.Context, *Cluster) error {
-	return func(ctx context.Context, c *Cluster) error {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", c.Address(purpose))
-		if err != nil {
-			return err
-		}
-		return conn.Close()
-	}
 }

@@ -33,8 +33,8 @@ func (c *Cluster) Jars(set string) (string, error) {
 	}
 	maven := exec.Command("mvn", "--quiet", "--batch-mode", "dependency:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory="+folder+".part")
 	maven.Dir = work
-	if output, err := maven.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("mvn: %w\n%s", err, output)
+	if err := run(maven); err != nil {
+		return "", err
 	}
 	return folder, os.Rename(folder+".part", folder)
 }

@@ -49,13 +49,6 @@ func (c *Cluster) AddPrincipal(principal string, options ...string) error {
 	return c.Kadmin(realm, "ktadd", "-k", c.Keytab(principal), principal)
 }
 
-func run(cmd *exec.Cmd) error {
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", cmd, err, output)
-	}
-	return nil
-}
-
 // KDC is MIT's. Its databases and the servers' principals are made the first time, so start it before them.
 var KDC = Server{
 	Name: "kdc",

@@ -3,7 +3,6 @@ package services
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"os"
 	"os/exec"
 
@@ -50,8 +49,8 @@ func mariaDBCommand(c *Cluster, args []string) (*exec.Cmd, error) {
 		common = append(common, "--user=root")
 	}
 	if _, err := os.Stat(c.Path("mariadb")); err != nil {
-		if output, err := exec.Command("mariadb-install-db", append(common, "--skip-test-db")...).CombinedOutput(); err != nil {
-			return nil, fmt.Errorf("mariadb-install-db: %w\n%s", err, output)
+		if err := run(exec.Command("mariadb-install-db", append(common, "--skip-test-db")...)); err != nil {
+			return nil, err
 		}
 	}
 	// The socket's path is relative to the data, because a long one would be refused.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"os/user"
@@ -35,17 +34,6 @@ func (c *Cluster) PostgreSQL() string {
 	return "postgres://topohost:" + DatabasePassword + "@" + c.Address("postgres") + "/postgres"
 }
 
-// ServerProgram returns the path of a program that Debian keeps off a user's PATH, or else its name.
-func ServerProgram(name string) string {
-	versions, _ := filepath.Glob("/usr/lib/postgresql/*/bin/" + name)
-	for _, path := range slices.Backward(append(versions, "/usr/sbin/"+name, name)) {
-		if found, err := exec.LookPath(path); err == nil {
-			return found
-		}
-	}
-	return name
-}
-
 func postgresCommand(c *Cluster) (*exec.Cmd, error) {
 	folder, prefix, err := postgresFolder(c)
 	if err != nil {
@@ -61,8 +49,8 @@ func postgresCommand(c *Cluster) (*exec.Cmd, error) {
 			return nil, err
 		}
 		initdb := command("initdb", "-U", "topohost", "--pwfile", password, "--auth", "scram-sha-256", "--encoding", "UTF8", "--no-locale", "--no-sync")
-		if output, err := initdb.CombinedOutput(); err != nil {
-			return nil, fmt.Errorf("initdb: %w\n%s", err, output)
+		if err := run(initdb); err != nil {
+			return nil, err
 		}
 	}
 	// The children of a server that was killed end by themselves, and a new one refuses to start before that.

@@ -16,14 +16,7 @@ import (
 	"github.com/topohost/topohost/adapters/internal/hbase"
 )
 
-// A refusal is hbase.ErrRefused in words of its own.
-type refusal struct{ error }
-
-func (refusal) Is(target error) bool { return target == hbase.ErrRefused }
-
-func refused(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
-
-var errReadOnly = refused("the REST gateway is read-only (hbase.rest.readonly), which forbids writes, scans, and lookups of binary row keys")
+var errReadOnly = hbase.Refused("the REST gateway is read-only (hbase.rest.readonly), which forbids writes, scans, and lookups of binary row keys")
 
 // unreachable explains why a request got no reply.
 func unreachable(err error) error {
@@ -34,15 +27,15 @@ func unreachable(err error) error {
 	var name *net.DNSError
 	switch {
 	case errors.As(err, new(x509.UnknownAuthorityError)):
-		return refused("the REST gateway's certificate is from an unknown authority; name that authority's PEM file in SSL_CERT_FILE")
+		return hbase.Refused("the REST gateway's certificate is from an unknown authority; name that authority's PEM file in SSL_CERT_FILE")
 	case errors.As(err, new(*tls.CertificateVerificationError)):
-		return refused("the REST gateway's certificate is not valid: %w", err)
+		return hbase.Refused("the REST gateway's certificate is not valid: %w", err)
 	case errors.Is(err, http.ErrSchemeMismatch):
-		return refused("the REST gateway does not speak TLS; use hbase+http://")
+		return hbase.Refused("the REST gateway does not speak TLS; use hbase+http://")
 	case strings.Contains(err.Error(), "malformed HTTP"):
-		return refused("the server does not speak plain HTTP; check the REST gateway's port, or use hbase+https://")
+		return hbase.Refused("the server does not speak plain HTTP; check the REST gateway's port, or use hbase+https://")
 	case errors.As(err, &name) && name.IsNotFound:
-		return refused("there is no host %s", name.Name)
+		return hbase.Refused("there is no host %s", name.Name)
 	}
 	return fmt.Errorf("the REST gateway does not answer: %w", err)
 }
@@ -79,21 +72,21 @@ func (r *reply) failure() error {
 	case r.status == http.StatusGone:
 		return errors.New("the table is disabled")
 	case r.is(http.StatusNotFound, "NoSuchColumnFamilyException"):
-		return refused("a column family is missing: %s", r.summary())
+		return hbase.Refused("a column family is missing: %s", r.summary())
 	case r.notFound():
 		return hbase.ErrNoTable
 	case r.readOnly():
 		return errReadOnly
 	case r.status == http.StatusForbidden:
-		return refused("permission is denied: %s", r.summary())
+		return hbase.Refused("permission is denied: %s", r.summary())
 	case r.is(http.StatusBadRequest, "HTTPS"):
-		return refused("the REST gateway speaks only TLS; use hbase+https://")
+		return hbase.Refused("the REST gateway speaks only TLS; use hbase+https://")
 	case r.is(http.StatusBadRequest, "Bad request"):
-		return refused("the REST gateway refuses the request: %s", r.summary())
+		return hbase.Refused("the REST gateway refuses the request: %s", r.summary())
 	case r.status/100 == 3 && r.header.Get("Location") != "":
-		return refused("the server redirects elsewhere, which is not followed; give the REST gateway's own URL")
+		return hbase.Refused("the server redirects elsewhere, which is not followed; give the REST gateway's own URL")
 	}
-	return refused("the server does not answer as HBase's REST gateway would (%s); check the port and the path", r.summary())
+	return hbase.Refused("the server does not answer as HBase's REST gateway would (%s); check the port and the path", r.summary())
 }
 
 // decode reads the JSON of a successful reply.

@@ -93,11 +93,11 @@ func (g *gateway) call(ctx context.Context, method, path string, body any) (*rep
 		case withTicket:
 			kerberos.Default.Forget()
 			if rejections++; rejections == 2 {
-				return nil, refused("the REST gateway turns down the Kerberos ticket for %s (%s); check the clocks, and name its principal with ?service= if that is another",
+				return nil, hbase.Refused("the REST gateway turns down the Kerberos ticket for %s (%s); check the clocks, and name its principal with ?service= if that is another",
 					g.service, r.summary())
 			}
 		case !strings.Contains(strings.ToLower(strings.Join(r.header.Values("WWW-Authenticate"), ",")), "negotiate"):
-			return nil, refused("the REST gateway wants a login other than Kerberos, which is not supported")
+			return nil, hbase.Refused("the REST gateway wants a login other than Kerberos, which is not supported")
 		}
 		g.negotiate.Store(true)
 	}
@@ -129,7 +129,7 @@ func (g *gateway) send(ctx context.Context, method, path string, content []byte,
 	if err != nil {
 		return nil, unreachable(err)
 	} else if len(body) > maxReplySize {
-		return nil, refused("the REST gateway's reply is larger than %d MiB; ask for fewer columns", maxReplySize>>20)
+		return nil, hbase.Refused("the REST gateway's reply is larger than %d MiB; ask for fewer columns", maxReplySize>>20)
 	}
 	return &reply{response.StatusCode, response.Header, body}, nil
 }
@@ -140,11 +140,11 @@ func (g *gateway) authorize(request *http.Request) error {
 	case errors.Is(err, kerberos.ErrNoKDC):
 		return fmt.Errorf("the REST gateway requires Kerberos, but %w", err)
 	case errors.Is(err, kerberos.ErrUnknownService) && net.ParseIP(request.URL.Hostname()) != nil:
-		return refused("%w; give the REST gateway's full host name in place of its address", err)
+		return hbase.Refused("%w; give the REST gateway's full host name in place of its address", err)
 	case errors.Is(err, kerberos.ErrUnknownService):
-		return refused("%w; give the REST gateway's full host name, or add ?service=PRINCIPAL to its URL", err)
+		return hbase.Refused("%w; give the REST gateway's full host name, or add ?service=PRINCIPAL to its URL", err)
 	case err != nil:
-		return refused("the REST gateway requires Kerberos, but %w", err)
+		return hbase.Refused("the REST gateway requires Kerberos, but %w", err)
 	}
 	name, _, _ := strings.Cut(g.service, "@")
 	return spnego.SetSPNEGOHeader(client, request, name)

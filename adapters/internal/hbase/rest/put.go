@@ -30,7 +30,7 @@ const putSize = 1 << 20
 
 func (g *gateway) Put(ctx context.Context, table string, rows []hbase.Row, durability hbase.Durability) error {
 	if durability != hbase.TableDefault {
-		return refused("the REST gateway cannot set the durability of a write; leave it out, and set DURABILITY on the table")
+		return hbase.Refused("the REST gateway cannot set the durability of a write; leave it out, and set DURABILITY on the table")
 	}
 	all, ctx := errgroup.WithContext(ctx)
 	all.SetLimit(parallelRequests)

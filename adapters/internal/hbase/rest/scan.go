@@ -26,7 +26,7 @@ type scanner struct {
 
 func (g *gateway) Scan(ctx context.Context, table string, prefix []byte, visit func(hbase.Row) (bool, error)) error {
 	sawNothing := true
-	err := g.scan(ctx, table, scanner{Start: prefix, End: pastPrefix(prefix)}, func(r row) (bool, error) {
+	err := g.scan(ctx, table, scanner{Start: prefix, End: hbase.AfterPrefix(prefix)}, func(r row) (bool, error) {
 		sawNothing = false
 		return visit(hbase.Row{Key: r.Key, Cells: r.cells()})
 	})
@@ -36,22 +36,12 @@ func (g *gateway) Scan(ctx context.Context, table string, prefix []byte, visit f
 	return err
 }
 
-// pastPrefix returns the first key after all that have the prefix, or nil if there is none.
-func pastPrefix(prefix []byte) []byte {
-	for i, b := range slices.Backward(prefix) {
-		if b != 0xff {
-			return append(slices.Clone(prefix[:i]), b+1)
-		}
-	}
-	return nil
-}
-
 // scanRow reads one row by a request that has its key and columns in the body.
 func (g *gateway) scanRow(ctx context.Context, table string, key []byte, columns []hbase.Column) (rows []row, err error) {
 	const maxKeySize = 1<<15 - 1
 	s := scanner{Start: key, End: append(slices.Clone(key), 0)}
 	if len(key) == maxKeySize { // HBase would refuse a longer end.
-		s.End = pastPrefix(key)
+		s.End = hbase.AfterPrefix(key)
 	}
 	for _, column := range columns {
 		s.Columns = append(s.Columns, []byte(columnName(column)))

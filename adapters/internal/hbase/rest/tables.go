@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"github.com/topohost/topohost/adapters/internal/hbase"
-	"github.com/topohost/topohost/host/option"
 )
 
 // tablePath always has the namespace, so that a table called "version" or "namespaces" is not taken for those pages.
@@ -90,7 +89,7 @@ func (g *gateway) checkSchema(ctx context.Context, table string, columns []hbase
 	}
 	for _, column := range columns {
 		if !slices.Contains(names, column.Family) {
-			return refused("it has no family %q. %s", column.Family, option.Suggest(column.Family, "Its families are", names))
+			return hbase.NoFamily(column.Family, names)
 		}
 	}
 	return nil
