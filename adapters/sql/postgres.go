@@ -148,6 +148,8 @@ func (*postgres) judge(err error) error {
 			return plain
 		} else if plain, found := errors.AsType[*net.OpError](err); found {
 			return plain // The driver lists each attempt.
+		} else if isForeign(err) {
+			return errors.New("what listens there does not answer as PostgreSQL does; check the port, and that the URL starts with the right kind of database")
 		}
 		return err
 	}
@@ -165,4 +167,10 @@ func (*postgres) judge(err error) error {
 		return refusal{plain}
 	}
 	return plain
+}
+
+// isForeign reports whether the driver could make nothing of the answer to its greeting. It tells that only in words, of which some are garbled.
+func isForeign(err error) bool {
+	text := err.Error()
+	return is[*pgconn.ConnectError](err) && (strings.Contains(text, "received unexpected message") || strings.Contains(text, "failed to receive message"))
 }
