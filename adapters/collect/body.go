@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/topohost/topohost/adapters/internal/message"
+	"github.com/topohost/topohost/adapters/internal/records"
 )
 
 var byteOrderMark = []byte("\uFEFF")
@@ -34,8 +35,12 @@ func eventsIn(body []byte, format, contentType string) iter.Seq[[]byte] {
 }
 
 func linesIn(body []byte) iter.Seq[[]byte] {
+	ending := []byte("\n")
+	if records.EndsLinesInReturns(body) {
+		ending = []byte("\r")
+	}
 	return func(yield func([]byte) bool) {
-		for line := range bytes.Lines(body) {
+		for line := range bytes.SplitSeq(body, ending) {
 			if line = trimEnding(line); !isBlank(line) && !yield(line) {
 				return
 			}

@@ -30,6 +30,7 @@ func TestABodyIsCutByItsLooks(t *testing.T) {
 		{body: "{}\r\n\n{}\n", want: []string{"{}", "{}"}},
 		{body: "[1, 2]\n[3]", want: []string{"[1, 2]", "[3]"}},
 		{body: "[1, 2]\n", contentType: "application/x-ndjson", want: []string{"[1, 2]"}},
+		{body: "{}\r{\"a\": 1}\r", want: []string{"{}", `{"a": 1}`}},
 		{body: "1\n2", want: []string{"1", "2"}},
 		{body: "{\"a\": \"cut\n{}\n{}", want: []string{`{"a": "cut`, "{}", "{}"}},
 		{body: "{\"a\": 1\n{}\n{}", want: []string{`{"a": 1`, "{}", "{}"}},
@@ -90,7 +91,7 @@ func TestAStreamGivesTheSameEventsHoweverItArrives(t *testing.T) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		var sent bytes.Buffer
 		var want []string
-		frame, ways := lineFraming, 2
+		frame, ways := anyLines, 2
 		if seed%2 == 1 {
 			frame, ways = syslogFraming, 4
 		}
@@ -118,6 +119,21 @@ func TestAStreamGivesTheSameEventsHoweverItArrives(t *testing.T) {
 	}
 }
 
+func TestLinesMayAllEndInCarriageReturns(t *testing.T) {
+	for sent, want := range map[string][]string{
+		"\uFEFFfig\r\rplum":                  {"fig", "plum"},
+		"fig\r":                              {"fig"},
+		"10%\r100%\nfig\rplum":               {"10%\r100%", "fig\rplum"},
+		strings.Repeat("fig\r", 2*testLimit): slices.Repeat([]string{"fig"}, 2*testLimit),
+	} {
+		for _, from := range []io.Reader{strings.NewReader(sent), iotest.OneByteReader(strings.NewReader(sent))} {
+			if got, err := cutStream(t, from, anyLines); err != nil || !slices.Equal(got, want) {
+				t.Errorf("%.20q gave %.20q, %v", sent, got[:min(len(got), 5)], err)
+			}
+		}
+	}
+}
+
 func TestOnlyAnEventThatIsKnownToBeCutOffIsADeadLetter(t *testing.T) {
 	broken := io.MultiReader(strings.NewReader("<13>fig\n<13>pl"), iotest.ErrReader(io.ErrUnexpectedEOF))
 	for from, want := range map[io.Reader]string{strings.NewReader("<13>fig\n<13>plum"): "<13>plum", strings.NewReader("<13>fig\n9 <13>pl"): "fault", broken: "fault"} {
@@ -129,7 +145,7 @@ func TestOnlyAnEventThatIsKnownToBeCutOffIsADeadLetter(t *testing.T) {
 
 func TestASenderThatRanOutOfTimeIsNamedAsTheCause(t *testing.T) {
 	var got label
-	s := &stream{frame: lineFraming, push: func(p parcel) { got, _ = p.open() }}
+	s := &stream{frame: linesEndingIn('\n'), push: func(p parcel) { got, _ = p.open() }}
 	if err := s.finish([]byte("fi"), os.ErrDeadlineExceeded); err == nil || !strings.Contains(got.fault, "within 30s") {
 		t.Errorf("got %v and %q", err, got.fault)
 	}
@@ -139,7 +155,7 @@ func TestARequestIsRefusedWhateverTheLengthOfItsPath(t *testing.T) {
 	for _, length := range []int{0, 999, 1000, 1010, 1018, testLimit - 10} {
 		request := "POST /" + strings.Repeat("x", length) + " HTTP/1.1\r\nHost: localhost\r\n\r\nfig\n"
 		for _, from := range []io.Reader{strings.NewReader(request), io.MultiReader(strings.NewReader(request[:3]), strings.NewReader(request[3:]))} {
-			if got, err := cutStream(t, from, lineFraming); !errors.Is(err, errForeign) || got != nil {
+			if got, err := cutStream(t, from, anyLines); !errors.Is(err, errForeign) || got != nil {
 				t.Errorf("a path of %d: %v, %.12q", length, err, got)
 			}
 		}

@@ -57,7 +57,7 @@ var standardInput = sync.OnceValue(func() *input {
 		defer close(in.parcels)
 		var long []byte
 		in.err = (&stream{
-			from: os.Stdin, frame: lineFraming, push: func(p parcel) { in.parcels <- p }, usual: make([]byte, 256<<10),
+			from: os.Stdin, frame: anyLines, push: func(p parcel) { in.parcels <- p }, usual: make([]byte, 256<<10),
 			borrow: func() ([]byte, func()) {
 				if long == nil {
 					long = make([]byte, maxBodyBytes)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/topohost/topohost/adapters/internal/records"
 	"github.com/topohost/topohost/host/unstable/listen"
 )
 
@@ -17,9 +18,14 @@ const keptBytes = 4 << 10
 // sight. It is beyond data if the frame tells the length, and event is then as much as there is.
 type framing func(data []byte) (event []byte, size int)
 
-func lineFraming(data []byte) (event []byte, size int) {
-	size = bytes.IndexByte(data, '\n') + 1
-	return trimEnding(data[:size]), size
+// anyLines has a stream choose between the framings of lines, by its first buffer.
+var anyLines framing
+
+func linesEndingIn(ending byte) framing {
+	return func(data []byte) (event []byte, size int) {
+		size = bytes.IndexByte(data, ending) + 1
+		return trimEnding(data[:size]), size
+	}
 }
 
 // A stream cuts one sender's bytes into parcels.
@@ -43,6 +49,10 @@ type stream struct {
 func (s *stream) read() error {
 	buffer, filled, giveBack := s.usual, 0, func() {}
 	defer func() { giveBack() }()
+	mayEndInReturns := s.frame == nil
+	if mayEndInReturns {
+		s.frame = linesEndingIn('\n')
+	}
 	for first := true; ; {
 		// With reads no larger than usual, a borrowed buffer can be given back as soon as its event has ended.
 		n, err := s.from.Read(buffer[filled:min(len(buffer), filled+len(s.usual))])
@@ -54,6 +64,12 @@ func (s *stream) read() error {
 				}
 			}
 			data = bytes.TrimPrefix(data, byteOrderMark)
+		}
+		// Sooner, a return could be one within a line whose end has yet to arrive.
+		if mayEndInReturns && (err != nil || filled+n == len(buffer) || bytes.IndexByte(data, '\n') >= 0) {
+			if mayEndInReturns = false; records.EndsLinesInReturns(data) {
+				s.frame = linesEndingIn('\r')
+			}
 		}
 		rest := s.cut(data)
 		first = first && len(rest) == filled+n && len(rest) < len(buffer)

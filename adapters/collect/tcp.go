@@ -40,5 +40,5 @@ func (d *tcpSpout) Plan(plan *component.Plan) {
 }
 
 func (d *tcpSpout) OpenSpout(_ context.Context, task component.Task) (component.Spout, error) {
-	return d.open(task, decoderOf(&d.decoding), unlessOnce(relaying(func(r *relay) (func(), error) { return d.serveStreams(r, lineFraming) })))
+	return d.open(task, decoderOf(&d.decoding), unlessOnce(relaying(func(r *relay) (func(), error) { return d.serveStreams(r, anyLines) })))
 }

@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/topohost/topohost/adapters/internal/records"
 )
 
 // A textEncoding cuts raw bytes into lines and decodes each alone, so that bad
@@ -57,7 +59,7 @@ func layoutOf(start []byte) (l layout) {
 			l.Encoding = name
 		}
 	}
-	l.ReturnsOnly = bytes.IndexByte(start, '\n') < 0 && bytes.IndexByte(bytes.TrimRight(start, "\r\x00"), '\r') >= 0
+	l.ReturnsOnly = records.EndsLinesInReturns(start)
 	return l
 }
 
