@@ -37,9 +37,9 @@ type writeDefinition struct {
 	hinted       atomic.Bool // It has said that Excel needs a byte order mark.
 }
 
-// A descriptor may lead to a file, but one that is the shell's: --fresh must not empty it.
 var workbookPattern = regexp.MustCompile(`(?i)\.(xls[xmb]?|ods)$`)
 
+// A descriptor may lead to a file, but one that is the shell's: --fresh must not empty it.
 var descriptorPattern = regexp.MustCompile(`^/dev/(std(out|err)|fd/\d+)$|^/proc/[^/]+/fd/\d+$`)
 
 func (d *writeDefinition) Plan(plan *component.Plan) {
@@ -100,7 +100,7 @@ func (d *writeDefinition) planSharing(plan *component.Plan) {
 			`it cannot run in a cluster, because Parquet, "key", "rotate" and paths with times or fields keep records on one host's disk`)
 	default:
 		plan.Caveat = "may append a checkpoint's lines again if a host is frozen while it writes them"
-		if d.file.isLocal() {
+		if d.file.isLocal() && plan.MayBeUnshared(d.file.path) {
 			plan.Warn(d.path, "Otherwise use an hdfs:// path.", "any host of the cluster may come to write %s, so all must mount one disk there", d.path)
 		}
 	}
