@@ -194,27 +194,13 @@ func TestHDFSFileThatIsReplacedAsItIsOpenedIsNoOutage(t *testing.T) {
 
 // interceptNameNode returns the URL of a proxy that calls before ahead of each request for method.
 func (h *hdfsSite) interceptNameNode(method string, before func()) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(h.t, err)
-	h.t.Cleanup(func() { listener.Close() })
-	pass := func(host net.Conn) {
-		defer host.Close()
-		server, err := net.Dial("tcp", strings.TrimPrefix(h.cluster.HDFS(), "hdfs://"))
-		if err != nil {
-			return
-		}
-		defer server.Close()
+	return "hdfs://" + startProxy(h.t, anyPort, h.cluster.Address("namenode"), func(host, server net.Conn) {
 		go func() { _, _ = io.Copy(host, server) }()
+		var err error
 		for buffer, n := make([]byte, 1<<16), 0; err == nil; _, _ = server.Write(buffer[:n]) {
 			if n, err = host.Read(buffer); bytes.Contains(buffer[:n], []byte(method)) {
 				before()
 			}
 		}
-	}
-	go func() {
-		for host, err := listener.Accept(); err == nil; host, err = listener.Accept() {
-			go pass(host)
-		}
-	}()
-	return "hdfs://" + listener.Addr().String()
+	}).Addr().String()
 }

@@ -27,26 +27,13 @@ type trap struct {
 
 // proxy stands between hosts and the broker's listener PROXIED. It cuts the connection on which a trap springs.
 func (b *broker) proxy() *atomic.Pointer[trap] {
-	listener, err := net.Listen("tcp", b.cluster.Address("kafka-proxy"))
-	must(b.T, err)
-	b.Cleanup(func() { listener.Close() })
-	behind, set := b.cluster.Address("kafka-behind"), new(atomic.Pointer[trap])
-	go func() {
-		for host, err := listener.Accept(); err == nil; host, err = listener.Accept() {
-			go relayRequests(host, behind, set)
-		}
-	}()
+	set := new(atomic.Pointer[trap])
+	startProxy(b.T, b.cluster.Address("kafka-proxy"), b.cluster.Address("kafka-behind"), func(host, broker net.Conn) { relayRequests(host, broker, set) })
 	return set
 }
 
 // relayRequests passes on one request at a time, as a broker takes them.
-func relayRequests(host net.Conn, address string, set *atomic.Pointer[trap]) {
-	defer host.Close()
-	broker, err := net.Dial("tcp", address)
-	if err != nil {
-		return
-	}
-	defer broker.Close()
+func relayRequests(host, broker net.Conn, set *atomic.Pointer[trap]) {
 	frame := func(from net.Conn) []byte {
 		size := make([]byte, 4)
 		if _, err := io.ReadFull(from, size); err != nil {
@@ -160,15 +147,7 @@ func TestKafkaOutlivesTheAddressItWasGiven(t *testing.T) {
 	b := newBroker(t)
 	t.Parallel()
 	b.create("seedless", 1)
-	seed, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer seed.Close()
-	address := b.cluster.Kafka()
-	go func() {
-		for host, err := seed.Accept(); err == nil; host, err = seed.Accept() {
-			go relayRequests(host, address, new(atomic.Pointer[trap]))
-		}
-	}()
+	seed := startProxy(t, anyPort, b.cluster.Kafka(), func(host, broker net.Conn) { relayRequests(host, broker, new(atomic.Pointer[trap])) })
 	b.topology(`"pattern": "seedless.*"`, toLines)
 	b.sendNumbers("seedless", 1, 1, 1)
 	r := b.watch("--set", "KAFKA="+seed.Addr().String())

@@ -167,31 +167,21 @@ type lossyLink struct {
 	sent          []*[]byte // By connection.
 }
 
-func (l *lossyLink) serve(listener net.Listener, target string) {
-	for {
-		host, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		server, err := net.Dial("tcp", target)
-		if err != nil {
-			return
-		}
-		sent := new([]byte)
-		l.Lock()
-		l.sent = append(l.sent, sent)
-		l.Unlock()
-		go l.pass(server, host, func(data []byte) bool { *sent = append(*sent, data...); return true })
-		go l.pass(host, server, func(data []byte) bool {
-			if strings.Contains(string(data), "done") {
-				if l.replies++; l.replies%3 == 1 {
-					l.cuts++
-					return false
-				}
+func (l *lossyLink) carry(host, server net.Conn) {
+	sent := new([]byte)
+	l.Lock()
+	l.sent = append(l.sent, sent)
+	l.Unlock()
+	go l.pass(server, host, func(data []byte) bool { *sent = append(*sent, data...); return true })
+	l.pass(host, server, func(data []byte) bool {
+		if strings.Contains(string(data), "done") {
+			if l.replies++; l.replies%3 == 1 {
+				l.cuts++
+				return false
 			}
-			return true
-		})
-	}
+		}
+		return true
+	})
 }
 
 func (l *lossyLink) pass(to, from net.Conn, allow func([]byte) bool) {
@@ -213,10 +203,7 @@ func (l *lossyLink) pass(to, from net.Conn, allow func([]byte) bool) {
 func TestLostRepliesAndLateRequestsRepeatNothingInRedis(t *testing.T) {
 	t.Parallel()
 	server, link := startRedis(t), new(lossyLink)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	go link.serve(listener, server.Options().Addr)
+	listener := startProxy(t, anyPort, server.Options().Addr, link.carry)
 	r := newRedisJob(t, server.Client, 0)
 	for range 2 {
 		r.feed(1500)

@@ -58,28 +58,15 @@ type tap struct {
 }
 
 func startTap(t *testing.T, server string) *tap {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	r := &tap{address: listener.Addr().String()}
-	t.Cleanup(func() { listener.Close(); r.cut() })
-	go func() {
-		for {
-			near, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			far, err := net.Dial("tcp", server)
-			if err != nil {
-				near.Close()
-				continue
-			}
-			r.Lock()
-			r.conns = append(r.conns, near, far)
-			r.Unlock()
-			go func() { _, _ = io.Copy(far, io.TeeReader(near, r)); far.Close() }()
-			go func() { _, _ = io.Copy(near, far); near.Close() }()
-		}
-	}()
+	r := new(tap)
+	t.Cleanup(r.cut)
+	r.address = startProxy(t, anyPort, server, func(near, far net.Conn) {
+		r.Lock()
+		r.conns = append(r.conns, near, far)
+		r.Unlock()
+		go func() { _, _ = io.Copy(far, io.TeeReader(near, r)); far.Close() }()
+		_, _ = io.Copy(near, far)
+	}).Addr().String()
 	return r
 }
 

@@ -141,25 +141,12 @@ type commitFault struct {
 func faultyProxy(t *testing.T, direct string, fault *atomic.Pointer[commitFault]) string {
 	u, err := url.Parse(direct)
 	must(t, err)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	t.Cleanup(func() { listener.Close() })
-	go func(address string) {
-		for host, err := listener.Accept(); err == nil; host, err = listener.Accept() {
-			go relayUntilCommit(host, address, fault)
-		}
-	}(u.Host)
-	u.Host = listener.Addr().String()
+	u.Host = startProxy(t, anyPort, u.Host, func(host, server net.Conn) { relayUntilCommit(host, server, fault) }).Addr().String()
 	return u.String()
 }
 
-func relayUntilCommit(host net.Conn, address string, fault *atomic.Pointer[commitFault]) {
-	defer host.Close()
-	server, err := net.Dial("tcp", address)
-	if err != nil {
-		return
-	}
-	defer server.Close()
+func relayUntilCommit(host, server net.Conn, fault *atomic.Pointer[commitFault]) {
+	var err error
 	deaf := make(chan struct{})
 	go func() { _, _ = io.Copy(host, server); close(deaf) }()
 	for buffer, wrote := make([]byte, 1<<20), false; err == nil; {
