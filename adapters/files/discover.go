@@ -99,7 +99,7 @@ func (s *spout) poll() error {
 		}
 	}
 	s.listed, s.nextPoll = began, s.task.Now().Add(pause(began, pollCost))
-	if !s.source.isLocal() && !s.task.Once() {
+	if !s.source.IsLocal() && !s.task.Once() {
 		s.signs, s.nextGlance = found.signs, s.task.Now().Add(pause(began, glanceCost))
 		s.chooseFollowed()
 	}
@@ -157,7 +157,7 @@ func (s *spout) consider(path string, listed filesystem.Stamp) (err error) {
 	}
 	var changed bool
 	switch {
-	case f.queued && !s.source.isLocal(): // It is looked at when its turn comes.
+	case f.queued && !s.source.IsLocal(): // It is looked at when its turn comes.
 		return nil
 	case listed != filesystem.Stamp{} && !f.seen.Writing:
 		changed = f.note(listed, s.task.Now())

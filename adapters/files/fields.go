@@ -35,7 +35,7 @@ type remembered struct {
 
 // fieldsFrom describes all that decides which fields are found.
 func (d *definition) fieldsFrom() string {
-	return fmt.Sprintf("%s %s %s %q %t", d.keyOf(d.source.path), d.holds, d.encoding.name, d.dialect.Separator, d.dialect.Headless)
+	return fmt.Sprintf("%s %s %s %q %t", d.keyOf(d.source.Path), d.holds, d.encoding.name, d.dialect.Separator, d.dialect.Headless)
 }
 
 func (d *definition) inferFields(ctx context.Context) {
@@ -95,7 +95,7 @@ type survey struct {
 
 // awaitFiles surveys until a file gives its columns, or there is no more reason or time to wait.
 func (d *definition) awaitFiles(ctx context.Context, mayWait bool) survey {
-	disk := d.source.connect(func() bool { return ctx.Err() != nil })
+	disk := d.source.Connect(func() bool { return ctx.Err() != nil })
 	defer disk.Close()
 	var said string
 	for began, start := time.Now(), d.plan.Start; ; {
@@ -125,8 +125,8 @@ func (d *definition) survey(disk filesystem.FS) (found survey) {
 	selection, _ := d.newPattern(func(path string) bool { _, err := disk.Stat(path); return err == nil }) // Any fault has been reported.
 	selection.excluded = d.planned.excluded
 	listed := selection.list(disk)
-	if found.lack = d.nameOf(d.source.path) + " matches only empty files"; listed.paths == nil {
-		found.lack = d.nameOf(d.source.path) + " matches no files" + selection.nearMiss(disk)
+	if found.lack = d.nameOf(d.source.Path) + " matches only empty files"; listed.paths == nil {
+		found.lack = d.nameOf(d.source.Path) + " matches no files" + selection.nearMiss(disk)
 		if d.archiveFolder != "" && listed.err == nil {
 			listed = pattern{prefix: selection.prefix, root: d.archiveFolder, glob: selection.glob}.list(disk)
 		}

@@ -1,12 +1,11 @@
-// Package files reads and writes files, on this machine or in HDFS: the built-ins files and write.
+// Package files has the spout of that name, which reads files on this machine or in HDFS.
 //
-// Both are exactly-once. The spout keeps each file's position in the checkpoint,
-// and write appends only what a checkpoint has committed.
+// It is exactly-once, since it keeps each file's position in the checkpoint. It finds files, follows
+// them as they grow and are rotated, and cuts them into lines. What a row holds is left to package records.
 package files
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,10 +13,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
-	"github.com/topohost/topohost/adapters/internal/filesystem"
 	"github.com/topohost/topohost/adapters/internal/include"
+	"github.com/topohost/topohost/adapters/internal/place"
+	"github.com/topohost/topohost/adapters/internal/write"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 )
@@ -30,10 +28,10 @@ const (
 
 var extras = include.Choices{fileField, lineNumberField}
 
-// Register adds the built-ins "files" and "write" to a catalog.
+// Register adds the spout to a catalog, and the bolt "write" with it.
 func Register(catalog component.Catalog) {
 	catalog.Builtins["files"] = func() component.Definition { return new(definition) }
-	catalog.Builtins["write"] = func() component.Definition { return new(writeDefinition) }
+	catalog.Builtins["write"] = write.New
 }
 
 type definition struct {
@@ -46,7 +44,7 @@ type definition struct {
 	recordOptions
 
 	plan                     *component.Plan
-	source                   place
+	source                   place.Place
 	planned                  pattern // Without a server, every name with a glob's characters is taken for a glob.
 	archiveFolder, badFolder string
 	encoding                 textEncoding
@@ -111,21 +109,21 @@ func (d *definition) Plan(plan *component.Plan) {
 
 func (d *definition) planPath(plan *component.Plan) {
 	var ok bool
-	if d.source, ok = planPlace(plan, d.path); !ok {
+	if d.source, ok = place.Plan(plan, d.path); !ok {
 		return
 	}
 	var err error
 	if d.planned, err = d.newPattern(func(path string) bool {
 		_, err := os.Lstat(path)
-		return d.source.isLocal() && err == nil
+		return d.source.IsLocal() && err == nil
 	}); err != nil {
 		plan.Problem(d.path, "", "%v", err)
 	}
-	if info, err := os.Stat(d.source.path); d.path.Text == "-" || d.source.isLocal() && err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+	if info, err := os.Stat(d.source.Path); d.path.Text == "-" || d.source.IsLocal() && err == nil && !info.IsDir() && !info.Mode().IsRegular() {
 		plan.Problem(d.path, `Redirect it to a file, which can be followed while it grows, or pipe it to a "stdin" spout.`,
 			"%s is a pipe or a device, which could not be read again after a crash", d.path)
 	}
-	if d.source.isLocal() && plan.MayBeUnshared(d.source.path) {
+	if d.source.IsLocal() && plan.MayBeUnshared(d.source.Path) {
 		plan.Warn(d.path, "Use an hdfs:// path, unless all hosts mount one disk there.",
 			"each host of the cluster reads only its share of the names at %s, so a file that only another host has is never read", d.path)
 	}
@@ -138,18 +136,18 @@ func (d *definition) planFolder(given *option.Value, what string) string {
 	if given == nil {
 		return ""
 	}
-	folder, ok := planPlace(d.plan, given)
+	folder, ok := place.Plan(d.plan, given)
 	switch root := d.planned.root; {
 	case !ok:
 		return ""
-	case folder.prefix() != d.source.prefix():
-		d.plan.Problem(given, "Give a folder like "+d.source.prefix()+filepath.Join(filepath.Dir(root), "done")+".",
+	case folder.Prefix() != d.source.Prefix():
+		d.plan.Problem(given, "Give a folder like "+d.source.Prefix()+filepath.Join(filepath.Dir(root), "done")+".",
 			"%s is not in the same file system as the files to read", what)
-	case folder.path == root || within(folder.path, root):
+	case folder.Path == root || within(folder.Path, root):
 		d.plan.Problem(given, "Choose a folder beside it or inside it.", "%s would hold the files to read", what)
 	}
-	d.planned.excluded = append(d.planned.excluded, folder.path)
-	return folder.path
+	d.planned.excluded = append(d.planned.excluded, folder.Path)
+	return folder.Path
 }
 
 // formatExtension returns the extension of a path, apart from that of its compression.
@@ -169,44 +167,17 @@ func (d *definition) Close() error {
 
 // nameOf returns what a file is called in messages. Inside the topology's folder that is a relative path.
 func (d *definition) nameOf(path string) string {
-	if d.source.isLocal() && within(d.plan.Dir, path) {
+	if d.source.IsLocal() && within(d.plan.Dir, path) {
 		return relative(d.plan.Dir, path)
 	}
-	return d.source.prefix() + path
+	return d.source.Prefix() + path
 }
 
 // keyOf returns what a file is known by. The topology's folder can be moved, and
 // a NameNode can be given another address, without their files being read again.
 func (d *definition) keyOf(path string) string {
-	if d.source.isLocal() {
+	if d.source.IsLocal() {
 		return d.nameOf(path)
 	}
 	return "hdfs://" + path
-}
-
-// reportFirstLook explains a run that finds nothing new, once every task has looked.
-func (s *spout) reportFirstLook() {
-	look, task := &s.firstLook, s.task
-	look.Lock()
-	defer look.Unlock()
-	look.tasks, look.anyNew, look.anyRead = look.tasks+1, look.anyNew || s.anyNew, look.anyRead || s.anyRead
-	for _, f := range s.files {
-		if f.seen != (filesystem.Stamp{}) && s.pattern.matches(f.path) {
-			look.files, look.bytes = look.files+1, look.bytes+f.seen.Size
-		}
-	}
-	switch path := s.nameOf(s.source.path); {
-	case look.tasks < s.plan.Parallelism || look.anyNew || s.plan.Start.Running:
-	case s.plan.Clustered && s.anyListed: // This host may have none of them, and starts anew whenever its share changes.
-		task.Log().Info("nothing new in this host's share of the files at " + path)
-	case look.files == 0:
-		task.Log().Warn(path + " matches no files" + s.pattern.nearMiss(s.disk))
-	case look.bytes == 0:
-		task.Log().Warn(fmt.Sprintf("nothing to read: %s matches only %s", path, english.Plural(look.files, "empty file", "")))
-	case look.anyRead:
-		task.Log().Warn("nothing to read: the new files at " + path + " have no records")
-	default:
-		task.Log().Info(fmt.Sprintf("nothing new: all that is in the %s at %s was read before. "+
-			"--fresh starts over, and would apply edited code to it", english.Plural(look.files, "file", ""), path))
-	}
 }

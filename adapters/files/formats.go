@@ -146,7 +146,7 @@ func (d *definition) planTypes() {
 // formatHint is for a bolt that names a column of files that are read as lines.
 func (d *definition) formatHint() string {
 	const hint = `To get the columns of its files, give it "format": %q.`
-	if d.format != nil || d.planned.root == "" || !d.source.isLocal() {
+	if d.format != nil || d.planned.root == "" || !d.source.IsLocal() {
 		return ""
 	}
 	// Listing a deep glob could hold up the start, for a hint that is seldom shown.

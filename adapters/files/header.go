@@ -46,7 +46,7 @@ func (d *definition) readStart(r *reader) (start fileStart) {
 		line, err := r.encoding.decode(raw)
 		if err != nil && ended {
 			start.bad = append(start.bad, len(start.lines))
-		} else if err == nil && !isASCII(line) {
+		} else if err == nil && !records.IsASCII(line) {
 			start.accented++
 		}
 		start.lines, from = append(start.lines, bytes.Clone(line)), from+len(raw)+len(r.encoding.newline)
@@ -67,7 +67,7 @@ func layoutOfCells(start []byte, given textEncoding) layout {
 	}
 	// One folder often has exports in both, and UTF-8 read as windows-1252 would be wrong without a sign.
 	lines := start[:bytes.LastIndexAny(start, "\r\n")+1]
-	if l.Encoding == "" && given.name == "windows-1252" && !isASCII(lines) && utf8.Valid(lines) {
+	if l.Encoding == "" && given.name == "windows-1252" && !records.IsASCII(lines) && utf8.Valid(lines) {
 		l.Encoding = "utf-8"
 	}
 	return l

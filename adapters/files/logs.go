@@ -32,7 +32,7 @@ type logRecord struct {
 }
 
 // followsRotation is false where no writer rotates. Files are then shared among tasks whatever their names.
-func (s *spout) followsRotation() bool { return s.holds != parquetFormat && s.source.isLocal() }
+func (s *spout) followsRotation() bool { return s.holds != parquetFormat && s.source.IsLocal() }
 
 func (s *spout) logNameOf(path string) logName {
 	if s.followsRotation() {

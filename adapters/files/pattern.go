@@ -13,6 +13,7 @@ import (
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
 	"github.com/topohost/topohost/adapters/internal/outage"
+	"github.com/topohost/topohost/adapters/internal/place"
 )
 
 // A pattern selects files. root is taken literally; without a glob it is the file, or the folder that holds them.
@@ -23,7 +24,7 @@ type pattern struct {
 }
 
 func (d *definition) newPattern(exists func(path string) bool) (pattern, error) {
-	p := pattern{prefix: d.source.prefix(), root: d.source.path}
+	p := pattern{prefix: d.source.Prefix(), root: d.source.Path}
 	// A name that exists is not a glob, whatever characters it has.
 	for isGlob(p.root) && !exists(p.root) {
 		p.root, p.glob = filepath.Dir(p.root), filepath.Join(filepath.Base(p.root), p.glob)
@@ -83,21 +84,11 @@ func (p pattern) reaches(path string) bool {
 		path, isHere := strings.CutPrefix(path, p.prefix)
 		return isHere && p.matches(path)
 	}
-	resolved := pattern{root: withoutLinks(p.root), glob: p.glob}
+	resolved := pattern{root: place.WithoutLinks(p.root), glob: p.glob}
 	for _, folder := range p.excluded {
-		resolved.excluded = append(resolved.excluded, withoutLinks(folder))
+		resolved.excluded = append(resolved.excluded, place.WithoutLinks(folder))
 	}
-	return p.matches(path) || resolved.matches(withoutLinks(path))
-}
-
-// withoutLinks resolves the links in as much of an absolute path as exists.
-func withoutLinks(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	} else if path == filepath.Dir(path) {
-		return path
-	}
-	return filepath.Join(withoutLinks(filepath.Dir(path)), filepath.Base(path))
+	return p.matches(path) || resolved.matches(place.WithoutLinks(path))
 }
 
 func (p pattern) globOrAll() string {

@@ -74,3 +74,10 @@ func TestAFileThatIsCutAndFilledAgainIsNotReadOn(t *testing.T) {
 		t.Errorf("it ended at %d with %v", r.Offset, r.err)
 	}
 }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

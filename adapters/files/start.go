@@ -7,18 +7,21 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/topohost/topohost/adapters/internal/filesystem"
 	"github.com/topohost/topohost/adapters/internal/outage"
+	"github.com/topohost/topohost/adapters/internal/place"
 	"github.com/topohost/topohost/host/component"
 )
 
 func (d *definition) OpenSpout(_ context.Context, task component.Task) (component.Spout, error) {
 	d.makeMover.Do(func() {
-		d.mover = &mover{disk: d.source.connect(task.Stopping), log: task.Log(), stopping: task.Stopping}
+		d.mover = &mover{disk: d.source.Connect(task.Stopping), log: task.Log(), stopping: task.Stopping}
 		d.mover.warning.Interval = 30 * time.Second
 	})
 	s := &spout{
-		definition: d, task: task, disk: d.source.connect(task.Stopping), pattern: d.planned, terms: d.describeTerms(),
+		definition: d, task: task, disk: d.source.Connect(task.Stopping), pattern: d.planned, terms: d.describeTerms(),
 		files: map[string]*file{}, unsettled: map[*file]time.Time{}, followed: map[*file]bool{}, warned: map[string][]string{},
 		logs: map[string]*rotatedLog{}, reviews: map[*rotatedLog]time.Time{}, folders: map[string]*folderView{},
 	}
@@ -33,7 +36,7 @@ func (s *spout) start() error {
 	if err := s.rememberFields(); err != nil {
 		return err
 	}
-	if !s.source.isLocal() {
+	if !s.source.IsLocal() {
 		if err := s.reach(); err != nil {
 			return err
 		}
@@ -43,7 +46,7 @@ func (s *spout) start() error {
 	for _, folder := range s.pattern.excluded {
 		if s.task.Index() > 0 {
 			break
-		} else if err := atStart(prepare(s.disk, folder)); err != nil {
+		} else if err := place.AtStart(prepare(s.disk, folder)); err != nil {
 			return fmt.Errorf("cannot move files to %s: %w", s.nameOf(folder), err)
 		}
 	}
@@ -69,7 +72,7 @@ func (s *spout) reach() (err error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	return atStart(err)
+	return place.AtStart(err)
 }
 
 func checkReadable(disk filesystem.FS, path string, info fs.FileInfo) error {
@@ -82,4 +85,31 @@ func checkReadable(disk filesystem.FS, path string, info fs.FileInfo) error {
 		return err
 	}
 	return file.Close()
+}
+
+// reportFirstLook explains a run that finds nothing new, once every task has looked.
+func (s *spout) reportFirstLook() {
+	look, task := &s.firstLook, s.task
+	look.Lock()
+	defer look.Unlock()
+	look.tasks, look.anyNew, look.anyRead = look.tasks+1, look.anyNew || s.anyNew, look.anyRead || s.anyRead
+	for _, f := range s.files {
+		if f.seen != (filesystem.Stamp{}) && s.pattern.matches(f.path) {
+			look.files, look.bytes = look.files+1, look.bytes+f.seen.Size
+		}
+	}
+	switch path := s.nameOf(s.source.Path); {
+	case look.tasks < s.plan.Parallelism || look.anyNew || s.plan.Start.Running:
+	case s.plan.Clustered && s.anyListed: // This host may have none of them, and starts anew whenever its share changes.
+		task.Log().Info("nothing new in this host's share of the files at " + path)
+	case look.files == 0:
+		task.Log().Warn(path + " matches no files" + s.pattern.nearMiss(s.disk))
+	case look.bytes == 0:
+		task.Log().Warn(fmt.Sprintf("nothing to read: %s matches only %s", path, english.Plural(look.files, "empty file", "")))
+	case look.anyRead:
+		task.Log().Warn("nothing to read: the new files at " + path + " have no records")
+	default:
+		task.Log().Info(fmt.Sprintf("nothing new: all that is in the %s at %s was read before. "+
+			"--fresh starts over, and would apply edited code to it", english.Plural(look.files, "file", ""), path))
+	}
 }

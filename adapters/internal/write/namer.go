@@ -1,4 +1,4 @@
-package files
+package write
 
 import (
 	"bytes"
@@ -113,12 +113,12 @@ func (n *namer) check(name string) error {
 		return fmt.Errorf("the path cannot be made: %w", err)
 	}
 	path := n.firstFile(name)
-	err := n.plan.MayWrite(n.folder.prefix() + path)
-	if err == nil && n.folder.isLocal() {
-		err = filesystem.CheckBelow(n.folder.path, path)
+	err := n.plan.MayWrite(n.folder.Prefix() + path)
+	if err == nil && n.folder.IsLocal() {
+		err = filesystem.CheckBelow(n.folder.Path, path)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", n.folder.prefix()+path, err)
+		return fmt.Errorf("cannot write %s: %w", n.folder.Prefix()+path, err)
 	}
 	if len(n.checked) == mostChecked {
 		clear(n.checked)

@@ -1,4 +1,4 @@
-package files
+package write
 
 import (
 	"errors"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/itchyny/timefmt-go"
 
+	"github.com/topohost/topohost/adapters/internal/place"
 	"github.com/topohost/topohost/adapters/internal/sink"
 	"github.com/topohost/topohost/adapters/internal/template"
 	"github.com/topohost/topohost/host/component"
@@ -29,7 +30,7 @@ type pathTemplate struct {
 	times             timestamp.Parser
 	timeAt            [][]int // By input, or nil for the clock's time.
 
-	folder   place
+	folder   place.Place
 	rotation sink.Rotation
 	plan     *component.Plan
 }
@@ -38,7 +39,7 @@ type pathTemplate struct {
 var percentToken = regexp.MustCompile(`%%|%-?[A-Za-z]|%`)
 
 // planTemplate splits the path into its fixed start and a template. Without times or fields, that is nil and the start is all.
-func (o *writeOptions) planTemplate(plan *component.Plan) (fixed *option.Value, paths *pathTemplate, ok bool) {
+func (o *options) planTemplate(plan *component.Plan) (fixed *option.Value, paths *pathTemplate, ok bool) {
 	start, paths, err := splitTemplate(o.path.Text)
 	if err != nil {
 		plan.Problem(o.path, `Write times as %Y, %m, %d or %H, fields as {name}, and those characters themselves as "%%", "{{" and "}}".`, "%v", err)
@@ -121,7 +122,7 @@ func (p *pathTemplate) example() string { return p.firstFile(p.sample()) }
 
 // firstFile returns the path of a file that the rows of a name would go to.
 func (p *pathTemplate) firstFile(name string) string {
-	path := filepath.Join(p.folder.path, name)
+	path := filepath.Join(p.folder.Path, name)
 	if p.rotation.IsOn() {
 		return p.rotation.Name(path, time.Now().Truncate(24*time.Hour).Unix(), 1)
 	}

@@ -1,4 +1,4 @@
-package files
+package write
 
 import (
 	"context"
@@ -13,7 +13,7 @@ import (
 
 // A writer is one task of a write bolt. It encodes rows, and leaves the files to its definition.
 type writer struct {
-	*writeDefinition
+	*definition
 	task    component.Task
 	layouts []rowLayout // By input.
 	stream  *os.File
@@ -33,8 +33,8 @@ type rowLayout struct {
 // A fieldPlace says which column a field goes to.
 type fieldPlace struct{ field, column int }
 
-func newWriter(d *writeDefinition, task component.Task) *writer {
-	w := &writer{writeDefinition: d, task: task}
+func newWriter(d *definition, task component.Task) *writer {
+	w := &writer{definition: d, task: task}
 	if d.paths != nil {
 		w.namer = newNamer(d.paths)
 	}
@@ -61,7 +61,7 @@ func (w *writer) openStream() (err error) {
 	case "/dev/stderr", "/dev/fd/2": // Opened anew, it and the log could write over each other.
 		w.stream = os.Stderr
 	default:
-		w.stream, err = os.OpenFile(w.file.path, os.O_WRONLY|os.O_APPEND, 0)
+		w.stream, err = os.OpenFile(w.file.Path, os.O_WRONLY|os.O_APPEND, 0)
 	}
 	if header := w.format.Header(); err == nil && header != nil {
 		w.streamHeader.Do(func() { _, err = w.stream.Write(header) })

@@ -1,4 +1,4 @@
-package files
+package write
 
 import (
 	"os"
@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
+	"github.com/topohost/topohost/adapters/internal/place"
 )
 
 func TestADeliveryIsFinishedWhereverItWasCutShort(t *testing.T) {
@@ -21,7 +22,7 @@ func TestADeliveryIsFinishedWhereverItWasCutShort(t *testing.T) {
 		"then emptied":     {"", data},
 	} {
 		path := filepath.Join(t.TempDir(), "out")
-		a := appender{file: place{path: path}, disk: filesystem.Local}
+		a := appender{file: place.Place{Path: path}, disk: filesystem.Local}
 		must(t, os.WriteFile(path, []byte(earlier), 0o666))
 		mark, err := a.Mark(t.Context(), nil)
 		must(t, err)
@@ -34,7 +35,7 @@ func TestADeliveryIsFinishedWhereverItWasCutShort(t *testing.T) {
 }
 
 func TestAnotherKindOfBoltsOutputIsNotAppended(t *testing.T) {
-	a := appender{file: place{path: filepath.Join(t.TempDir(), "out")}, disk: filesystem.Local}
+	a := appender{file: place.Place{Path: filepath.Join(t.TempDir(), "out")}, disk: filesystem.Local}
 	if err := a.Deliver(t.Context(), []byte("\x81\xa5table\xa1t"), []byte("rows")); err == nil || !strings.Contains(err.Error(), "another kind of bolt") {
 		t.Errorf("got %v", err)
 	}

@@ -1,4 +1,8 @@
-package files
+// Package write has the built-in of that name, which writes files on this machine or in HDFS.
+//
+// It is exactly-once, since it writes only what a checkpoint has committed. Appending to one file is
+// done here, and all that needs records of its own, such as rotation, is left to package sink.
+package write
 
 import (
 	"context"
@@ -17,13 +21,18 @@ import (
 
 	"github.com/topohost/topohost/adapters/internal/encode"
 	"github.com/topohost/topohost/adapters/internal/filesystem"
+	"github.com/topohost/topohost/adapters/internal/place"
+	"github.com/topohost/topohost/adapters/internal/records"
 	"github.com/topohost/topohost/adapters/internal/sink"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
 )
 
-type writeDefinition struct {
-	writeOptions
+// New returns the definition of a write bolt.
+func New() component.Definition { return new(definition) }
+
+type definition struct {
+	options
 
 	appender
 	sink     sink.Sink     // For all but appending to one file.
@@ -37,12 +46,16 @@ type writeDefinition struct {
 	hinted       atomic.Bool // It has said that Excel needs a byte order mark.
 }
 
-var workbookPattern = regexp.MustCompile(`(?i)\.(xls[xmb]?|ods)$`)
+// These endings promise what it does not write.
+var (
+	archivePattern  = regexp.MustCompile(`(?i)\.(gz|zst)$`)
+	workbookPattern = regexp.MustCompile(`(?i)\.(xls[xmb]?|ods)$`)
+)
 
 // A descriptor may lead to a file, but one that is the shell's: --fresh must not empty it.
 var descriptorPattern = regexp.MustCompile(`^/dev/(std(out|err)|fd/\d+)$|^/proc/[^/]+/fd/\d+$`)
 
-func (d *writeDefinition) Plan(plan *component.Plan) {
+func (d *definition) Plan(plan *component.Plan) {
 	d.inputs, d.format = plan.Inputs, d.planFormat(plan)
 	d.sink.Options = sink.Options{Format: d.format, Rotation: d.planRotation(plan), Keyed: d.keyGiven != nil, Key: option.Texts(d.key)}
 	if d.sink.Refresh = d.planRefresh(plan, &d.sink.Options); d.sink.Keyed {
@@ -53,7 +66,7 @@ func (d *writeDefinition) Plan(plan *component.Plan) {
 	if d.path == nil {
 		return
 	}
-	if compressionOf(d.path.Text) != nil {
+	if archivePattern.MatchString(d.path.Text) {
 		plan.Problem(d.path, "Leave out the ending.", "this version does not compress what it writes")
 	} else if workbookPattern.MatchString(d.path.Text) {
 		plan.Problem(d.path, `Write a .csv file, with "bom": true for Excel.`, "it does not write workbooks")
@@ -62,23 +75,23 @@ func (d *writeDefinition) Plan(plan *component.Plan) {
 	if !ok {
 		return
 	}
-	file, ok := planPlace(plan, fixed)
+	file, ok := place.Plan(plan, fixed)
 	if !ok {
 		return
 	}
-	if d.disk = file.connect(d.stopping); paths != nil {
+	if d.disk = file.Connect(d.stopping); paths != nil {
 		d.planPaths(plan, file, paths)
 		d.planSharing(plan)
 		return
 	}
 	var info fs.FileInfo
-	if file.isLocal() {
-		info, _ = os.Stat(file.path) // What is wrong with it is reported at the start.
+	if file.IsLocal() {
+		info, _ = os.Stat(file.Path) // What is wrong with it is reported at the start.
 	}
 	switch {
 	case slices.Contains([]string{"-", "/dev/stdout", "/dev/fd/1"}, d.path.Text):
 		d.isStream, plan.Prints, plan.Caveat = true, true, "may print a line again after a crash of the host"
-	case info != nil && info.IsDir() || file.path == "/" || strings.HasSuffix(d.path.Text, "/"):
+	case info != nil && info.IsDir() || file.Path == "/" || strings.HasSuffix(d.path.Text, "/"):
 		plan.Problem(d.path, "Name a file inside it.", "%s is a folder", d.path)
 	case info != nil && !info.Mode().IsRegular() || descriptorPattern.MatchString(file.String()):
 		d.isStream, d.file, plan.Caveat = true, file, "may write a line again after a crash of the host"
@@ -92,7 +105,7 @@ func (d *writeDefinition) Plan(plan *component.Plan) {
 }
 
 // planSharing lets each host of a cluster write its own stream. A file has one writer at a time.
-func (d *writeDefinition) planSharing(plan *component.Plan) {
+func (d *definition) planSharing(plan *component.Plan) {
 	switch plan.Spreads = d.isStream; {
 	case !plan.Clustered || plan.Writes == nil:
 	case d.sink.HasLedger():
@@ -100,31 +113,31 @@ func (d *writeDefinition) planSharing(plan *component.Plan) {
 			`it cannot run in a cluster, because Parquet, "key", "rotate" and paths with times or fields keep records on one host's disk`)
 	default:
 		plan.Caveat = "may append a checkpoint's lines again if a host is frozen while it writes them"
-		if d.file.isLocal() && plan.MayBeUnshared(d.file.path) {
+		if d.file.IsLocal() && plan.MayBeUnshared(d.file.Path) {
 			plan.Warn(d.path, "Otherwise use an hdfs:// path.", "any host of the cluster may come to write %s, so all must mount one disk there", d.path)
 		}
 	}
 }
 
-func (d *writeDefinition) planFile(plan *component.Plan, file place) {
-	d.file, d.sink.Disk, d.sink.Prefix, d.sink.Path = file, d.disk, file.prefix(), file.path
+func (d *definition) planFile(plan *component.Plan, file place.Place) {
+	d.file, d.sink.Disk, d.sink.Prefix, d.sink.Path = file, d.disk, file.Prefix(), file.Path
 	written := *d.path // So that two spellings of one file compare equal.
 	written.Text, plan.Writes, plan.Accumulates = file.String(), &written, !d.sink.Keyed
 	if d.rotate != nil {
 		written.Text = d.sink.Rotation.Name(written.Text, time.Now().Truncate(24*time.Hour).Unix(), 1)
-	} else if file.isLocal() {
-		d.sink.Path = withoutLinks(file.path) // A link must stay one when the file is replaced.
+	} else if file.IsLocal() {
+		d.sink.Path = place.WithoutLinks(file.Path) // A link must stay one when the file is replaced.
 	}
 }
 
 // planPaths is planFile for a template, whose files are in the given folder.
-func (d *writeDefinition) planPaths(plan *component.Plan, folder place, paths *pathTemplate) {
+func (d *definition) planPaths(plan *component.Plan, folder place.Place, paths *pathTemplate) {
 	switch {
 	case d.sink.Keyed:
 		plan.Problem(d.keyGiven, "Write the keyed rows to one file.", `"key" needs a path without times or fields, since a key's row could move between files`)
 	case d.format.Kind == encode.Parquet && d.rotate == nil:
 		plan.Problem(d.path, `Add "rotate", such as {"size": "500MB", "every": "10m"}.`, `Parquet in a path with times or fields needs "rotate", to say when each file is finished`)
-	case folder.isLocal() && folder.path == plan.Dir && paths.isBare() && len(paths.Fields) > 0:
+	case folder.IsLocal() && folder.Path == plan.Dir && paths.isBare() && len(paths.Fields) > 0:
 		plan.Problem(d.path, "Put a folder in front, or an extension at the end.", "a field's value could name any file beside the topology")
 	}
 	d.sink.Rotation.Bare = paths.isBare()
@@ -132,24 +145,24 @@ func (d *writeDefinition) planPaths(plan *component.Plan, folder place, paths *p
 	// Files are mostly waited for, so several are written at once.
 	const lanes = 8
 	for range lanes {
-		if folder.isLocal() {
-			d.sink.Lanes = append(d.sink.Lanes, filesystem.Below(folder.path))
+		if folder.IsLocal() {
+			d.sink.Lanes = append(d.sink.Lanes, filesystem.Below(folder.Path))
 		} else {
-			d.sink.Lanes = append(d.sink.Lanes, folder.connect(d.stopping))
+			d.sink.Lanes = append(d.sink.Lanes, folder.Connect(d.stopping))
 		}
 	}
 	// Its own path only names the hidden file with which it tries the folder.
-	d.sink.Disk, d.sink.Prefix, d.sink.Path = d.disk, folder.prefix(), filepath.Join(folder.path, string(appendEscaped(nil, []byte(plan.Name))))
+	d.sink.Disk, d.sink.Prefix, d.sink.Path = d.disk, folder.Prefix(), filepath.Join(folder.Path, string(appendEscaped(nil, []byte(plan.Name))))
 	written := *d.path
-	written.Text, plan.Writes, plan.Accumulates = folder.prefix()+paths.example(), &written, true
+	written.Text, plan.Writes, plan.Accumulates = folder.Prefix()+paths.example(), &written, true
 }
 
-func (d *writeDefinition) stopping() bool {
+func (d *definition) stopping() bool {
 	w := d.first.Load()
 	return w != nil && w.task.Stopping()
 }
 
-func (d *writeDefinition) Close() error {
+func (d *definition) Close() error {
 	if d.disk != nil {
 		d.disk.Close()
 	}
@@ -159,11 +172,11 @@ func (d *writeDefinition) Close() error {
 	return d.sink.Close()
 }
 
-func (d *writeDefinition) Attach(folder string, log *slog.Logger, now func() time.Time) {
+func (d *definition) Attach(folder string, log *slog.Logger, now func() time.Time) {
 	d.sink.Folder, d.sink.Log, d.sink.Now = folder, log, now
 }
 
-func (d *writeDefinition) Mark(ctx context.Context, data []byte) ([]byte, error) {
+func (d *definition) Mark(ctx context.Context, data []byte) ([]byte, error) {
 	if d.sink.HasLedger() {
 		return d.sink.Mark()
 	}
@@ -171,32 +184,32 @@ func (d *writeDefinition) Mark(ctx context.Context, data []byte) ([]byte, error)
 }
 
 // Deliver goes by the mark, which may be from before an edit.
-func (d *writeDefinition) Deliver(ctx context.Context, mark, data []byte) error {
+func (d *definition) Deliver(ctx context.Context, mark, data []byte) error {
 	if sink.IsMark(mark) {
 		return d.sink.Deliver(mark, data)
 	}
 	return d.appender.Deliver(ctx, mark, data)
 }
 
-func (d *writeDefinition) Publish(ctx context.Context, ending bool) (again time.Time, err error) {
+func (d *definition) Publish(ctx context.Context, ending bool) (again time.Time, err error) {
 	if again, err = d.sink.Publish(ctx, ending); err == nil && ending {
 		err = d.sink.Close() // Before the state folder is let go.
 	}
 	return again, err
 }
 
-func (d *writeDefinition) Reset(context.Context) error {
+func (d *definition) Reset(context.Context) error {
 	if err := d.sink.Reset(); err != nil || d.isStream || d.sink.HasLedger() {
 		return err
 	}
-	if err := d.disk.Truncate(d.file.path, 0); !errors.Is(err, fs.ErrNotExist) {
+	if err := d.disk.Truncate(d.file.Path, 0); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
 }
 
 // OpenBolt reports a wrong path before any input is taken.
-func (d *writeDefinition) OpenBolt(_ context.Context, task component.Task) (component.Bolt, error) {
+func (d *definition) OpenBolt(_ context.Context, task component.Task) (component.Bolt, error) {
 	w := newWriter(d, task)
 	if d.isStream {
 		return w, w.openStream()
@@ -210,23 +223,15 @@ func (d *writeDefinition) OpenBolt(_ context.Context, task component.Task) (comp
 	if err == nil && !d.sink.HasLedger() {
 		_, err = d.claim()
 	}
-	return w, atStart(err)
+	return w, place.AtStart(err)
 }
 
 // suggestBOM speaks once a run, if a file would open wrongly in Excel and the topology has not chosen that.
-func (d *writeDefinition) suggestBOM(log *slog.Logger, rows []byte) {
+func (d *definition) suggestBOM(log *slog.Logger, rows []byte) {
 	if d.format.Kind != encode.CSV || d.bomGiven != nil || d.isStream || d.hinted.Load() {
 		return
 	}
-	if !isASCII(rows) && !d.hinted.Swap(true) {
+	if !records.IsASCII(rows) && !d.hinted.Swap(true) {
 		log.Info(`it writes text that is not ASCII, as UTF-8; for Excel to open the file as that, add "bom": true`)
 	}
-}
-
-func isASCII(text []byte) bool {
-	var all byte
-	for _, c := range text {
-		all |= c
-	}
-	return all < 0x80
 }

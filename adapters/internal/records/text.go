@@ -7,3 +7,12 @@ import "bytes"
 func EndsLinesInReturns(start []byte) bool {
 	return bytes.IndexByte(start, '\n') < 0 && bytes.IndexByte(bytes.TrimRight(start, "\r\x00"), '\r') >= 0
 }
+
+// IsASCII reports whether text reads the same in UTF-8 and in the encodings that extend ASCII.
+func IsASCII(text []byte) bool {
+	var all byte
+	for _, c := range text {
+		all |= c
+	}
+	return all < 0x80
+}

@@ -1,4 +1,4 @@
-package files
+package write
 
 import (
 	"cmp"
@@ -15,8 +15,8 @@ import (
 	"github.com/topohost/topohost/host/unstable/timestamp"
 )
 
-// writeOptions are those of a write bolt, as the file gives them.
-type writeOptions struct {
+// options are those of a write bolt, as the file gives them.
+type options struct {
 	path, formatName, rotate, types *option.Value
 	time, timeFormat, zone          *option.Value
 	unsoundFormat, unsoundKey       bool
@@ -29,14 +29,14 @@ type writeOptions struct {
 	keyGiven, fieldsGiven, refreshGiven, separatorGiven, guardGiven, bomGiven *option.Value
 }
 
-func (*writeOptions) Manual() component.Manual {
+func (*options) Manual() component.Manual {
 	return component.Manual{
 		Summary: "Writes JSON Lines, plain lines, CSV, TSV and Parquet, exactly once.", Page: "write.md",
 		Example: `{"inputs": ["orders"], "with": {"path": "log/orders.parquet", "rotate": {"size": "500MB", "every": "1h"}}}`,
 	}
 }
 
-func (o *writeOptions) Declare(spec *option.Spec) {
+func (o *options) Declare(spec *option.Spec) {
 	o.guard = true
 	spec.Name(&o.path, "path", `The file to write, or "-" for standard output.`).Required().Tolerate(nil).
 		More(`It may be an [hdfs:// URL](hdfs.md), and may have [times and fields](write.md#paths-by-time-and-field), as in "logs/%Y/%m/%d/{host}.log".`)
@@ -62,7 +62,7 @@ func (o *writeOptions) Declare(spec *option.Spec) {
 		Shaped(option.MapOf(option.Words(encode.TypeNames...))).Otherwise("[by the values](write.md#parquet)")
 }
 
-func (o *writeOptions) readSeparator(v *option.Value) error {
+func (o *options) readSeparator(v *option.Value) error {
 	// A letter, a digit or a quote could not be told from a cell, nor the apostrophe from the guard.
 	if v.Kind != option.String || len(v.Text) != 1 || !strings.Contains("\t\x01\x1f !#$%&*,/:;<>?\\^_`|~", v.Text) {
 		return fmt.Errorf(`must be one character such as ",", ";", "|" or "\t", not %s`, v)
@@ -72,7 +72,7 @@ func (o *writeOptions) readSeparator(v *option.Value) error {
 }
 
 // planFormat gives a table the fields of all inputs, in the order in which they first appear.
-func (o *writeOptions) planFormat(plan *component.Plan) (f encode.Format) {
+func (o *options) planFormat(plan *component.Plan) (f encode.Format) {
 	for _, input := range plan.Inputs {
 		for _, field := range input.Fields {
 			if !slices.Contains(f.Columns, field) {
@@ -113,7 +113,7 @@ func (o *writeOptions) planFormat(plan *component.Plan) (f encode.Format) {
 }
 
 // written returns the fields that are written of an input's tuples.
-func (o *writeOptions) written(in component.Input) []string {
+func (o *options) written(in component.Input) []string {
 	if len(o.fields) > 0 {
 		return option.Texts(o.fields)
 	}
@@ -124,7 +124,7 @@ func allKnown(inputs []component.Input) bool {
 	return len(inputs) > 0 && !slices.ContainsFunc(inputs, func(in component.Input) bool { return in.Unknown })
 }
 
-func (o *writeOptions) chooseFormat(plan *component.Plan) string {
+func (o *options) chooseFormat(plan *component.Plan) string {
 	var extension string
 	if o.path != nil && !o.unsoundFormat {
 		extension = strings.ToLower(filepath.Ext(o.path.Text))
@@ -150,7 +150,7 @@ func (o *writeOptions) chooseFormat(plan *component.Plan) string {
 	return "jsonl"
 }
 
-func (o *writeOptions) planTypes(plan *component.Plan, columns []string) []encode.Type {
+func (o *options) planTypes(plan *component.Plan, columns []string) []encode.Type {
 	types := make([]encode.Type, len(columns))
 	for _, member := range o.types.Entries() {
 		column := slices.Index(columns, member.Key.Text)
@@ -172,7 +172,7 @@ func declareRotation(spec *option.Spec, r *sink.Rotation) {
 	spec.Duration(&r.Every, time.Second, "every", "How long one file is written to.")
 }
 
-func (o *writeOptions) planRotation(plan *component.Plan) (r sink.Rotation) {
+func (o *options) planRotation(plan *component.Plan) (r sink.Rotation) {
 	if o.rotate == nil {
 		return r
 	}
@@ -189,7 +189,7 @@ func (o *writeOptions) planRotation(plan *component.Plan) (r sink.Rotation) {
 	return r
 }
 
-func (o *writeOptions) planRefresh(plan *component.Plan, planned *sink.Options) time.Duration {
+func (o *options) planRefresh(plan *component.Plan, planned *sink.Options) time.Duration {
 	switch {
 	case o.refreshGiven == nil && planned.Format.Kind == encode.Parquet:
 		return 10 * time.Second

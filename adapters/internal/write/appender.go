@@ -1,4 +1,4 @@
-package files
+package write
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"github.com/topohost/topohost/adapters/internal/encode"
 	"github.com/topohost/topohost/adapters/internal/filesystem"
 	"github.com/topohost/topohost/adapters/internal/outage"
+	"github.com/topohost/topohost/adapters/internal/place"
 	"github.com/topohost/topohost/adapters/internal/posted"
 	"github.com/topohost/topohost/adapters/internal/sink"
 )
@@ -17,7 +18,7 @@ import (
 // records where they start, so a second delivery can see how many are there. The
 // file is opened by name each time, so it may be rotated while the topology runs.
 type appender struct {
-	file   place
+	file   place.Place
 	disk   filesystem.FS
 	format encode.Format
 }
@@ -32,7 +33,7 @@ type appendMark struct {
 }
 
 func (a *appender) claim() (size int64, err error) {
-	return sink.ClaimWithHeader(a.disk, a.file.path, a.file.String(), &a.format, false)
+	return sink.ClaimWithHeader(a.disk, a.file.Path, a.file.String(), &a.format, false)
 }
 
 func (a *appender) Mark(context.Context, []byte) ([]byte, error) {
@@ -40,7 +41,7 @@ func (a *appender) Mark(context.Context, []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	last, err := sink.ReadPart(a.disk, a.file.path, size-1, min(size, 1))
+	last, err := sink.ReadPart(a.disk, a.file.Path, size-1, min(size, 1))
 	if err != nil {
 		return nil, err
 	}
@@ -53,22 +54,22 @@ func (a *appender) Deliver(_ context.Context, encodedMark, data []byte) error {
 		return posted.ErrForeignMark
 	}
 	if mark.Path == a.file.String() {
-		return deliver(a.disk, a.file.path, mark, data)
+		return deliver(a.disk, a.file.Path, mark, data)
 	}
-	earlier, err := parsePlace(mark.Path)
+	earlier, err := place.Parse(mark.Path)
 	if err != nil {
 		return err
 	}
-	disk := earlier.connect(func() bool { return false })
+	disk := earlier.Connect(func() bool { return false })
 	defer disk.Close()
 	// If the folder has been moved since, or its NameNode has, the output has moved with it.
-	_, err = disk.Stat(filepath.Dir(earlier.path))
-	if outage.Is(err) && (a.file.isLocal() || a.file.path != earlier.path) {
+	_, err = disk.Stat(filepath.Dir(earlier.Path))
+	if outage.Is(err) && (a.file.IsLocal() || a.file.Path != earlier.Path) {
 		return err
-	} else if err != nil && a.file.path != "" {
-		return deliver(a.disk, a.file.path, mark, data)
+	} else if err != nil && a.file.Path != "" {
+		return deliver(a.disk, a.file.Path, mark, data)
 	}
-	return deliver(disk, earlier.path, mark, data)
+	return deliver(disk, earlier.Path, mark, data)
 }
 
 func deliver(disk filesystem.FS, path string, mark appendMark, data []byte) error {
