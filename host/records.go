@@ -5,25 +5,17 @@ import (
 
 	"github.com/topohost/topohost/host/internal/inspect"
 	"github.com/topohost/topohost/host/internal/reply"
-	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/unstable/api"
 )
 
 // routeRecords adds the routes for what a run was given, has said and has stored.
 func (r *Run) routeRecords(mux *http.ServeMux) {
-	r.server.journal.Route(mux, r.checkComponent)
+	r.server.journal.Route(mux, func(name string) error {
+		_, err := r.topology.Find(name)
+		return err
+	})
 	inspect.Route(mux, r.store)
 	mux.Handle("GET /api/topology", reply.JSON(r.definitions))
-}
-
-func (r *Run) checkComponent(name string) error {
-	var names []string
-	for _, n := range r.topology.Nodes {
-		if names = append(names, n.Name); n.Name == name {
-			return nil
-		}
-	}
-	return api.Errorf(http.StatusNotFound, "there is no component %q. %s", name, option.Suggest(name, "There are", names))
 }
 
 func (r *Run) definitions(request *http.Request) (api.Topology, error) {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/topology"
 )
 
@@ -37,10 +36,9 @@ func charterOf(t *topology.Topology) charter {
 		if n.Alone {
 			part += ", on one host"
 		}
-		_, isOutbox := n.Definition.(component.Outbox)
-		if hasState := n.IsSpout && !n.Requests || n.StateShape != "" || n.Timing != nil || n.Keyed && !isOutbox; hasState {
+		if hasState := n.IsSpout && !n.Requests || n.StateShape != "" || n.Timing != nil || n.Keyed && !n.IsOutbox(); hasState {
 			c.Parts[n.Name], c.State[n.Name] = part, part
-		} else if isOutbox {
+		} else if n.IsOutbox() {
 			c.Parts[n.Name] = part
 		}
 		for i, e := range n.Edges {

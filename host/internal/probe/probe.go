@@ -24,14 +24,14 @@ const (
 )
 
 type probes struct {
-	nodes  []*topology.Node
-	engine *engine.Engine
-	room   *semaphore.Weighted
+	topology *topology.Topology
+	engine   *engine.Engine
+	room     *semaphore.Weighted
 }
 
 // Route adds the routes that probe a running topology.
 func Route(mux *http.ServeMux, t *topology.Topology, e *engine.Engine) {
-	p := &probes{nodes: t.Nodes, engine: e, room: semaphore.NewWeighted(maxProbes)}
+	p := &probes{topology: t, engine: e, room: semaphore.NewWeighted(maxProbes)}
 	mux.HandleFunc("GET /api/tap", p.admit(p.tap, "component", "stream", "input", "rate"))
 	mux.HandleFunc("GET /api/trace", p.admit(reply.JSON(p.trace), "component", "seconds"))
 	mux.HandleFunc("GET /api/skew", p.admit(reply.JSON(p.skew), "component", "seconds"))
@@ -55,16 +55,10 @@ func (p *probes) admit(route http.HandlerFunc, parameters ...string) http.Handle
 // node returns the component that a request names.
 func (p *probes) node(request *http.Request) (*topology.Node, error) {
 	name := request.FormValue("component")
-	var names []string
-	for _, n := range p.nodes {
-		if names = append(names, n.Name); n.Name == name {
-			return n, nil
-		}
-	}
 	if name == "" {
-		return nil, api.Errorf(http.StatusBadRequest, "name a component. %s", option.Suggest(name, "There are", names))
+		return nil, api.Errorf(http.StatusBadRequest, "name a component. %s", option.Suggest(name, "There are", p.topology.Names()))
 	}
-	return nil, api.Errorf(http.StatusNotFound, "there is no component %q. %s", name, option.Suggest(name, "There are", names))
+	return p.topology.Find(name)
 }
 
 // number returns a parameter that must be above 0.

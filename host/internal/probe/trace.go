@@ -24,7 +24,7 @@ func (p *probes) trace(request *http.Request) (api.Trace, error) {
 		}
 		t.starts[n.Name] = true
 	} else {
-		for _, n := range p.nodes {
+		for _, n := range p.topology.Nodes {
 			t.starts[n.Name] = n.IsSpout
 		}
 	}

@@ -28,10 +28,8 @@ func (s *session) adapt() error {
 		if !n.IsSpout && (s.Catalog.Sinks[n.Use()] != nil || n.Use() == "sql") {
 			silence(n)
 		}
-		if n.Revises && n.IsBuiltin() {
-			if _, isOutbox := n.Definition.(component.Outbox); !isOutbox {
-				n.Definition = oneByOne{n.Definition.(component.BoltDefinition)}
-			}
+		if n.Revises && n.IsBuiltin() && !n.IsOutbox() {
+			n.Definition = oneByOne{n.Definition.(component.BoltDefinition)}
 		}
 	}
 	return nil

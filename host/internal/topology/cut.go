@@ -33,17 +33,12 @@ func (l *loader) cut() {
 	}
 }
 
-func (n *Node) isOutbox() bool {
-	_, is := n.Definition.(component.Outbox)
-	return is
-}
-
 func (n *Node) needsOneHost() bool {
 	hasGlobal := slices.ContainsFunc(n.Edges, func(e *Edge) bool { return e.Grouping == Global })
 	switch {
 	case n.Alone || n.InCycle || n.Keyed && (len(n.Key) == 0 || hasGlobal):
 		return true
-	case n.IsSpout || n.isOutbox():
+	case n.IsSpout || n.IsOutbox():
 		return !n.Spreads
 	}
 	// Without a key, nothing would bring a tuple to the host that has its state.
@@ -104,26 +99,19 @@ func (n *Node) cutEdges() {
 
 // placingKey returns the fields whose equal values must meet on one host, or nil. State is filed
 // by a bolt's whole key, so that counts even if the input is grouped by a part of it.
-func (n *Node) placingKey(input int) (key []int) {
+func (n *Node) placingKey(input int) []int {
 	if e := n.Edges[input]; !n.Keyed && e.Grouping == Fields {
 		return e.Key
 	} else if !n.Keyed {
 		return nil
 	}
-	whole := n.Key
-	if n.KeyByInput != nil {
-		whole = n.KeyByInput[input]
-	}
-	for _, field := range whole {
-		key = append(key, slices.Index(n.Inputs[input].Fields, field))
-	}
-	return key
+	return positionsIn(n.Inputs[input], n.wholeKey(input))
 }
 
 // keepsKey reports whether tuples that are placed by locator are where key needs them. A part of the key will
 // do, unless they must meet those of another input, or their state.
 func (n *Node) keepsKey(locator, key []int) bool {
-	if len(n.Edges) > 1 || n.Keyed && !n.isOutbox() {
+	if len(n.Edges) > 1 || n.Keyed && !n.IsOutbox() {
 		return slices.Equal(locator, key)
 	}
 	return locator != nil && !slices.ContainsFunc(locator, func(field int) bool { return !slices.Contains(key, field) })

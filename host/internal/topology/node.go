@@ -30,7 +30,7 @@ func (l *loader) decodeNode(catalog component.Catalog, member option.Member, isS
 	n.declare(&spec, catalog, &config, &inputs)
 	if n.chooseDefinition(catalog); n.Definition == nil {
 		spec.Open = func(string) bool { return true }
-	} else if n.body.Get("use") != nil {
+	} else if n.IsBuiltin() {
 		n.declareUse(&spec, &with)
 		spec.Open = n.reportMisplaced(spec.Keys())
 	} else {
@@ -68,14 +68,6 @@ func (n *Node) declare(spec *option.Spec, catalog component.Catalog, config, inp
 func (n *Node) declareUse(spec *option.Spec, with **option.Value) {
 	spec.String(&n.Kind, "use", "The built-in to run.")
 	spec.Object(with, "with", "The built-in's options.")
-}
-
-// String names the component in a message.
-func (n *Node) String() string {
-	if n.IsSpout {
-		return fmt.Sprintf("spout %q", n.Name)
-	}
-	return fmt.Sprintf("bolt %q", n.Name)
 }
 
 func (n *Node) chooseDefinition(catalog component.Catalog) {
@@ -147,7 +139,7 @@ func (n *Node) reportMisplaced(componentKeys []string) func(key string) bool {
 func (n *Node) decodeOptions(with *option.Value) bool {
 	var spec option.Spec
 	n.Definition.Declare(&spec)
-	if n.body.Get("use") != nil {
+	if n.IsBuiltin() {
 		return spec.Decode(n.Reporter, overlay(n.misplaced, with), n.At)
 	}
 	// A runtime's keys were decoded with the component's, and their problems reported there.
@@ -184,7 +176,7 @@ func (n *Node) plan() {
 		return
 	}
 	// A runtime takes "outputs" as it is given; a built-in can only have its fields renamed.
-	if n.body.Get("use") != nil && n.Declared != nil && !n.outputsFit() {
+	if n.IsBuiltin() && n.Declared != nil && !n.outputsFit() {
 		hint := "It emits nothing."
 		if len(n.Outputs) > 0 {
 			hint = "It emits " + strings.Join(n.Outputs[0].Fields, ", ") + "; give as many names, to rename them."

@@ -51,7 +51,7 @@ func (t *Topology) Replan(ctx context.Context, n *Node, ids map[string][]int) (*
 }
 
 // KeepsDefinition reports whether new tasks are opened on the present definition, because that holds files or connections for them all.
-func (n *Node) KeepsDefinition() bool { return n.isOutbox() }
+func (n *Node) KeepsDefinition() bool { return n.IsOutbox() }
 
 // briefly leaves out the file's text, which is not what was just asked for, and advice on its "parallelism".
 func briefly(problems []option.Problem) error {

@@ -5,13 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/request"
 	"github.com/topohost/topohost/host/option"
 )
 
-// AtMostOnce is what holds for requests, whatever the topology asks for.
-const AtMostOnce = "at-most-once"
+// atMostOnce is what holds for requests, whatever the topology asks for.
+const atMostOnce = "at-most-once"
 
 // ByRequest sends all the tuples of a request to one task. Only the host chooses it.
 const ByRequest Grouping = "request"
@@ -139,10 +138,9 @@ func (n *Node) reportMixing() bool {
 }
 
 func (n *Node) checkOnlyReads() {
-	_, isOutbox := n.Definition.(component.Outbox)
 	switch {
 	case n.servesRequests():
-	case isOutbox || n.Writes != nil || n.Prints || len(n.Claims) > 0:
+	case n.IsOutbox() || n.Writes != nil || n.Prints || len(n.Claims) > 0:
 		n.Problem(n.At, `Answer with "return", and show tuples with "log". What is to be stored must come from another spout.`,
 			"it would write from a request, and requests only read")
 	case n.Keyed || n.Accumulates || n.StateShape != "" || n.Timing != nil || n.IsBuiltin() && n.Kind == "aggregate":
@@ -152,7 +150,7 @@ func (n *Node) checkOnlyReads() {
 }
 
 func (l *loader) requestGuarantee(spout *Node) Guarantee {
-	g := Guarantee{Spout: spout.Name, Level: AtMostOnce, Notes: []string{"requests only read"}}
+	g := Guarantee{Spout: spout.Name, Level: atMostOnce, Notes: []string{"requests only read"}}
 	for _, n := range l.reachableFrom(spout) {
 		if query, isQuery := n.Definition.(request.Querying); isQuery && query.Target() != nil {
 			g.Notes = append(g.Notes, fmt.Sprintf("%s sees %s as of the last checkpoint", n, query.Target()))

@@ -3,7 +3,6 @@ package topology
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/secret"
@@ -16,14 +15,6 @@ func (n *Node) Shown() json.RawMessage { return secret.ComponentJSON(n.body) }
 // ShownConfig is Node.Shown for the topology's "config".
 func (t *Topology) ShownConfig() json.RawMessage { return secret.JSON(t.config) }
 
-// Role is "spout" or "bolt".
-func (n *Node) Role() string {
-	if n.IsSpout {
-		return "spout"
-	}
-	return "bolt"
-}
-
 // ShownEdge describes an input, even one whose fields are not known yet.
 func (n *Node) ShownEdge(input int) api.Edge {
 	e := n.Edges[input]
@@ -34,18 +25,4 @@ func (n *Node) ShownEdge(input int) api.Edge {
 	shown.Fields = n.Inputs[input].Grouping.Fields
 	shown.Cut = e.Crossing != ""
 	return shown
-}
-
-// learnSecrets must come before anything is said of the source.
-func (s *Source) learnSecrets() {
-	if secret.Learn(s.Root); s.Root == nil {
-		for _, file := range s.Files {
-			secret.LearnSource(file.Text)
-		}
-	}
-}
-
-// Shape describes what the component's state means. Without a shape of its own, it must still not be given the state of another kind.
-func (n *Node) Shape() string {
-	return cmp.Or(n.StateShape, fmt.Sprintf("a %q %s", n.Kind, n.Role()))
 }

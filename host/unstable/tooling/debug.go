@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"slices"
 	"strings"
 
 	"github.com/topohost/topohost/host"
@@ -14,7 +13,6 @@ import (
 	"github.com/topohost/topohost/host/internal/inspect"
 	"github.com/topohost/topohost/host/internal/loader"
 	"github.com/topohost/topohost/host/internal/statedir"
-	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/unstable/capability"
 )
 
@@ -51,7 +49,7 @@ func Debug(ctx context.Context, f host.File, o DebugOptions) (_ *exec.Cmd, about
 	if blocked != "" {
 		return nil, "", refuse(blocked)
 	}
-	n := t.Nodes[slices.IndexFunc(t.Nodes, func(n *topology.Node) bool { return n.Name == letter.Component })]
+	n, _ := t.Find(letter.Component) // TupleOf has found it.
 	debugger, ok := n.Definition.(capability.Debugger)
 	if !ok {
 		return nil, "", refuse("it is not a Python function")
