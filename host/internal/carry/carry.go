@@ -19,18 +19,41 @@ type Fields struct {
 
 // All returns the fields of all the inputs. If no input is known, it marks the plan's outputs as unknown too.
 func All(plan *component.Plan) Fields {
+	plan.OutputsUnknown = plan.OutputsUnknown || firstKnown(plan) < 0
+	return Union(plan)
+}
+
+// Union is All for a stream that no other depends on, and so marks nothing.
+func Union(plan *component.Plan) Fields {
 	var names []string
-	known := false
 	for _, input := range plan.Inputs {
-		known = known || !input.Unknown
 		for _, field := range input.Fields {
 			if !slices.Contains(names, field) {
 				names = append(names, field)
 			}
 		}
 	}
-	plan.OutputsUnknown = plan.OutputsUnknown || !known
 	return Only(plan, names)
+}
+
+// Besides returns the fields of the first input that is known, but for some, as if the topology had
+// listed them. If no input is known, it marks the plan's outputs as unknown too.
+func Besides(plan *component.Plan, left []string) (fields []*option.Value) {
+	known := firstKnown(plan)
+	if known < 0 {
+		plan.OutputsUnknown = true
+		return nil
+	}
+	for _, field := range plan.Inputs[known].Fields {
+		if !slices.Contains(left, field) {
+			fields = append(fields, plan.At.Part(field))
+		}
+	}
+	return fields
+}
+
+func firstKnown(plan *component.Plan) int {
+	return slices.IndexFunc(plan.Inputs, func(input component.Input) bool { return !input.Unknown })
 }
 
 // Only returns the named fields.

@@ -6,16 +6,14 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/carry"
 	"github.com/topohost/topohost/host/internal/cep/policy"
 	"github.com/topohost/topohost/host/internal/siddhi/check"
 	"github.com/topohost/topohost/host/internal/siddhi/run"
 	"github.com/topohost/topohost/host/tuple"
-	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 const (
-	// sendBytes bounds what one event or timer piles up before it is sent on.
-	sendBytes = 1 << 20
 	// listedEachSecond is how many alerts of a policy are put together when only the UI wants them.
 	listedEachSecond = 1000
 	warnEvery        = time.Minute
@@ -35,8 +33,8 @@ type emitter struct {
 func (e *emitter) begin(ctx context.Context, now time.Time) { e.ctx, e.now = ctx, now }
 
 func (b *bolt) end(out *tuple.Builder) {
-	if out.End(b.origin); out.Bytes() >= sendBytes && b.sendError == nil {
-		_, b.sendError = b.task.(capability.Sender).Send(b.ctx)
+	if out.End(b.origin); carry.IsFull(out) && b.sendError == nil {
+		b.sendError = carry.Send(b.ctx, b.task)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/aggregate"
+	"github.com/topohost/topohost/host/internal/carry"
 	"github.com/topohost/topohost/host/internal/request"
 	"github.com/topohost/topohost/host/option"
 )
@@ -47,7 +48,10 @@ func (c *collect) Plan(plan *component.Plan) {
 			plan.Problem(field, option.Suggest(field.Text, "A request has", own)+` Other fields go in "by" or "fields".`, "it cannot keep %s", field)
 		}
 	}
-	gathered := c.chooseFields(plan)
+	gathered := c.fields
+	if gathered == nil && c.sums.Given == nil {
+		gathered = carry.Besides(plan, append(option.Texts(slices.Concat(c.by, c.keep)), component.ReturnInfoField))
+	}
 	c.name, c.gathered, c.results = plan.Name, option.Texts(gathered), nil
 	c.byAt, c.gatheredAt = plan.Positions("it groups by", c.by...), plan.Positions("it gathers", gathered...)
 	emitted := option.Texts(slices.Concat(c.keep, c.by))
@@ -62,21 +66,6 @@ func (c *collect) Plan(plan *component.Plan) {
 	}
 	plan.Keyed, plan.Key, plan.Gathered = c.per == "request" && len(c.by) > 0, option.Texts(c.by), len(gathered)
 	plan.Emit(emitted...)
-}
-
-func (c *collect) chooseFields(plan *component.Plan) (fields []*option.Value) {
-	known := slices.IndexFunc(plan.Inputs, func(input component.Input) bool { return !input.Unknown })
-	if c.fields != nil || c.sums.Given != nil {
-		return c.fields
-	} else if plan.OutputsUnknown = known < 0; known < 0 {
-		return nil
-	}
-	for _, field := range plan.Inputs[known].Fields {
-		if field != component.ReturnInfoField && !slices.Contains(option.Texts(slices.Concat(c.by, c.keep)), field) {
-			fields = append(fields, plan.At.Part(field))
-		}
-	}
-	return fields
 }
 
 // checkParts warns of distinct counts that would add up to too much.

@@ -171,10 +171,8 @@ func (q *querier) absent() (values []tuple.Value) {
 
 // read returns the values that an entry adds, or nil if it is only a part of its bolt's bookkeeping.
 func (q *querier) read(state tuple.Value) (values []tuple.Value) {
-	if q.layout.Kind == "function" && state.Kind() == tuple.List { // The state follows the name of its language.
-		items, _ := state.Items()
-		items.Next()
-		state = items.Next()
+	if q.layout.Kind == "function" {
+		state = inspect.FunctionState(state)
 	}
 	if q.results == nil && q.fields == nil {
 		return []tuple.Value{state}

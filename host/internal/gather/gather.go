@@ -4,9 +4,9 @@ package gather
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/carry"
 	"github.com/topohost/topohost/host/internal/window"
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/tuple"
@@ -45,7 +45,10 @@ func (d *definition) Declare(spec *option.Spec) {
 
 func (d *definition) Plan(plan *component.Plan) {
 	plan.OutputsUnknown = d.unsound.fields || d.unsound.rows
-	fields := d.chooseFields(plan)
+	fields := d.given
+	if fields == nil {
+		fields = carry.Besides(plan, option.Texts(d.windows.By))
+	}
 	d.names, d.at, d.keys = option.Texts(fields), plan.Positions("it gathers", fields...), nil
 	if len(fields) == 0 && !plan.OutputsUnknown {
 		plan.Problem(plan.At, `Name some with "fields", or use "count".`, "it has no fields to gather")
@@ -68,23 +71,6 @@ func (d *definition) Plan(plan *component.Plan) {
 		}
 	}
 	d.windows.Plan(plan, purpose)
-}
-
-func (d *definition) chooseFields(plan *component.Plan) (fields []*option.Value) {
-	if d.given != nil {
-		return d.given
-	}
-	known := slices.IndexFunc(plan.Inputs, func(input component.Input) bool { return !input.Unknown })
-	if known < 0 {
-		plan.OutputsUnknown = true
-		return nil
-	}
-	for _, field := range plan.Inputs[known].Fields {
-		if !slices.Contains(option.Texts(d.windows.By), field) {
-			fields = append(fields, plan.At.Part(field))
-		}
-	}
-	return fields
 }
 
 func (d *definition) OpenBolt(_ context.Context, task component.Task) (component.Bolt, error) {

@@ -6,16 +6,11 @@ import (
 	"github.com/topohost/topohost/host/unstable/eventtime"
 )
 
-// showFunction reads the record of an SDK's function: its state, alone or in a list after
-// the name of its language, and then perhaps the times of its timer and of its last tuple.
+// showFunction reads the record of an SDK's function: its state,
+// and then perhaps the times of its timer and of its last tuple.
 func showFunction(_ component.StateLayout, _, value []byte) tuple.Value {
 	record := tuple.NewReader(value)
-	state := record.Next()
-	if state.Kind() == tuple.List {
-		items, _ := state.Items()
-		items.Next()
-		state = items.Next()
-	}
+	state := FunctionState(record.Next())
 	if record.Len() == 0 {
 		return state
 	}
@@ -29,4 +24,14 @@ func showFunction(_ component.StateLayout, _, value []byte) tuple.Value {
 		}
 	}
 	return shown
+}
+
+// FunctionState returns the state that an SDK has stored, alone or in a list after the name of its language.
+func FunctionState(stored tuple.Value) tuple.Value {
+	if stored.Kind() != tuple.List {
+		return stored
+	}
+	items, _ := stored.Items()
+	items.Next()
+	return items.Next()
 }

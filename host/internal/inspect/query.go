@@ -5,10 +5,6 @@ import (
 	"bufio"
 	"errors"
 	"io"
-	"strconv"
-	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/unstable/cell"
@@ -68,36 +64,4 @@ func printLetters(st *store.Store, component string, out *bufio.Writer) error {
 		return err
 	}
 	return st.CheckKnown(component)
-}
-
-func appendText(dst []byte, text string) []byte {
-	dst, _ = jsontext.AppendQuote(dst, text) // What is not UTF-8 is replaced.
-	return dst
-}
-
-func appendLetter(dst []byte, letter store.Letter) []byte {
-	member := func(key, text string) {
-		if text != "" {
-			dst = appendText(append(dst, `,"`+key+`":`...), text)
-		}
-	}
-	dst = appendText(append(dst, `{"component":`...), letter.Component)
-	member("error", letter.Cause)
-	if letter.Spout != "" {
-		dst = appendText(append(dst, `,"origin":{"spout":`...), letter.Spout)
-		if member("file", letter.File); letter.Place != "" {
-			member("place", letter.Origin().String())
-		}
-		dst = append(strconv.AppendInt(append(dst, `,"line":`...), letter.Line, 10), '}')
-	}
-	dst = append(dst, `,"tuple":{`...)
-	for i, field := range letter.Fields {
-		dst = appendValue(append(appendText(appendComma(dst, i), field), ':'), letter.Values[i])
-	}
-	dst = append(dst, '}')
-	member("from", letter.From)
-	member("stream", letter.Stream)
-	member("time", letter.Time.UTC().Format(time.RFC3339))
-	member("detail", letter.Detail)
-	return append(dst, "}\n"...)
 }

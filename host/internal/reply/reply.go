@@ -14,8 +14,8 @@ import (
 // MaxBodyBytes is the most that a request may send.
 const MaxBodyBytes = 1 << 20
 
-// ErrTooLarge is the answer to one that sends more.
-var ErrTooLarge = TooLarge(MaxBodyBytes)
+// errTooLarge is the answer to one that sends more.
+var errTooLarge = TooLarge(MaxBodyBytes)
 
 // TooLarge is the answer to a body of more than the given size.
 func TooLarge(most int64) *api.Error {
@@ -60,7 +60,7 @@ func Decode(request *http.Request, into any) error {
 	case err == nil || errors.Is(err, io.EOF):
 		return nil
 	case errors.As(err, new(*http.MaxBytesError)):
-		return ErrTooLarge
+		return errTooLarge
 	default:
 		return api.Errorf(http.StatusBadRequest, "cannot read the body: %v", err)
 	}

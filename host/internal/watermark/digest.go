@@ -29,10 +29,7 @@ func (s *SplitDigest) tail() *tail {
 // Add takes in a task's sightings.
 func (d *Digest) Add(s Sightings) {
 	for source, more := range s.bySplit {
-		if source == nil {
-			source = new(tuple.Source)
-		}
-		d.add(*source, more, s.earliest)
+		d.add(valueOf(source), more, s.earliest)
 	}
 }
 

@@ -10,6 +10,14 @@ import (
 
 // In a cluster, splits are known by the values of their sources, which outlast a run and cross hosts.
 
+// valueOf gives tuples with no origin the zero Source, which Names turns back into nil.
+func valueOf(source *tuple.Source) tuple.Source {
+	if source == nil {
+		return tuple.Source{}
+	}
+	return *source
+}
+
 // A SplitRecord is how far one split had got.
 type SplitRecord struct {
 	Source        tuple.Source
@@ -21,7 +29,7 @@ type SplitRecord struct {
 func (t *Tracker) NoteSplits() {
 	t.Followed = nil
 	for source, s := range t.splits {
-		t.Followed = append(t.Followed, SplitRecord{*cmp.Or(source, new(tuple.Source)), s.times, s.time, s.vouched})
+		t.Followed = append(t.Followed, SplitRecord{valueOf(source), s.times, s.time, s.vouched})
 	}
 	slices.SortFunc(t.Followed, func(a, b SplitRecord) int {
 		x, y := a.Source, b.Source
@@ -62,7 +70,7 @@ func (n Names) find(source tuple.Source) *tuple.Source {
 // FindAll returns the pointers for sources. Nil stays nil.
 func (n Names) FindAll(sources []*tuple.Source) (found []*tuple.Source) {
 	for _, source := range sources {
-		found = append(found, n.find(*cmp.Or(source, new(tuple.Source))))
+		found = append(found, n.find(valueOf(source)))
 	}
 	return found
 }

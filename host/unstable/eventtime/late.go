@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/internal/carry"
 	"github.com/topohost/topohost/host/tuple"
 )
 
@@ -15,26 +16,13 @@ const LateStream = "late"
 type Late struct {
 	plan   *component.Plan
 	stream int
-	at     [][]int // By input.
+	fields carry.Fields
 }
 
 // PlanLate adds the stream to the plan's outputs, after the others.
 func PlanLate(plan *component.Plan) *Late {
-	late := &Late{plan: plan, stream: len(plan.Outputs), at: make([][]int, len(plan.Inputs))}
-	var fields []string
-	for _, input := range plan.Inputs {
-		for _, field := range input.Fields {
-			if !slices.Contains(fields, field) {
-				fields = append(fields, field)
-			}
-		}
-	}
-	for i, input := range plan.Inputs {
-		for _, field := range fields {
-			late.at[i] = append(late.at[i], slices.Index(input.Fields, field))
-		}
-	}
-	plan.Outputs = append(slices.Clip(plan.Outputs), component.Stream{Name: LateStream, Fields: fields})
+	late := &Late{plan: plan, stream: len(plan.Outputs), fields: carry.Union(plan)}
+	plan.Outputs = append(slices.Clip(plan.Outputs), component.Stream{Name: LateStream, Fields: late.fields.Names})
 	return late
 }
 
@@ -51,13 +39,7 @@ func (l *Late) DivertBefore(reached int64, task component.TimedTask, in *tuple.B
 			AppendLabel(nil, at), AppendLabel(nil, reached), LateStream)
 	}
 	out := task.Output(l.stream)
-	for _, field := range l.at[in.Input] {
-		if field < 0 {
-			out.Null()
-		} else {
-			out.Value(in.Value(row, field))
-		}
-	}
+	l.fields.Append(out, in, row)
 	out.End(in.Origin(row))
 	return nil
 }

@@ -38,8 +38,8 @@ func (l *Library) Save(name, text string) (added bool, err error) {
 		return false, errNotFolder
 	case !newName.MatchString(name) || utf8.RuneCountInString(name) > 60:
 		return false, api.Errorf(http.StatusBadRequest, "a name is up to 60 letters, digits, dots, hyphens and underscores, and starts with a letter or digit")
-	case len(l.entries) >= MaxPolicies:
-		return false, api.Errorf(http.StatusConflict, "the bolt has %d policies, which is the limit", MaxPolicies)
+	case len(l.entries) >= maxPolicies:
+		return false, api.Errorf(http.StatusConflict, "the bolt has %d policies, which is the limit", maxPolicies)
 	default:
 		entry = Entry{Name: name, Path: filepath.Join(l.path, name+policy.Extension)}
 	}

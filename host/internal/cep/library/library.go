@@ -18,8 +18,8 @@ import (
 	"github.com/topohost/topohost/host/internal/cep/policy"
 )
 
-// MaxPolicies is the most that one bolt has.
-const MaxPolicies = 10_000
+// maxPolicies is the most that one bolt has.
+const maxPolicies = 10_000
 
 // interval is short enough for a change that has to be seen twice to take effect within a second.
 const interval = 150 * time.Millisecond
@@ -107,8 +107,8 @@ func (l *Library) list() (map[string]file, error) {
 			continue
 		} else if other, twice := files[name]; twice {
 			return nil, fmt.Errorf("%s and %s would be the same policy", other.path, path)
-		} else if len(files) == MaxPolicies {
-			return nil, fmt.Errorf("%s has more than %d policies, which is the limit", l.path, MaxPolicies)
+		} else if len(files) == maxPolicies {
+			return nil, fmt.Errorf("%s has more than %d policies, which is the limit", l.path, maxPolicies)
 		} else if version, err := os.Stat(path); err == nil && version.Mode().IsRegular() {
 			files[name] = file{path, version}
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/topohost/topohost/host/internal/siddhi/check"
 	"github.com/topohost/topohost/host/internal/siddhi/run"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/eventtime"
 )
 
 // AlertFields are those of an alert, in the order of AppendAlert.
@@ -39,7 +40,7 @@ func AppendAlertObject(dst, alert []byte) []byte {
 
 func appendTime(dst []byte, at int64) []byte {
 	var text [len(time.RFC3339Nano)]byte
-	return tuple.AppendText(dst, time.UnixMilli(at).UTC().AppendFormat(text[:0], time.RFC3339Nano))
+	return tuple.AppendText(dst, eventtime.AppendLabel(text[:0], at))
 }
 
 func appendValues(dst []byte, stream *check.Stream, e *run.Event) []byte {

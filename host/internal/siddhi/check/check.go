@@ -14,10 +14,10 @@ import (
 
 // The limits of one text.
 const (
-	MaxQueries    = 1000
-	MaxAttributes = 1000
-	MaxSteps      = 100
-	MaxWidth      = 200_000
+	maxQueries    = 1000
+	maxAttributes = 1000
+	maxSteps      = 100
+	maxWidth      = 200_000
 )
 
 // Text parses and checks a text. It returns the first fault of each statement.
@@ -104,8 +104,8 @@ func (c *checker) define(statement *syntax.Statement) {
 func (s *Stream) add(name syntax.Name, t value.Type) {
 	if slices.Contains(s.Attributes, name.String()) {
 		fail(name.Pos, `stream %q would have two attributes called %q`, s.Name, name)
-	} else if len(s.Attributes) == MaxAttributes {
-		fail(name.Pos, "stream %q is over the limit of %d attributes", s.Name, MaxAttributes)
+	} else if len(s.Attributes) == maxAttributes {
+		fail(name.Pos, "stream %q is over the limit of %d attributes", s.Name, maxAttributes)
 	}
 	s.Attributes, s.Types = append(s.Attributes, name.String()), append(s.Types, t)
 }
@@ -158,10 +158,10 @@ func (c *checker) stream(name syntax.StreamName) *Stream {
 type width int
 
 func (w *width) add(at syntax.Position, attributes int) {
-	if *w > MaxWidth {
+	if *w > maxWidth {
 		panic(abandoned{})
-	} else if *w += width(attributes); *w > MaxWidth {
-		fail(at, "the streams that the queries read have over %d attributes in all, which is the limit", MaxWidth)
+	} else if *w += width(attributes); *w > maxWidth {
+		fail(at, "the streams that the queries read have over %d attributes in all, which is the limit", maxWidth)
 	}
 }
 

@@ -89,7 +89,7 @@ func TestAFaultIsNamedAtItsPlace(t *testing.T) {
 
 func TestAShortTextThatStandsForMillionsOfAttributesIsRefused(t *testing.T) {
 	stream := "define stream A (a int"
-	for n := range MaxAttributes - 1 {
+	for n := range maxAttributes - 1 {
 		stream += fmt.Sprintf(", a%d int", n)
 	}
 	for _, queries := range []string{strings.Repeat("from A insert into O;", 1000), "from A[1 == 0" + strings.Repeat("+maximum(*)", 5000) + "] insert into O"} {

@@ -55,8 +55,8 @@ func (p *patternChecker) step(tree *syntax.Step) {
 	}
 	if tree.Group != nil {
 		p.chain(tree.Group)
-	} else if len(p.Steps) == MaxSteps {
-		fail(tree.Pos, "this step is over the limit of %d", MaxSteps)
+	} else if len(p.Steps) == maxSteps {
+		fail(tree.Pos, "this step is over the limit of %d", maxSteps)
 	} else {
 		p.Steps = append(p.Steps, p.single(tree))
 	}

@@ -9,9 +9,9 @@ import (
 
 func (c *checker) query(statement *syntax.Statement) *Query {
 	annotations, tree := c.annotations(statement, "alert"), statement.Query
-	if c.queries++; c.queries == MaxQueries+1 {
-		fail(tree.Pos, "this query is over the limit of %d", MaxQueries)
-	} else if c.queries > MaxQueries {
+	if c.queries++; c.queries == maxQueries+1 {
+		fail(tree.Pos, "this query is over the limit of %d", maxQueries)
+	} else if c.queries > maxQueries {
 		panic(abandoned{})
 	}
 	q := &Query{Name: tree.Into.String(), Pos: tree.Pos, Current: tree.Events != "expired", Expired: tree.Events == "expired" || tree.Events == "all"}

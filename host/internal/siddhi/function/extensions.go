@@ -12,8 +12,8 @@ import (
 	"github.com/topohost/topohost/host/internal/siddhi/value"
 )
 
-// MaxText is the longest string that str:concat and convert make. Nested calls and chained queries could otherwise double one without end.
-const MaxText = 1 << 20
+// maxText is the longest string that str:concat and convert make. Nested calls and chained queries could otherwise double one without end.
+const maxText = 1 << 20
 
 // extensions are the functions of Siddhi's extensions that policies commonly need. Most give null for a null.
 var extensions = map[string]Binder{
@@ -69,7 +69,7 @@ func concat([]Argument) (value.Type, Body, error) {
 			if !v.IsNull() {
 				text.WriteString(v.String())
 			}
-			if text.Len() > MaxText {
+			if text.Len() > maxText {
 				return value.Value{}
 			}
 		}

@@ -142,7 +142,7 @@ func retype(change func(value.Value, value.Type) value.Value) Binder {
 
 func convert(v value.Value, to value.Type) value.Value {
 	made := v.Convert(to)
-	if made.Type != v.Type && len(made.Text) > MaxText {
+	if made.Type != v.Type && len(made.Text) > maxText {
 		return value.Value{}
 	}
 	return made

@@ -35,8 +35,8 @@ type Cause struct {
 	*Event
 }
 
-// MaxCauses is how many events of one window or counted step an alert has. They are the newest.
-const MaxCauses = 50
+// maxCauses is how many events of one window or counted step an alert has. They are the newest.
+const maxCauses = 50
 
 // slots hold the events of a join's pair or of a match.
 type slots struct {

@@ -115,7 +115,7 @@ func (s *state) count(g *group, k kind, f *frame) {
 	if q.remembers && k == current {
 		g.recent = append(g.recent, f.candidate.keep())
 	}
-	g.recent = g.recent[max(0, len(g.recent)-int(min(max(0, g.members), MaxCauses))):]
+	g.recent = g.recent[max(0, len(g.recent)-int(min(max(0, g.members), maxCauses))):]
 	if g.members == 0 {
 		q.emptied = append(q.emptied, g)
 	}

@@ -129,7 +129,7 @@ func (q *query) describe(r *row, f *frame) {
 	}
 	for slot := range f.newest {
 		events := f.of(slot)
-		for _, e := range events[max(0, len(events)-MaxCauses):] {
+		for _, e := range events[max(0, len(events)-maxCauses):] {
 			q.causes = append(q.causes, Cause{q.Sources[slot], e})
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"errors"
 )
 
-// ErrDamaged is the error of a Coder that was given something that no Coder wrote.
-var ErrDamaged = errors.New("the stored state is damaged")
+// errDamaged is the error of a Coder that was given something that no Coder wrote.
+var errDamaged = errors.New("the stored state is damaged")
 
 // A Coder either writes variables to Data or reads them from it, so that one function states a format for both.
 // After a fault it reads zeros.
@@ -17,7 +17,7 @@ type Coder struct {
 }
 
 // Fail notes that what was read makes no sense.
-func (c *Coder) Fail() { c.Data, c.Err = nil, ErrDamaged }
+func (c *Coder) Fail() { c.Data, c.Err = nil, errDamaged }
 
 // Int transfers a number.
 func (c *Coder) Int(n *int64) {
