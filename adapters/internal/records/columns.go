@@ -9,9 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
-	"golang.org/x/text/unicode/norm"
+	"github.com/topohost/topohost/host/unstable/fieldname"
 )
 
 // MaxColumns is the most fields that are taken from files. It is the width of a spreadsheet.
@@ -25,28 +24,11 @@ type Wanted struct {
 	Named    map[string]bool
 }
 
-// tidy returns a name as it looks, without stray, doubled or invisible spaces.
-func tidy(name string) string {
-	visible := strings.Map(func(r rune) rune {
-		if r == '\uFEFF' || r == '\u200B' {
-			return -1
-		}
-		return r
-	}, name)
-	return norm.NFC.String(strings.Join(strings.Fields(visible), " "))
-}
-
-// fold returns the same text for the ways in which people spell one name: "Order Date", "order_date".
-func fold(name string) string {
-	words := strings.FieldsFunc(strings.ToLower(tidy(name)), func(r rune) bool { return r == '_' || unicode.IsSpace(r) })
-	return strings.Join(words, " ")
-}
-
 // match returns the column for each field, or -1. An exact spelling comes first, and no column is given twice.
 func match(fields, columns []string) (at []int, found int) {
 	at = slices.Repeat([]int{-1}, len(fields))
 	taken := make([]bool, len(columns))
-	for _, spell := range []func(string) string{strings.Clone, fold} {
+	for _, spell := range []func(string) string{strings.Clone, fieldname.Fold} {
 		free := map[string]int{}
 		for i, column := range slices.Backward(columns) {
 			if !taken[i] {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"strconv"
+
+	"github.com/topohost/topohost/host/unstable/fieldname"
 )
 
 // HeaderLines is how many of a file's first lines are searched for its header.
@@ -117,7 +119,7 @@ func headerOf(r row, separator byte, above int) *Header {
 	h := &Header{Separator: separator, Width: len(r.cells), Lines: int64(r.end), Above: above}
 	uses := map[string]int{}
 	for i, cell := range r.cells[:r.reach] {
-		name := tidy(string(cell))
+		name := fieldname.Tidy(string(cell))
 		if h.Spaced = h.Spaced || len(bytes.TrimSpace(cell)) < len(cell); name == "" {
 			name = unnamed(i)
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/fieldname"
 )
 
 // Objects reads the lines of one JSON Lines file.
@@ -112,9 +113,9 @@ func (o *Objects) find(key []byte) int {
 	} else if len(o.fields) >= mostRemembered || len(key) > 1024 {
 		return -1
 	}
-	field, folded := -1, fold(string(key))
+	field, folded := -1, fieldname.Fold(string(key))
 	for i, name := range o.wanted.Fields {
-		if field < 0 && fold(name) == folded {
+		if field < 0 && fieldname.Fold(name) == folded {
 			field = i
 		}
 	}

@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/cep/policy"
 	"github.com/topohost/topohost/host/internal/siddhi/check"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/fieldname"
 )
 
 // errUnknownInput follows from a problem that has been reported.
@@ -55,13 +55,12 @@ func (d *definition) feeds(p *policy.Policy) ([]feed, error) {
 	return feeds, nil
 }
 
-// findField takes another case too, and an underscore for a space, as the files spout does, if that leaves no doubt.
+// findField takes another spelling too, if that leaves no doubt.
 func findField(fields []string, name string) int {
 	if at := slices.Index(fields, name); at >= 0 {
 		return at
 	}
-	spaced := func(name string) string { return strings.Join(strings.Fields(strings.ReplaceAll(name, "_", " ")), " ") }
-	alike := func(field string) bool { return strings.EqualFold(spaced(field), spaced(name)) }
+	alike := func(field string) bool { return fieldname.Fold(field) == fieldname.Fold(name) }
 	if at := slices.IndexFunc(fields, alike); at >= 0 && !slices.ContainsFunc(fields[at+1:], alike) {
 		return at
 	}
