@@ -14,7 +14,6 @@ import (
 	"github.com/topohost/topohost/host/internal/reply"
 	"github.com/topohost/topohost/host/internal/request"
 	"github.com/topohost/topohost/host/internal/secret"
-	"github.com/topohost/topohost/host/internal/server"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/steering"
 	"github.com/topohost/topohost/host/internal/store"
@@ -140,7 +139,7 @@ func (s *Server) attach(r *Run) (detach func()) {
 
 // answerWith puts routes in the place of the present ones. end returns once they are no longer in use.
 func (s *Server) answerWith(desk *request.Desk, routes http.Handler) (end func()) {
-	var lease server.Lease
+	var lease listen.Lease
 	lent := drpc.Route(desk, lease.Lend(routes))
 	before := s.current.Swap(&lent)
 	return func() {
@@ -156,7 +155,7 @@ func (s *Server) listenIn(dir statedir.Dir, st *store.Store) (stop func()) {
 		s.log.Warn("other commands cannot reach this run: " + err.Error())
 		return func() {}
 	}
-	var lease server.Lease
+	var lease listen.Lease
 	stopSocket := listen.Serve(listener, s.onSocket(http.HandlerFunc(s.answer), lease.Lend(inspect.Queries(st))))
 	return func() {
 		lease.End()

@@ -18,6 +18,7 @@ import (
 	"github.com/topohost/topohost/adapters/internal/write"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/mount"
 )
 
 // The fields that "include" can add.
@@ -123,7 +124,7 @@ func (d *definition) planPath(plan *component.Plan) {
 		plan.Problem(d.path, `Redirect it to a file, which can be followed while it grows, or pipe it to a "stdin" spout.`,
 			"%s is a pipe or a device, which could not be read again after a crash", d.path)
 	}
-	if d.source.IsLocal() && plan.MayBeUnshared(d.source.Path) {
+	if d.source.IsLocal() && mount.MayBeUnshared(plan, d.source.Path) {
 		plan.Warn(d.path, "Use an hdfs:// path, unless all hosts mount one disk there.",
 			"each host of the cluster reads only its share of the names at %s, so a file that only another host has is never read", d.path)
 	}

@@ -26,6 +26,7 @@ import (
 	"github.com/topohost/topohost/adapters/internal/sink"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/mount"
 )
 
 // New returns the definition of a write bolt.
@@ -113,7 +114,7 @@ func (d *definition) planSharing(plan *component.Plan) {
 			`it cannot run in a cluster, because Parquet, "key", "rotate" and paths with times or fields keep records on one host's disk`)
 	default:
 		plan.Caveat = "may append a checkpoint's lines again if a host is frozen while it writes them"
-		if d.file.IsLocal() && plan.MayBeUnshared(d.file.Path) {
+		if d.file.IsLocal() && mount.MayBeUnshared(plan, d.file.Path) {
 			plan.Warn(d.path, "Otherwise use an hdfs:// path.", "any host of the cluster may come to write %s, so all must mount one disk there", d.path)
 		}
 	}

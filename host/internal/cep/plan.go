@@ -18,6 +18,7 @@ import (
 	"github.com/topohost/topohost/host/internal/siddhi/run"
 	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/unstable/eventtime"
+	"github.com/topohost/topohost/host/unstable/mount"
 )
 
 // Kind names the layout of its state.
@@ -70,7 +71,7 @@ func (d *definition) Plan(plan *component.Plan) {
 		plan.Problem(given, "", "%v", err)
 		return
 	}
-	if editable, _ := d.library.Editable(); editable && plan.MayBeUnshared(given.Path()) {
+	if editable, _ := d.library.Editable(); editable && mount.MayBeUnshared(plan, given.Path()) {
 		plan.Warn(given, "Keep them on a disk that all hosts mount, or make each edit on every host.",
 			"whichever host of the cluster runs it takes the policies from its own %s, and drops the state of those that it lacks", given)
 	}

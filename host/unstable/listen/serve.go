@@ -23,8 +23,8 @@ const (
 
 type connKey struct{}
 
-// HangUp closes the connection of a request that Serve is answering.
-func HangUp(request *http.Request) {
+// hangUp closes the connection of a request that Serve is answering.
+func hangUp(request *http.Request) {
 	if conn, ok := request.Context().Value(connKey{}).(net.Conn); ok {
 		_ = conn.Close() // The client may have been first.
 	}

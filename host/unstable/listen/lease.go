@@ -1,5 +1,4 @@
-// Package server lends the routes of a run to the host's listeners.
-package server
+package listen
 
 import (
 	"context"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/topohost/topohost/host/internal/reply"
 	"github.com/topohost/topohost/host/unstable/api"
-	"github.com/topohost/topohost/host/unstable/listen"
 )
 
 // grace is how long answers under way may take at the end. A slow reader, such as a pager, must not keep the host alive.
@@ -73,6 +71,6 @@ func (l *Lease) hangUp() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for request := range l.underWay {
-		listen.HangUp(request)
+		hangUp(request)
 	}
 }

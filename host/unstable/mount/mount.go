@@ -1,16 +1,17 @@
-package component
+// Package mount tells local disks from those that several machines can share.
+package mount
 
 import (
 	"os"
 	"path/filepath"
+
+	"github.com/topohost/topohost/host/component"
 )
 
 // MayBeUnshared reports whether the other hosts of a cluster may have other files at a local path, because it
 // is not seen to be on a network file system. The path need not exist, and may be a glob.
-//
-// Unstable: it is for the host itself.
-func (p *Plan) MayBeUnshared(path string) bool {
-	if !p.Clustered {
+func MayBeUnshared(plan *component.Plan, path string) bool {
+	if !plan.Clustered {
 		return false
 	}
 	for _, err := os.Stat(path); err != nil && path != filepath.Dir(path); _, err = os.Stat(path) {

@@ -1,5 +1,5 @@
 //go:build !linux
 
-package component
+package mount
 
 func isNetworked(string) bool { return false }
