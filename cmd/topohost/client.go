@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"slices"
 
@@ -76,10 +75,4 @@ func describeRunning(entries []roster.Entry) (text string) {
 		}
 	}
 	return text
-}
-
-// isRefusal reports whether a host found what was asked of it wrong.
-func isRefusal(err error) bool {
-	var answer *api.Error
-	return errors.As(err, &answer) && (answer.Status == http.StatusBadRequest || answer.Status == http.StatusNotFound)
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"golang.org/x/term"
 
@@ -108,17 +107,4 @@ func (h logHandler) Handle(_ context.Context, record slog.Record) error {
 	level := map[slog.Level]string{slog.LevelWarn: "warning: ", slog.LevelError: "error: "}[record.Level]
 	h.console.print(record.Time.Format(time.TimeOnly) + " " + level + indent(printable(host.Redact(h.prefix+record.Message))) + "\n")
 	return nil
-}
-
-// indent keeps the later lines of a message from passing for messages of their own.
-func indent(text string) string { return strings.ReplaceAll(text, "\n", "\n    ") }
-
-// printable keeps text from records and subprocesses from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
 }

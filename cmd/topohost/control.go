@@ -128,9 +128,3 @@ func steer(ctx context.Context, client api.Client, path string, request any) err
 	}
 	return err
 }
-
-// isLocked reports whether the state is held by a replay of dead letters, which cannot be steered.
-func isLocked(err error) bool {
-	var answer *api.Error
-	return errors.As(err, &answer) && answer.Status == http.StatusLocked
-}

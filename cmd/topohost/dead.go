@@ -37,7 +37,7 @@ If the topology is running, they go in among its other tuples. If not, it is run
 	}
 	file := takeFileArgument(command)
 	var f runFlags
-	command.Flags().StringVarP(&file.Path, "file", "f", defaultFile, "the topology `FILE`")
+	command.Flags().StringVarP(&file.Path, "file", "f", host.DefaultFile, "the topology `FILE`")
 	command.Flags().StringVar(&f.StateDir, "state", "", "the state folder `DIR`, if the run was given one")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		file.Path, f.Replay = fileAt(file.Path), &host.LetterQuery{Component: *component}

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 
@@ -117,12 +116,3 @@ func (f *figureFlags) table(s api.Status, traffic []figureColumn) []string {
 	}
 	return append([]string{""}, columns(cells)...)
 }
-
-func amount(n float64) string {
-	if n >= 10 {
-		return humanize.Commaf(math.Round(n))
-	}
-	return humanize.Ftoa(math.Round(n*100) / 100)
-}
-
-func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }

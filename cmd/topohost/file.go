@@ -12,11 +12,9 @@ import (
 	"github.com/topohost/topohost/host"
 )
 
-const defaultFile = host.DefaultFile
-
 // newFile returns a topology file with everything that this binary can run, and gives command the flags that say how to read it.
 func newFile(command *cobra.Command) *host.File {
-	file := &host.File{Path: defaultFile, Set: map[string]string{}, Catalog: standard.Catalog()}
+	file := &host.File{Path: host.DefaultFile, Set: map[string]string{}, Catalog: standard.Catalog()}
 	command.Flags().Func("set", "give a variable a value, as `NAME=VALUE`; may be repeated", func(text string) error {
 		name, value, found := strings.Cut(text, "=")
 		if !found || name == "" {
@@ -57,8 +55,8 @@ func fileAt(path string) string {
 		_, err := os.Stat(filepath.Join(path, name))
 		return err == nil
 	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() && (has(defaultFile) || !has("config.json")) {
-		return filepath.Join(path, defaultFile)
+	if info, err := os.Stat(path); err == nil && info.IsDir() && (has(host.DefaultFile) || !has("config.json")) {
+		return filepath.Join(path, host.DefaultFile)
 	}
 	return path
 }

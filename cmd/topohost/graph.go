@@ -20,7 +20,7 @@ func graphCommand() *cobra.Command {
 	file := takeFileArgument(command)
 	takeClusterFlag(command, file, "show which edges would cross the hosts of a cluster, and what would run on only one")
 	flags, draw := command.Flags(), diagram.Mermaid
-	flags.StringVarP(&file.Path, "file", "f", defaultFile, "the topology `FILE`")
+	flags.StringVarP(&file.Path, "file", "f", host.DefaultFile, "the topology `FILE`")
 	stateDir := flags.String("state", "", "draw the topology that is running with this state folder `DIR`, as it is now")
 	flags.Func("format", "the `FORMAT`: mermaid (the default) or dot", func(name string) error {
 		if draw = map[string]func(api.Graph) string{"mermaid": diagram.Mermaid, "dot": diagram.DOT}[name]; draw == nil {

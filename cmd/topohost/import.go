@@ -29,7 +29,7 @@ The scripts stay as they are. To run either without converting it, give it to to
 	}
 	file := newFile(command)
 	var f importFlags
-	command.Flags().StringVarP(&f.output, "output", "o", defaultFile, "write this `FILE`; - is standard output")
+	command.Flags().StringVarP(&f.output, "output", "o", host.DefaultFile, "write this `FILE`; - is standard output")
 	command.Flags().BoolVar(&f.force, "force", false, "replace the file if it exists")
 	command.Flags().BoolVar(&f.draft, "draft", false, "write the file even if it cannot run yet, with comments where Java was")
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -80,8 +80,3 @@ func (f *importFlags) save(text []byte) error {
 	_, err = file.Write(text)
 	return errors.Join(err, file.Close())
 }
-
-// A usageError is a mistake that shows only once a command has started.
-type usageError string
-
-func (e usageError) Error() string { return string(e) }

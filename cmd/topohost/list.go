@@ -1,11 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
 	"sync"
 	"time"
@@ -13,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/topohost/topohost/cmd/internal/roster"
-	"github.com/topohost/topohost/host"
 	"github.com/topohost/topohost/host/unstable/api"
 )
 
@@ -63,34 +59,4 @@ func listRunning(ctx context.Context) ([]listing, error) {
 	}
 	all.Wait()
 	return listings, err
-}
-
-// openListed is file.Open for a run that "list" shows, from now until unlist is called.
-func openListed(ctx context.Context, file *host.File, o host.RunOptions) (run *host.Run, unlist func(), err error) {
-	entry := roster.Entry{PID: os.Getpid(), Started: time.Now(), UI: o.Server.UIURL}
-	join := func(name, stateDir string, loading bool) (leave func(), err error) {
-		entry.Name, entry.Loading = name, loading
-		// These fail only if there is no working folder, and then nothing loads.
-		entry.File, _ = filepath.Abs(file.Path)
-		entry.StateDir, _ = filepath.Abs(stateDir)
-		if leave, err = roster.Join(entry); err != nil {
-			leave = func() {}
-		}
-		return leave, err
-	}
-	unlist = func() {}
-	// Loading can take minutes. A pipe can be read only once, though.
-	if info, err := os.Stat(file.Path); err == nil && (info.Mode().IsRegular() || info.IsDir()) {
-		if usual, err := file.StateDir(); err == nil {
-			unlist, _ = join(filepath.Base(usual), cmp.Or(o.StateDir, usual), true) // The next one reports it.
-		}
-	}
-	run, err = file.Open(ctx, o)
-	if unlist(); err != nil {
-		return nil, nil, err
-	}
-	if unlist, err = join(run.Name, run.StateDir, false); err != nil {
-		o.Log.Info("topohost list will not show this run: " + err.Error())
-	}
-	return run, unlist, nil
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -134,23 +133,4 @@ func reading(m host.Metric) string {
 		return fmt.Sprintf("%.10g", m.Last)
 	}
 	return fmt.Sprintf("sum %s, last %s", humanize.Ftoa(m.Sum), humanize.Ftoa(m.Last))
-}
-
-func align(rows []string) []string {
-	var aligned strings.Builder
-	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
-	fmt.Fprint(table, strings.Join(rows, "\n"))
-	_ = table.Flush() // A strings.Builder takes anything.
-	lines := strings.Split(aligned.String(), "\n")
-	for i := range lines {
-		lines[i] = strings.TrimRight(lines[i], " ")
-	}
-	return lines
-}
-
-func plural(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(n) + " " + noun
 }

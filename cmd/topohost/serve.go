@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"os"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -17,14 +16,6 @@ import (
 const tokenVariable = "TOPOHOST_TOKEN"
 
 var takeToken = takeVariable(tokenVariable)
-
-// takeVariable returns a function that gives the value of a variable, and removes it so that no subprocess inherits it.
-func takeVariable(name string) func() string {
-	return sync.OnceValue(func() string {
-		defer os.Unsetenv(name)
-		return os.Getenv(name)
-	})
-}
 
 type serveFlags struct {
 	host.ServeOptions

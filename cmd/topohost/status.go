@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -108,13 +107,4 @@ func troubles(ctx context.Context, client api.Client, s api.Status) (lines []str
 		add("error at %s: %s: %s", e.Time.Local().Format(time.TimeOnly), cmp.Or(e.Component, "host"), firstLine(e.Message))
 	}
 	return lines
-}
-
-func firstLine(text string) string {
-	const longest = 200
-	line, _, _ := strings.Cut(text, "\n")
-	if runes := []rune(line); len(runes) > longest {
-		return string(runes[:longest]) + "…"
-	}
-	return line
 }

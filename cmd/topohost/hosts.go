@@ -10,22 +10,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/topohost/topohost/adapters/kafka"
-	"github.com/topohost/topohost/host"
 	"github.com/topohost/topohost/host/unstable/api"
 )
-
-var takeClusterPassword = takeVariable(kafka.PasswordVariable)
-
-// readCluster reads the value of --cluster. The flag does not, since its errors quote the value, and that might hold a password.
-func (f *runFlags) readCluster() (err error) {
-	if f.watching {
-		return usageError("--watch would change the code of one host, and all in a --cluster must run the same; give one of them")
-	} else if f.Cluster, err = kafka.ClusterAt(f.clusterURL, takeClusterPassword()); err != nil {
-		return usageError("--cluster: " + indent(host.Redact(err.Error())))
-	}
-	return nil
-}
 
 // shownState tells a host that will get no share from one that is between two.
 func shownState(s api.Status) api.State {
