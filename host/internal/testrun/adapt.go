@@ -28,7 +28,7 @@ func (s *session) adapt() error {
 		if !n.IsSpout && (s.Catalog.Sinks[n.Use()] != nil || n.Use() == "sql") {
 			silence(n)
 		}
-		if n.Revises && n.IsBuiltin() && !n.IsOutbox() {
+		if n.Revises && n.Accumulates && n.IsBuiltin() && !n.IsOutbox() {
 			n.Definition = oneByOne{n.Definition.(component.BoltDefinition)}
 		}
 	}
@@ -65,16 +65,13 @@ func (silentSink) Process(context.Context, tuple.Batch) error                   
 const mostOneByOne = 10_000
 
 // oneByOne is for a bolt that skips to the latest result among tuples that arrive together, which depends on timing.
+// It flushes one that gathers them after each call, so that is never left with a backlog.
 type oneByOne struct{ component.BoltDefinition }
 
 func (o oneByOne) OpenBolt(ctx context.Context, task component.Task) (component.Bolt, error) {
 	bolt, err := o.BoltDefinition.OpenBolt(ctx, task)
 	if err != nil {
 		return nil, err
-	}
-	switch bolt.(type) {
-	case component.Pipeline, component.Flusher, component.Ticker, io.Closer: // The wrapper would hide these.
-		return bolt, nil
 	}
 	single := &singly{Bolt: bolt}
 	single.Timed, _ = bolt.(component.Timed)
@@ -90,12 +87,20 @@ type singly struct {
 func (s *singly) Process(ctx context.Context, in tuple.Batch) (err error) {
 	row := 0
 	for ; row < in.Len() && s.taken < mostOneByOne && err == nil; row, s.taken = row+1, s.taken+1 {
-		err = s.Bolt.Process(ctx, in.Slice(row, row+1))
+		err = s.process(ctx, in.Slice(row, row+1))
 	}
 	if err != nil || row == in.Len() {
 		return err
 	}
-	return s.Bolt.Process(ctx, in.Slice(row, in.Len()))
+	return s.process(ctx, in.Slice(row, in.Len()))
+}
+
+func (s *singly) process(ctx context.Context, in tuple.Batch) error {
+	err := s.Bolt.Process(ctx, in)
+	if flusher, gathers := s.Bolt.(component.Flusher); gathers && err == nil {
+		return flusher.Flush(ctx)
+	}
+	return err
 }
 
 func (s *singly) Finish(ctx context.Context) (done bool, err error) {
