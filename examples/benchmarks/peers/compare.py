@@ -131,6 +131,9 @@ def main() -> None:
             comparison.install(engine)
         for work in args.works:
             comparison.compare(workload(work, args.scale, args.work))
+    scores = [score for work in comparison.scores.values() for score in work.values()]
+    if failed := sorted({score.side for score in scores if score.failures}):
+        sys.exit(f"these failed: {'; '.join(failed)}")
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ type bolt struct {
 	task     component.Task
 	edges    window.Edges
 	windowed bool
+	gathers  bool
 
 	tallies   tallies
 	held      int // Tuples that have been tallied, and not emitted.
@@ -52,7 +53,7 @@ func (b *bolt) Process(ctx context.Context, in tuple.Batch) error {
 		b.periodEnd, b.inPeriod = now.Add(period), 0
 	}
 	// A spout may be waiting for tracked tuples before it sends more.
-	prompt := b.inPeriod < promptTuples || in.Tracked() || b.tallies.size() > mostTallyBytes
+	prompt := !b.gathers || b.inPeriod < promptTuples || in.Tracked() || b.tallies.size() > mostTallyBytes
 	if b.held, b.inPeriod = b.held+in.Len(), b.inPeriod+in.Len(); prompt {
 		return b.Flush(ctx)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/topohost/topohost/host/internal/aggregate"
 	"github.com/topohost/topohost/host/internal/window"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/capability"
 )
 
 // New returns the definition of a count bolt.
@@ -47,6 +48,9 @@ func (d *definition) OpenBolt(_ context.Context, task component.Task) (component
 		return d.windows.Open(task, d.results.Open()), nil
 	}
 	b := &bolt{Options: &d.windows, task: task}
+	// A watermark tells stray times by how few they are, and gathering would leave them as many as the others.
+	feeder, knows := task.(capability.Feeder)
+	b.gathers = knows && !feeder.FeedsEventTime()
 	b.edges, b.windowed = d.windows.Edges()
 	return b, nil
 }

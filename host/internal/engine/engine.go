@@ -100,6 +100,7 @@ type node struct {
 	producers []*node
 	eventTime *eventTime // Nil unless it goes by that.
 	followed  bool       // Another's watermark depends on its progress.
+	feedsTime bool       // Another's watermark depends on the tuples that it passes on.
 	letterLog letterLog
 	nodeShare
 

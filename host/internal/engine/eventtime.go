@@ -72,7 +72,7 @@ func (e *Engine) startEventTime(n *node) error {
 		from.followed = true
 	}
 	for _, from := range t.between {
-		from.followed = from.followed || from.delays()
+		from.followed, from.feedsTime = from.followed || from.delays(), true
 	}
 	for _, from := range n.producers {
 		spouts, leaders, _ := n.upstream(from)

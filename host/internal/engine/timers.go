@@ -23,6 +23,7 @@ type timekeeper struct {
 	input     int // Of the batch in hand.
 }
 
+func (t *task) FeedsEventTime() bool           { return t.node.feedsTime }
 func (t *task) Time() int64                    { return t.time }
 func (t *task) SetTimer(timer component.Timer) { t.timers.Set(timer) }
 

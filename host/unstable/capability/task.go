@@ -22,6 +22,12 @@ type Sender interface {
 	Send(ctx context.Context) (taskIDs []int, err error)
 }
 
+// A Feeder is the Task of a component in the host's own process.
+type Feeder interface {
+	// FeedsEventTime reports whether a later bolt's watermark goes by the times in the task's tuples.
+	FeedsEventTime() bool
+}
+
 // A TrackingTask is the Task of a component that Tracks.
 type TrackingTask interface {
 	component.Task
