@@ -67,10 +67,9 @@ func (b *bolt) Fire(_ context.Context, due []component.Timer) error {
 
 // timersJob returns the job that brings the keys up to the present time.
 func (b *bolt) timersJob(keys ...tuple.Key) job {
-	const groupBytes = 2
 	j, rows, now := job{isTimers: true}, tuple.NewBuilder(len(b.plan.Key)), b.timed.Time()
 	for _, key := range keys {
-		for values := tuple.NewReader(key[groupBytes:]); values.Len() > 0; {
+		for values := tuple.NewReader(key.Values()); values.Len() > 0; {
 			rows.Value(values.Next())
 		}
 		rows.End(tuple.Origin{})

@@ -48,7 +48,7 @@ func (id partitionID) stateKey() tuple.Key {
 
 // splitOf numbers the partition of a stateKey. Each topic starts at its own hash, or the first host would have every partition 0.
 func splitOf(key tuple.Key) int {
-	values := tuple.NewReader(key[2:])
+	values := tuple.NewReader(key.Values())
 	first := tuple.KeyOf(nil, values.Next()).Group()
 	number, _ := values.Next().Int()
 	return first + int(number)

@@ -21,6 +21,9 @@ type Key []byte
 // Group returns the key's group.
 func (k Key) Group() int { return int(binary.BigEndian.Uint16(k)) }
 
+// Values returns the key's values, encoded one after another, for a Reader.
+func (k Key) Values() []byte { return k[min(2, len(k)):] }
+
 // Key returns the key of the given fields of one tuple, reusing buffer.
 func (b *Batch) Key(buffer Key, row int, fields []int) Key {
 	key := append(buffer[:0], 0, 0)
@@ -43,7 +46,7 @@ func KeyOf(buffer Key, encoded []byte) Key {
 func TextKey(text string) Key { return Key(AppendText([]byte{0, 0}, text)).sealed() }
 
 func (k Key) sealed() Key {
-	binary.BigEndian.PutUint16(k, uint16(xxh3.Hash(k[2:])%KeyGroups))
+	binary.BigEndian.PutUint16(k, uint16(xxh3.Hash(k.Values())%KeyGroups))
 	return k
 }
 

@@ -34,7 +34,7 @@ func AppendSortKey(dst []byte, in *tuple.Batch, row int, fields []int) []byte {
 		case tuple.Text, tuple.Bytes:
 			dst = appendEnded(append(dst, byte(v.Kind())), v.Content())
 		default:
-			dst = appendEnded(append(dst, byte(v.Kind())), in.Key(nil, row, fields[i:i+1])[2:])
+			dst = appendEnded(append(dst, byte(v.Kind())), in.Key(nil, row, fields[i:i+1]).Values())
 		}
 	}
 	return dst
@@ -102,11 +102,11 @@ func (s *Sink) keyedRows(ctx context.Context) encode.Rows {
 			places[i] = append(places[i], slices.Index(s.Format.Columns, column))
 		}
 	}
-	row, null := make([]tuple.Value, len(s.Format.Columns)), tuple.AppendNull(nil)
+	row := make([]tuple.Value, len(s.Format.Columns))
 	return func(visit func([]tuple.Value) error) error {
 		return s.ledger.each(spaceKeyed, func(_, value []byte) error {
 			for i := range row {
-				row[i] = null
+				row[i] = tuple.NullValue
 			}
 			layout, n := binary.Uvarint(value)
 			values, _ := tuple.Value(value[n:]).Items()

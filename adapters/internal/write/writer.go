@@ -43,7 +43,7 @@ func newWriter(d *definition, task component.Task) *writer {
 		if d.sink.IsText() && format.Kind != encode.CSV { // Each line can have fields of its own.
 			format.Columns = d.written(input)
 		}
-		layout := rowLayout{Encoder: encode.NewEncoder(format), row: slices.Repeat([]tuple.Value{tuple.AppendNull(nil)}, len(format.Columns))}
+		layout := rowLayout{Encoder: encode.NewEncoder(format), row: slices.Repeat([]tuple.Value{tuple.NullValue}, len(format.Columns))}
 		for field, name := range input.Fields {
 			if column := slices.Index(format.Columns, name); column >= 0 {
 				layout.places = append(layout.places, fieldPlace{field, column})

@@ -160,8 +160,7 @@ func (c *collector) emit(g *group, origin tuple.Origin) {
 			out.Text(g.pile.request.AppendInfo(nil))
 		}
 	}
-	const keyGroupBytes = 2
-	for key := tuple.NewReader(g.key[keyGroupBytes:]); key.Len() > 0; {
+	for key := tuple.NewReader(g.key.Values()); key.Len() > 0; {
 		out.Value(key.Next())
 	}
 	if c.sums != nil {

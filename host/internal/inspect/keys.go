@@ -9,8 +9,7 @@ import (
 
 // cutKey returns the first n values of a stored key and the rest, or no values if it has fewer.
 func cutKey(key []byte, n int) (values []tuple.Value, suffix []byte) {
-	const groupBytes = 2
-	key = key[min(groupBytes, len(key)):]
+	key = tuple.Key(key).Values()
 	r := tuple.NewReader(key)
 	for range n {
 		values = append(values, r.Next())

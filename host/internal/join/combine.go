@@ -153,9 +153,8 @@ func (b *bolt) emitAlone(ctx context.Context, input int, record []byte) {
 }
 
 func (b *bolt) emit(ctx context.Context) {
-	const groupBytes = 2
 	out := b.task.Output(0)
-	appendValues(out, b.owner[groupBytes:])
+	appendValues(out, b.owner.Values())
 	for input, record := range b.chosen {
 		if record != nil {
 			_, fields := splitRecord(record)

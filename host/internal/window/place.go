@@ -36,9 +36,8 @@ func (p Place) Part(n byte) Place { return Place{p.store, p.head, n} }
 
 // Key returns a Reader over the values of the window's "by" fields.
 func (p Place) Key() tuple.Reader {
-	const groupBytes = 2
 	owner, _ := splitID(p.head)
-	return tuple.NewReader(owner[groupBytes:])
+	return tuple.NewReader(tuple.Key(owner).Values())
 }
 
 // Get returns a member's value, or nil. It is valid until the next use of any Place.

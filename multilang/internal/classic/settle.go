@@ -89,7 +89,7 @@ func (b *bolt) conclude(m *wire.Message) {
 		verb = "failed"
 	}
 	if m.ID == nil {
-		m.ID = tuple.AppendNull(nil)
+		m.ID = tuple.NullValue
 	}
 	report := b.lastError
 	b.lastError = ""

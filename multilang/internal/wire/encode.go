@@ -77,7 +77,7 @@ const SystemTask = -1
 
 // Envelope returns the one for tuples from a task. An empty component is sent as null.
 func (s Serializer) Envelope(component, stream string, task int) Envelope {
-	from := tuple.AppendNull(nil)
+	from := tuple.NullValue
 	if component != "" {
 		from = tuple.AppendText(nil, component)
 	}

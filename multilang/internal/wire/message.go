@@ -91,7 +91,7 @@ func (m *Message) Get(name string) tuple.Value {
 			return v
 		}
 	}
-	return tuple.AppendNull(nil)
+	return tuple.NullValue
 }
 
 // Text returns the value of a key as plain text.
