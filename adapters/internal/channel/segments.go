@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/topohost/topohost/host/unstable/durable"
 )
 
 const (
@@ -109,7 +111,7 @@ func (c *Channel) startSegment() error {
 	c.mu.Lock()
 	c.segments = slices.Compact(append(c.segments, end))
 	c.mu.Unlock()
-	if err := c.syncFolder(); err != nil {
+	if err := durable.SyncFolder(c.Disk.OpenDir, c.Folder); err != nil {
 		return errors.Join(err, file.Close())
 	}
 	c.active = file
@@ -137,18 +139,10 @@ func (c *Channel) saveSenders() error {
 		err = c.Disk.Rename(path+".new", path)
 	}
 	if err == nil {
-		err = c.syncFolder()
+		err = durable.SyncFolder(c.Disk.OpenDir, c.Folder)
 	}
 	c.senders.changed = err != nil
 	return err
-}
-
-func (c *Channel) syncFolder() error {
-	folder, err := c.Disk.OpenDir(c.Folder)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }
 
 // removeReleased needs no sync: a segment that comes back after a crash is behind the position.

@@ -9,6 +9,8 @@ import (
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
+
+	"github.com/topohost/topohost/host/unstable/durable"
 )
 
 // Local is this machine's file system.
@@ -29,7 +31,7 @@ func (local) MakeFolder(path string) error {
 	}
 	err := os.MkdirAll(path, 0o777)
 	for ; path != existing && err == nil; path = filepath.Dir(path) {
-		err = syncFolder(filepath.Dir(path))
+		err = durable.SyncFolder(os.Open, filepath.Dir(path))
 	}
 	return err
 }
@@ -46,7 +48,7 @@ func (local) Remove(path string) error {
 	if err := os.Remove(path); err != nil {
 		return err
 	}
-	return syncFolder(filepath.Dir(path))
+	return durable.SyncFolder(os.Open, filepath.Dir(path))
 }
 
 func (local) Replace(from, to string) error {
@@ -56,7 +58,7 @@ func (local) Replace(from, to string) error {
 	if err := os.Rename(from, to); err != nil {
 		return err
 	}
-	return syncFolder(filepath.Dir(to))
+	return durable.SyncFolder(os.Open, filepath.Dir(to))
 }
 
 func (local) Stamp(path string) (Stamp, error) {
@@ -89,7 +91,7 @@ func (local) Append(path string, data []byte) error {
 	}
 	size, err := file.Seek(0, io.SeekEnd)
 	if err == nil && size == 0 {
-		err = syncFolder(filepath.Dir(path))
+		err = durable.SyncFolder(os.Open, filepath.Dir(path))
 	}
 	if err == nil {
 		_, err = file.Write(data)
@@ -113,7 +115,7 @@ func (l local) Move(from, to string) error {
 	if errors.Is(err, fs.ErrPermission) { // Another user's file may allow neither.
 		return renameNew(from, to)
 	} else if err == nil {
-		err = syncFolder(filepath.Dir(to))
+		err = durable.SyncFolder(os.Open, filepath.Dir(to))
 	}
 	if now, _ := l.Stamp(from); err != nil || now.Size != before.Size || now.Inode != before.Inode {
 		return err
@@ -164,7 +166,7 @@ func renameNew(path, name string) error {
 	if err := os.Rename(path, name); err != nil {
 		return errors.Join(err, os.Remove(name))
 	}
-	return syncFolder(filepath.Dir(name))
+	return durable.SyncFolder(os.Open, filepath.Dir(name))
 }
 
 // Save puts a small local file in place, whole or not at all, and durably.
@@ -173,14 +175,5 @@ func Save(path string, data []byte) error {
 	if err := renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(folder)); err != nil {
 		return err
 	}
-	return syncFolder(folder)
-}
-
-// syncFolder makes the names in a folder durable.
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return durable.SyncFolder(os.Open, folder)
 }

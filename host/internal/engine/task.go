@@ -15,12 +15,12 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/meter"
-	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/tuple"
 	"github.com/topohost/topohost/host/unstable/acker"
 	"github.com/topohost/topohost/host/unstable/cell"
+	"github.com/topohost/topohost/host/unstable/durable"
 )
 
 // A task is the engine's side of component.Task.
@@ -157,7 +157,7 @@ func (t *task) Folder() (string, error) {
 		return "", err
 	}
 	// A checkpoint may name a file in it, so the folder must outlast a power cut too.
-	return folder, errors.Join(statedir.Sync(t.engine.Files), statedir.Sync(filepath.Dir(t.engine.Files)))
+	return folder, errors.Join(durable.SyncFolder(os.Open, t.engine.Files), durable.SyncFolder(os.Open, filepath.Dir(t.engine.Files)))
 }
 
 func (t *task) Begin() {

@@ -19,6 +19,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/topohost/topohost/host/unstable/durable"
 )
 
 // The names in a state folder.
@@ -83,18 +85,9 @@ func (d Dir) create() error {
 	}
 	err := os.MkdirAll(path, 0o700)
 	for ; path != existing && err == nil; path = filepath.Dir(path) {
-		err = Sync(filepath.Dir(path))
+		err = durable.SyncFolder(os.Open, filepath.Dir(path))
 	}
 	return err
-}
-
-// Sync makes the names in a folder durable.
-func Sync(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }
 
 // HoldExisting is Hold for a folder that must have state already.
@@ -139,7 +132,7 @@ func (d Dir) Share() (release func() error, err error) {
 func (d Dir) StartOver(asked bool, reset func() error) error {
 	marker := d.path(freshName)
 	if asked {
-		if err := errors.Join(os.WriteFile(marker, nil, 0o600), Sync(string(d))); err != nil {
+		if err := errors.Join(os.WriteFile(marker, nil, 0o600), durable.SyncFolder(os.Open, string(d))); err != nil {
 			return err
 		}
 	} else if _, err := os.Stat(marker); errors.Is(err, fs.ErrNotExist) {
@@ -147,12 +140,12 @@ func (d Dir) StartOver(asked bool, reset func() error) error {
 	}
 	err := reset() // It may need the components' files to know what they wrote.
 	if err == nil {
-		err = errors.Join(os.RemoveAll(d.Store()), os.RemoveAll(d.Files()), os.RemoveAll(d.path(hostIDName)), Sync(string(d)))
+		err = errors.Join(os.RemoveAll(d.Store()), os.RemoveAll(d.Files()), os.RemoveAll(d.path(hostIDName)), durable.SyncFolder(os.Open, string(d)))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot start over: %w", err)
 	}
-	return errors.Join(os.Remove(marker), Sync(string(d)))
+	return errors.Join(os.Remove(marker), durable.SyncFolder(os.Open, string(d)))
 }
 
 // HostID returns a few characters that tell the folder from others, for a cluster. The folder must be held.

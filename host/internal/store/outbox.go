@@ -13,6 +13,8 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/zeebo/xxh3"
+
+	"github.com/topohost/topohost/host/unstable/durable"
 )
 
 // A Delivery is an outside effect that a checkpoint has promised. Its Data is not empty. A component has
@@ -48,15 +50,8 @@ func (s *Store) stage(component string, d Delivery) ([]byte, error) {
 		_, err = file.Write(piece)
 	}
 	_, sumErr := file.Write(binary.BigEndian.AppendUint64(nil, xxh3.Hash(d.Data)))
-	return stored, errors.Join(err, sumErr, file.Sync(), file.Close(), s.syncFolder(s.outboxFolder()), s.syncFolder(s.dir))
-}
-
-func (s *Store) syncFolder(path string) error {
-	folder, err := s.options.FS.OpenDir(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return stored, errors.Join(err, sumErr, file.Sync(), file.Close(),
+		durable.SyncFolder(s.options.FS.OpenDir, s.outboxFolder()), durable.SyncFolder(s.options.FS.OpenDir, s.dir))
 }
 
 func (s *Store) readFiled(component string) ([]byte, error) {

@@ -6,12 +6,13 @@ package halting
 
 import (
 	"context"
-	"errors"
 	"io"
 	"os"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/topohost/topohost/host/unstable/durable"
 )
 
 // Wrap returns disk, halting. A failed write calls fail, which must end health.
@@ -46,19 +47,11 @@ func (fs *haltingFS) Create(name string, category vfs.DiskWriteCategory) (vfs.Fi
 	// Pebble syncs the name of a new manifest only together with the marker that points to it,
 	// so a power cut could keep the marker alone, and the store would not open.
 	if strings.HasPrefix(fs.PathBase(name), "marker.manifest.") {
-		if err := fs.syncDir(fs.PathDir(name)); err != nil {
+		if err := durable.SyncFolder(fs.OpenDir, fs.PathDir(name)); err != nil {
 			return nil, err
 		}
 	}
 	return fs.open(func() (vfs.File, error) { return fs.FS.Create(name, category) })
-}
-
-func (fs *haltingFS) syncDir(name string) error {
-	folder, err := fs.OpenDir(name)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }
 
 func (fs *haltingFS) ReuseForWrite(from, to string, category vfs.DiskWriteCategory) (vfs.File, error) {

@@ -13,8 +13,8 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/topohost/topohost/host/internal/cep/policy"
-	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/unstable/api"
+	"github.com/topohost/topohost/host/unstable/durable"
 )
 
 // A bound on the length here would take milliseconds to compile, at every start.
@@ -56,7 +56,7 @@ func (l *Library) Save(name, text string) (added bool, err error) {
 	}
 	entry.version, err = os.Stat(entry.Path)
 	l.put(name, &entry)
-	return !exists, errors.Join(err, statedir.Sync(folder))
+	return !exists, errors.Join(err, durable.SyncFolder(os.Open, folder))
 }
 
 // Remove deletes a policy's file.
@@ -72,5 +72,5 @@ func (l *Library) Remove(name string) error {
 		return err
 	}
 	l.put(name, nil)
-	return statedir.Sync(l.path)
+	return durable.SyncFolder(os.Open, l.path)
 }
