@@ -75,7 +75,7 @@ func (f *function) planKeeping(plan *component.Plan) {
 	hasTimer := slices.Contains(f.provided, timerName)
 	if f.provided != nil && plan.IsSpout {
 		plan.Replays, plan.StateShape = "", fmt.Sprintf(`the positions of a function with "parallelism": %d`, plan.Parallelism)
-		plan.StateLayout = component.StateLayout{Kind: "function", Key: []string{"task_index"}}
+		plan.StateLayout = component.StateLayout{Kind: component.FunctionLayout, Key: []string{"task_index"}}
 	} else if f.provided != nil {
 		f.planKey(plan)
 	}
@@ -129,7 +129,7 @@ func (f *function) planKey(plan *component.Plan) {
 	if f.times.Time != nil {
 		plan.StateShape += ", on the time" + f.times.Shape()
 	}
-	plan.StateLayout = component.StateLayout{Kind: "function", Key: plan.Key}
+	plan.StateLayout = component.StateLayout{Kind: component.FunctionLayout, Key: plan.Key}
 }
 
 func (f *function) planTime(plan *component.Plan, hasTimer bool) {

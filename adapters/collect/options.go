@@ -38,7 +38,7 @@ func (o *spoutOptions) declare(spec *option.Spec) {
 
 // plan takes the fields of an event.
 func (o *spoutOptions) plan(plan *component.Plan, fields []string) {
-	o.name, plan.StateLayout = plan.Name, component.StateLayout{Kind: "msgpack", Key: []string{"of"}}
+	o.name, plan.StateLayout = plan.Name, component.StateLayout{Kind: component.MsgpackLayout, Key: []string{"of"}}
 	if plan.Parallelism > 1 || plan.Start.Running {
 		plan.Problem(plan.At, `Remove "parallelism"; the bolts can have it.`, "it has one channel, so it runs as one task that cannot be replaced")
 	}

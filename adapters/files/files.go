@@ -87,7 +87,7 @@ func (d *definition) Declare(spec *option.Spec) {
 
 // Prepare does the planning, because the fields may have to be read from files.
 func (d *definition) Prepare(ctx context.Context, plan *component.Plan, _ int) bool {
-	d.plan, plan.StateLayout = plan, component.StateLayout{Kind: "subkeyed", Key: []string{fileField}}
+	d.plan, plan.StateLayout = plan, component.StateLayout{Kind: component.SubkeyedLayout, Key: []string{fileField}}
 	plan.Spreads = true
 	var err error
 	if d.encoding, err = findEncoding(d.encodingName.Text); err != nil {

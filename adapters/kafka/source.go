@@ -71,7 +71,7 @@ func (s *source) Declare(spec *option.Spec) {
 }
 
 func (s *source) Plan(plan *component.Plan) {
-	s.plan, plan.StateLayout = plan, component.StateLayout{Kind: "msgpack", Key: []string{"topic", "partition"}}
+	s.plan, plan.StateLayout = plan, component.StateLayout{Kind: component.MsgpackLayout, Key: []string{"topic", "partition"}}
 	plan.Spreads, plan.SplitOf = true, splitOf
 	s.planCluster(plan)
 	s.planTopics(plan)

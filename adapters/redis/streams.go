@@ -77,7 +77,7 @@ func (d *streams) Plan(plan *component.Plan) {
 		}
 	}
 	plan.Emit(append(fields, option.Texts(d.include)...)...)
-	plan.StateLayout = component.StateLayout{Kind: "msgpack", Key: []string{streamField}}
+	plan.StateLayout = component.StateLayout{Kind: component.MsgpackLayout, Key: []string{streamField}}
 }
 
 func (d *streams) planStart(plan *component.Plan) {

@@ -179,11 +179,21 @@ type Start struct {
 //
 // Unstable: it is for the host itself.
 type StateLayout struct {
-	// Kind is "msgpack" for values that are one tuple.Value, or another of those in host/internal/inspect/kinds.go. Others are shown as bytes.
+	// Kind is one of those below, or a built-in's own that host/internal/inspect/kinds.go lists. Others are shown as bytes.
 	Kind   string
 	Key    []string // The names of the values in the tuple.Key that each key starts with.
 	Detail []byte   // Whatever else the Kind needs.
 }
+
+// The kinds of StateLayout that several packages know. They are stored, so their text cannot change.
+//
+// Unstable: they are for the host itself.
+const (
+	MsgpackLayout  = "msgpack"  // Each value is one tuple.Value.
+	SubkeyedLayout = "subkeyed" // The same, but a key may have several entries, which are shown with their subkeys.
+	FunctionLayout = "function" // What an SDK's function keeps.
+	CountLayout    = "count"    // A count without windows.
+)
 
 // Emit makes the default stream, with the given fields, the only output. "outputs" may rename them.
 func (p *Plan) Emit(fields ...string) {

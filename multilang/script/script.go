@@ -84,7 +84,7 @@ func (d *definition) declareWith(spec *option.Spec, formats *formatOptions, isSp
 
 func (d *definition) Plan(plan *component.Plan) {
 	d.plan, d.exitCodes = plan, []int{0}
-	plan.StateLayout = component.StateLayout{Kind: "msgpack", Key: []string{"of"}}
+	plan.StateLayout = component.StateLayout{Kind: component.MsgpackLayout, Key: []string{"of"}}
 	d.command, _ = d.options.Command(plan)
 	plan.Language = d.command.Language()
 

@@ -62,7 +62,7 @@ func (d *definition) Plan(plan *component.Plan) {
 	if d.sink.Refresh = d.planRefresh(plan, &d.sink.Options); d.sink.Keyed {
 		d.keyAt = plan.Positions("it keeps a row for each value of", d.key...)
 		plan.Keyed, plan.Key, plan.StateShape = true, d.sink.Key, fmt.Sprintf("a file with the key %q", d.sink.Key)
-		plan.StateLayout = component.StateLayout{Kind: "msgpack", Key: []string{"of"}}
+		plan.StateLayout = component.StateLayout{Kind: component.MsgpackLayout, Key: []string{"of"}}
 	}
 	if d.path == nil {
 		return

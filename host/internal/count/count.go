@@ -39,7 +39,7 @@ func (d *definition) Plan(plan *component.Plan) {
 	purpose := d.results.Purpose()
 	purpose.Verb, purpose.Shape = "it counts by", "a count"
 	if d.windows.Plan(plan, purpose); d.windows.Plain() {
-		plan.StateLayout = component.StateLayout{Kind: "count", Key: plan.Key}
+		plan.StateLayout = component.StateLayout{Kind: component.CountLayout, Key: plan.Key}
 	}
 }
 

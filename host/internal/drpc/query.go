@@ -67,10 +67,10 @@ func (q *query) Plan(plan *component.Plan) {
 	}
 	q.layout, q.results, q.keyAt = q.target.StateLayout, nil, nil
 	switch q.layout.Kind {
-	case "count", aggregate.Kind:
+	case component.CountLayout, aggregate.Kind:
 		q.results = q.target.Outputs[0].Fields[len(q.layout.Key):]
 		q.added = q.results
-	case "function", "msgpack":
+	case component.FunctionLayout, component.MsgpackLayout:
 		q.added = []string{stateField}
 	default:
 		plan.Problem(q.bolt, `It reads that of "count", "aggregate" and functions.`, "it cannot read the state of %s, which is %s", q.bolt, q.target.StateShape)
@@ -160,7 +160,7 @@ func (q *querier) answer(view store.View, in *tuple.Batch, row int) error {
 
 func (q *querier) absent() (values []tuple.Value) {
 	for _, field := range q.added {
-		if q.layout.Kind == "count" && field == q.results[len(q.results)-1] {
+		if q.layout.Kind == component.CountLayout && field == q.results[len(q.results)-1] {
 			values = append(values, tuple.AppendInt(nil, 0))
 		} else {
 			values = append(values, tuple.NullValue)
@@ -171,7 +171,7 @@ func (q *querier) absent() (values []tuple.Value) {
 
 // read returns the values that an entry adds, or nil if it is only a part of its bolt's bookkeeping.
 func (q *querier) read(state tuple.Value) (values []tuple.Value) {
-	if q.layout.Kind == "function" {
+	if q.layout.Kind == component.FunctionLayout {
 		state = inspect.FunctionState(state)
 	}
 	if q.results == nil && q.fields == nil {

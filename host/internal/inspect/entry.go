@@ -9,7 +9,7 @@ import (
 // function's state is left as its SDK stored it.
 func Entry(layout component.StateLayout, key, value []byte) (values []tuple.Value, state tuple.Value) {
 	values, suffix := cutKey(key, len(layout.Key))
-	if record := tuple.NewReader(value); layout.Kind == "function" {
+	if record := tuple.NewReader(value); layout.Kind == component.FunctionLayout {
 		state = record.Next()
 	} else if show := kinds[layout.Kind]; show != nil && len(values) == len(layout.Key) {
 		state = show(layout, suffix, value)

@@ -71,7 +71,7 @@ func appendEntry(dst []byte, layout component.StateLayout, key, value []byte) []
 	if isRaw {
 		shown = tuple.AppendBytes(nil, value)
 	}
-	if len(suffix) > 0 && (isRaw || layout.Kind == subkeyedKind) {
+	if len(suffix) > 0 && (isRaw || layout.Kind == component.SubkeyedLayout) {
 		dst = appendValue(append(dst, `,"subkey":`...), readable(suffix))
 	}
 	return append(appendValue(append(dst, `,"state":`...), shown), "}\n"...)

@@ -18,19 +18,16 @@ type kind func(layout component.StateLayout, suffix, value []byte) tuple.Value
 
 // kinds are named by StateLayout.Kind.
 var kinds = map[string]kind{
-	aggregate.Kind: aggregate.Show,
-	cep.Kind:       shelf.Show,
-	gather.Kind:    gather.Show,
-	"count":        count.Show,
-	dedupe.Kind:    dedupe.Show,
-	join.Kind:      join.Show,
-	"function":     showFunction,
-	"msgpack":      showMsgpack,
-	subkeyedKind:   func(_ component.StateLayout, _, value []byte) tuple.Value { return value },
+	aggregate.Kind:           aggregate.Show,
+	cep.Kind:                 shelf.Show,
+	gather.Kind:              gather.Show,
+	component.CountLayout:    count.Show,
+	dedupe.Kind:              dedupe.Show,
+	join.Kind:                join.Show,
+	component.FunctionLayout: showFunction,
+	component.MsgpackLayout:  showMsgpack,
+	component.SubkeyedLayout: func(_ component.StateLayout, _, value []byte) tuple.Value { return value },
 }
-
-// subkeyedKind is "msgpack" where a key may have several entries, which are shown with their subkeys.
-const subkeyedKind = "subkeyed"
 
 func showMsgpack(_ component.StateLayout, suffix, value []byte) tuple.Value {
 	if len(suffix) > 0 {

@@ -222,7 +222,7 @@ func (s *session) news() (reply, error) {
 func (s *session) describe() (all []description) {
 	for _, n := range s.topology.Nodes {
 		d := description{
-			Name: n.Name, Streams: map[string][]string{}, Inputs: [][2]string{}, Folder: s.folders[n.Name], IsFunction: n.StateLayout.Kind == "function",
+			Name: n.Name, Streams: map[string][]string{}, Inputs: [][2]string{}, Folder: s.folders[n.Name], IsFunction: n.StateLayout.Kind == component.FunctionLayout,
 		}
 		for _, stream := range n.Outputs {
 			d.Streams[stream.Name] = append([]string{}, stream.Fields...)
