@@ -15,6 +15,7 @@ import (
 	"github.com/topohost/topohost/host/internal/secret"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/topology"
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 // A sharer runs a topology as one host of a cluster. For each share that it is given, it loads the topology and runs it anew.
@@ -96,13 +97,8 @@ func (s *sharer) join(ctx context.Context) error {
 }
 
 func (s *sharer) process(ctx context.Context) error {
-	const longestPause = 5 * time.Second
-	for pause := time.Duration(0); ; {
-		select {
-		case <-time.After(pause):
-		case <-s.stopping.Done():
-			return nil
-		}
+	pauses := retry.Backoff{First: 50 * time.Millisecond, Longest: 5 * time.Second}
+	for failures := 0; retry.Sleep(s.stopping, pauses.After(failures)) == nil; {
 		ended, err := s.runShare(ctx)
 		switch interrupted := errors.As(err, new(*cluster.Interruption)); {
 		case ctx.Err() != nil:
@@ -110,21 +106,22 @@ func (s *sharer) process(ctx context.Context) error {
 		case ended && (err == nil || interrupted) || s.stopping.Err() != nil && (err == nil || errors.Is(err, context.Canceled) || errors.Is(err, cluster.ErrRecalled)):
 			return nil
 		case err == nil || errors.Is(err, cluster.ErrRecalled):
-			pause = 0
+			failures = 0
 		case !interrupted:
 			return err
 		case s.stopping.Err() != nil:
 			return fmt.Errorf("%w\nThe next host resumes from the last checkpoint", err)
 		default:
 			if s.troubledSince.IsZero() {
-				pause = 0
+				failures = 0
 			}
 			if err := s.wait(err); err != nil {
 				return err
 			}
-			pause = min(max(2*pause, 50*time.Millisecond), longestPause)
+			failures++
 		}
 	}
+	return nil
 }
 
 // wait says now and then why the host is not processing. It returns an error when --once should give up.

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/topohost/topohost/host/internal/cluster"
 	"github.com/topohost/topohost/host/unstable/api"
 )
 
@@ -130,8 +131,8 @@ func (e *Engine) Deactivate(ctx context.Context) (string, error) {
 	if _, err := e.switchSpouts(true, news+" until the topology is activated"); err != nil || !isClosed(e.ready) {
 		return news, err
 	}
-	ctx, cancel := e.whileSteerable(ctx)
-	defer cancel()
+	ctx, release := cluster.Within(ctx, e.steerable)
+	defer release(nil)
 	for tries := newTries(e.nodes); ; {
 		found, err := e.send(ctx, &errand{})
 		switch {
@@ -165,23 +166,13 @@ func (e *Engine) StopAfter(wait time.Duration, stop func()) {
 // Deactivated reports whether the spouts have been asked to take no input.
 func (e *Engine) Deactivated() bool { return e.deactivated.Load() }
 
-// whileSteerable returns a context that also ends when the run begins to.
-func (e *Engine) whileSteerable(ctx context.Context) (_ context.Context, release func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	forget := context.AfterFunc(e.steerable, func() { cancel(context.Cause(e.steerable)) })
-	return ctx, func() {
-		forget()
-		cancel(nil)
-	}
-}
-
 // inTurn calls action when the tasks are open and no other action is under way.
 func (e *Engine) inTurn(ctx context.Context, action func(context.Context) error) error {
 	if err := e.refusal(); err != nil {
 		return err
 	}
-	ctx, release := e.whileSteerable(ctx)
-	defer release()
+	ctx, release := cluster.Within(ctx, e.steerable)
+	defer release(nil)
 	select {
 	case <-e.ready:
 	case <-ctx.Done():

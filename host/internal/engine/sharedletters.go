@@ -2,12 +2,12 @@ package engine
 
 import (
 	"context"
-	"time"
 
 	"github.com/topohost/topohost/host/internal/cluster"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 // delivered asks for the commit that says so, which also has the dead letters that the delivery has led to.
@@ -75,13 +75,15 @@ func (s *sharing) discardLetters(ctx context.Context, chosen func(store.Letter) 
 	}); err != nil {
 		return 0, err
 	}
-	for ; ; time.Sleep(settling.Longest) {
+	for {
 		found, err := s.engine.send(ctx, &errand{before: func(pending *checkpoint) error {
 			pending.changes.RemoveLetters(numbers)
 			return nil
 		}})
 		if err != nil || !found.declined {
 			return int64(len(numbers)), err
+		} else if err := retry.Sleep(ctx, settling.Longest); err != nil {
+			return 0, err
 		}
 	}
 }

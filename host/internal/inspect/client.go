@@ -14,6 +14,7 @@ import (
 
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/store"
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 // patience is how long a host that holds the store may take to start answering, or to let go.
@@ -23,7 +24,7 @@ const patience = 30 * time.Second
 func Print(ctx context.Context, dir statedir.Dir, q Query, to io.Writer) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	for began := time.Now(); ; time.Sleep(statedir.RetryDelay) {
+	for began := time.Now(); ; {
 		release, err := dir.Share()
 		if err != nil {
 			return err
@@ -33,7 +34,7 @@ func Print(ctx context.Context, dir statedir.Dir, q Query, to io.Writer) error {
 		answered, err := askHost(ctx, dir, q, to)
 		if answered {
 			return err
-		} else if ctx.Err() != nil || time.Since(began) > patience {
+		} else if time.Since(began) > patience || retry.Sleep(ctx, statedir.RetryDelay) != nil {
 			return fmt.Errorf("the host that is using %s does not answer: %w", dir, err)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/internal/cep/policy"
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 // maxPolicies is the most that one bolt has.
@@ -142,12 +143,7 @@ func (l *Library) Follow(ctx context.Context, wake func(), warn func(error)) {
 	l.wake = wake
 	l.mu.Unlock()
 	var before map[string]file
-	for failing := false; l.path != ""; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(interval):
-		}
+	for failing := false; l.path != "" && retry.Sleep(ctx, interval) == nil; {
 		l.writing.Lock()
 		now, err := l.list()
 		if err == nil {
