@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/topohost/topohost/adapters/internal/posted"
 	"github.com/topohost/topohost/adapters/internal/secure"
 	"github.com/topohost/topohost/host/component"
@@ -92,7 +94,7 @@ func (d *httpSink) planHeaders(plan *component.Plan) http.Header {
 	}
 	for _, member := range d.headers.Entries() {
 		switch name := http.CanonicalHeaderKey(member.Key.Text); {
-		case name == "" || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r) }):
+		case !httpguts.ValidHeaderFieldName(name):
 			plan.Problem(member.Key, "", "%s cannot be the name of a header", member.Key)
 		case name == senderHeader || name == sequenceHeader || name == keyHeader || name == "Content-Length" || name == "Content-Encoding":
 			plan.Problem(member.Key, "", "the header %s is set by the bolt itself", name)
