@@ -1,11 +1,8 @@
 package process
 
 import (
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"github.com/topohost/topohost/host/component"
@@ -81,33 +78,4 @@ func (o *Options) Command(plan *component.Plan) (c Command, ok bool) {
 		return c, false
 	}
 	return c, true
-}
-
-// Program returns the file that the command runs, which it finds from its own folder and PATH.
-func (c Command) Program() (string, error) {
-	inDir := func(path string) string { return (&option.Value{Text: path, Base: c.Dir}).Path() }
-	if strings.Contains(c.Args[0], "/") {
-		path, err := exec.LookPath(inDir(c.Args[0]))
-		return path, errors.Unwrap(err)
-	}
-	for _, folder := range filepath.SplitList(c.Getenv("PATH")) {
-		if path, err := exec.LookPath(inDir(filepath.Join(folder, c.Args[0]))); err == nil {
-			return path, nil
-		}
-	}
-	if _, err := os.Stat(inDir(c.Args[0])); err == nil {
-		return "", fmt.Errorf("there is no such program on PATH; for the file in its folder, write ./%s", c.Args[0])
-	}
-	return "", errors.New("there is no such program on PATH")
-}
-
-// Getenv returns the value that a variable will have in the process.
-func (c Command) Getenv(name string) string {
-	value := os.Getenv(name)
-	for _, variable := range c.Env {
-		if given, found := strings.CutPrefix(variable, name+"="); found {
-			value = given
-		}
-	}
-	return value
 }

@@ -7,37 +7,14 @@
 package process
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
-
-// A Command says what to run.
-type Command struct {
-	Args []string
-	Dir  string
-	Env  []string // Added to the host's.
-	// Environment is the folder of the Python environment that was activated for it, if one was.
-	Environment string
-}
-
-// String shows the command as it would be typed.
-func (c Command) String() string {
-	words := make([]string, len(c.Args))
-	for i, word := range c.Args {
-		if words[i] = word; word == "" || strings.ContainsAny(word, " \t\n\"'") {
-			words[i] = strconv.Quote(word)
-		}
-	}
-	return strings.Join(words, " ")
-}
 
 // A Process is running until Exited is closed.
 type Process struct {
@@ -149,25 +126,3 @@ func (p *Process) Status() string {
 	}
 	return fmt.Sprintf("exited with status %d", p.cmd.ProcessState.ExitCode())
 }
-
-// An Output is a pipe from the process. It ends soon after the process does, even
-// if a descendant that left the group still holds it open.
-type Output struct {
-	*os.File
-	exited chan struct{}
-}
-
-func (o *Output) Read(buffer []byte) (int, error) {
-	select {
-	case <-o.exited:
-		o.limitWait()
-	default:
-	}
-	n, err := o.File.Read(buffer)
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		err = os.ErrClosed
-	}
-	return n, err
-}
-
-func (o *Output) limitWait() { _ = o.SetReadDeadline(time.Now().Add(time.Second)) }

@@ -1,11 +1,5 @@
 package run
 
-import (
-	"slices"
-
-	"github.com/topohost/topohost/host/internal/siddhi/check"
-)
-
 // A match is a partial one. It can wait at several steps at once: at a counted step that has enough, and at what follows.
 type match struct {
 	slots
@@ -76,11 +70,6 @@ func (m *matcher) enrol(list *link[match], enrolled *match) {
 	}
 	enrolled.age.unlink()
 	list.push(&enrolled.age, enrolled)
-}
-
-func (p *pattern) count(change int) {
-	p.partial += change
-	p.machine.matches += change
 }
 
 // copyBefore returns a new match with the events of the steps before one.
@@ -172,47 +161,4 @@ func (p *match) waits(where func(*waiter) bool) bool {
 		}
 	}
 	return false
-}
-
-// A pattern is compiled once, and has what the keys of a partition share.
-type pattern struct {
-	*check.Pattern
-	query   *query
-	machine *Machine
-	arms    []arm // By slot.
-
-	// The partial matches of all keys, oldest first: those with events, and those that have only outlasted an absence.
-	started, eventless link[match]
-	partial            int
-
-	// turn is the machine's order when the event in hand came. Later waiters do not see that event.
-	turn           int64
-	trying, keying frame
-	fitting        []*waiter
-	complete       []*match
-}
-
-// An arm is a compiled source.
-type arm struct {
-	*check.Source
-	lookup
-	slot, step int
-}
-
-func (m *Machine) newPattern(q *query) *pattern {
-	p := &pattern{Pattern: q.Pattern, query: q, machine: m}
-	for index, step := range p.Steps {
-		for _, slot := range step.Slots {
-			a := arm{q.Sources[slot], m.lookup(q.Sources[slot].Match), slot, index}
-			if p.Sequence { // It has only a match or two at each step.
-				a.new, a.held = nil, nil
-			}
-			p.arms = append(p.arms, a)
-		}
-	}
-	return p
-}
-
-func (p *pattern) laterStepsFirst(slots []int) {
-	slices.SortStableFunc(slots, func(a, b int) int { return p.arms[b].step - p.arms[a].step })
 }
