@@ -4,9 +4,6 @@ import datetime
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from topohost._declare import DEFAULT_STREAM as DEFAULT_STREAM
-from topohost._declare import declaration_of as declaration_of
-
 EPOCH = datetime.datetime.fromtimestamp(0, datetime.timezone.utc)
 MILLISECOND = datetime.timedelta(milliseconds=1)
 

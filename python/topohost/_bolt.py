@@ -8,8 +8,9 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from topohost._api import Reject, Retry, declaration_of
+from topohost._api import Reject, Retry
 from topohost._call import blocking, compile_calls
+from topohost._declare import declaration_of
 from topohost._steps import SCALARS, Steps, printable
 from topohost._wire import Wire
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from topohost._api import DEFAULT_STREAM, Addressed, Position
+from topohost._api import Addressed, Position
+from topohost._declare import DEFAULT_STREAM
 from topohost._values import plain
 
 SCALARS = frozenset({str, int, float, bool, list, dict})

@@ -6,8 +6,9 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from topohost._api import Timer, declaration_of
+from topohost._api import Timer
 from topohost._call import compile_calls
+from topohost._declare import declaration_of
 from topohost._keyed import LARGE_STEP, KeyedRunner
 from topohost._wire import Wire
 

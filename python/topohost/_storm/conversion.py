@@ -8,7 +8,7 @@ import math
 import re
 from typing import Any
 
-from topohost._api import Reject
+from topohost._api import EPOCH, Reject
 
 TRUTHS = {
     **dict.fromkeys(["true", "t", "yes", "y", "on", "1"], True),
@@ -32,7 +32,6 @@ AMBIGUOUS = re.compile(
     r"(19|20|21)\d\d (0\d|1[0-2]) ([0-2]\d|3[01]) \d{4} | 0\d+(\.\d*)? | [345]\d{4}\.\d*", FLAGS
 )
 FIRST_MILLISECONDS, END_MILLISECONDS = 1e11, 1e13
-EPOCH = datetime.datetime.fromtimestamp(0, datetime.timezone.utc)
 
 
 def convert(value: Any, kind: str, optional: bool) -> Any:

@@ -6,7 +6,8 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from topohost._api import DEFAULT_STREAM, Addressed, Reject, declaration_of
+from topohost._api import Addressed, Reject
+from topohost._declare import DEFAULT_STREAM, declaration_of
 from topohost._describe import describe
 from topohost._instance import Instance
 from topohost._load import LoadError

@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from topohost._api import declaration_of
+from topohost._declare import declaration_of
 from topohost.testing._errors import TopologyError
 
 LOADER = """\

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from topohost import _codec, _stored
-from topohost._api import DEFAULT_STREAM
+from topohost._declare import DEFAULT_STREAM
 from topohost.testing._errors import DeadLetter, Unknown
 
 

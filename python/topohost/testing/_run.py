@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from types import TracebackType
 from typing import Any
 
-from topohost._api import DEFAULT_STREAM, EPOCH, MILLISECOND
+from topohost._api import EPOCH, MILLISECOND
+from topohost._declare import DEFAULT_STREAM
 from topohost.testing._errors import DeadLettersError, RunError, TopologyError, Unknown
 from topohost.testing._host import Host
 from topohost.testing._inputs import Input
