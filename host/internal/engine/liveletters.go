@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/retry"
 )
 
 // ReplayLetters gives the dead letters that there are now to their bolts, among the other tuples. It returns
@@ -43,7 +43,9 @@ func (e *Engine) feedLetters(ctx context.Context, scan *letterScan) error {
 		case err != nil:
 			return err
 		case found.declined || begun && scan.next == scan.end && found.replaying:
-			time.Sleep(settling.Longest)
+			if err := retry.Sleep(ctx, settling.Longest); err != nil {
+				return err
+			}
 		case begun && scan.next == scan.end:
 			return nil
 		}

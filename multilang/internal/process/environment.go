@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/topohost/topohost/host/unstable/shell"
 )
 
 // PythonVariable names an interpreter to be used in place of any that would be found.
@@ -65,7 +67,7 @@ func EnvironmentOf(program string) string {
 
 // InstallCommand returns the shell command that installs a package for a Python, whose environment may have no pip.
 func InstallCommand(python, name string) string {
-	quoted := Command{Args: []string{python}}.String()
+	quoted := shell.Quote(python)
 	withPip := quoted + " -m pip install " + name
 	environment := EnvironmentOf(python)
 	if !has(environment, "pyvenv.cfg") || has(environment, "bin/pip", "bin/pip3") {
