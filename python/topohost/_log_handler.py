@@ -6,15 +6,15 @@ import functools
 import logging
 import os
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from topohost._api import context
-from topohost._logs import Send
 from topohost._steps import printable
 
 
 class HostHandler(logging.Handler):
-    def __init__(self, send: Send, target: str) -> None:
+    def __init__(self, send: Callable[[int, str], None], target: str) -> None:
         super().__init__()
         self.send, self.pid = send, os.getpid()
         self.package = target.partition(":")[0].partition(".")[0]

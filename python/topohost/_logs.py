@@ -6,10 +6,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-Send = Callable[[int, str], None]
 
-
-def route(send: Send, target: str) -> None:
+def route(send: Callable[[int, str], None], target: str) -> None:
     """Have `send` called with each record's level, as Storm numbers them, and its text."""
 
     def install() -> None:

@@ -77,7 +77,7 @@ func (f readerFunc) Read(buffer []byte) (int, error) { return f(buffer) }
 
 func (c *Conn) read(stdout *process.Gatherer, s Serializer) {
 	defer stdout.Close()
-	d := &decoder{limit: MaxMessageBytes}
+	d := &decoder{limit: maxMessageBytes}
 	var arrivals process.Arrivals
 	handOver := func() {
 		if len(d.messages) > 0 {

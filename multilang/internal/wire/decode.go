@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// MaxMessageBytes bounds one message from a subprocess, with any stray text in front of it.
-	MaxMessageBytes = 128 << 20
+	// maxMessageBytes bounds one message from a subprocess, with any stray text in front of it.
+	maxMessageBytes = 128 << 20
 	// maxGuesses bounds the places where a message is looked for among stray text.
 	maxGuesses = 200
 )

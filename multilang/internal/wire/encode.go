@@ -72,8 +72,8 @@ type Envelope struct {
 	keys       []byte
 }
 
-// SystemTask is the sender of ticks and heartbeats.
-const SystemTask = -1
+// systemTask is the sender of ticks and heartbeats.
+const systemTask = -1
 
 // Envelope returns the one for tuples from a task. An empty component is sent as null.
 func (s Serializer) Envelope(component, stream string, task int) Envelope {
@@ -120,7 +120,7 @@ func (e Envelope) AppendTuple(dst []byte, id int64, in *tuple.Batch, row int) (_
 
 // AppendHeartbeat appends a message that a bolt answers with a sync.
 func (s Serializer) AppendHeartbeat(dst []byte, id int64) []byte {
-	dst, _ = s.Envelope("", "__heartbeat", SystemTask).AppendTuple(dst, id, new(tuple.Batch), 0)
+	dst, _ = s.Envelope("", "__heartbeat", systemTask).AppendTuple(dst, id, new(tuple.Batch), 0)
 	return dst
 }
 
@@ -134,6 +134,6 @@ func (s Serializer) AppendTick(dst []byte, id int64, seconds float64) []byte {
 	}
 	b.End(tuple.Origin{})
 	tick := b.Take()
-	dst, _ = s.Envelope("__system", "__tick", SystemTask).AppendTuple(dst, id, &tick, 0)
+	dst, _ = s.Envelope("__system", "__tick", systemTask).AppendTuple(dst, id, &tick, 0)
 	return dst
 }

@@ -20,15 +20,6 @@ module Topohost
           value.map { |item| scalar(item, type.delete("[?]"), type.include?("?")) }
         end
 
-        def scalar(value, type, optional)
-          return type == "time" && !value.nil? ? Times.iso8601(value) : value unless text?(value)
-
-          text = type.empty? ? value : value.gsub(/\A[[:space:]]+|(?<![[:space:]])[[:space:]]+\z/, "")
-          return if optional && text.empty?
-
-          type.empty? || type == "path" ? value : from_text(text, type)
-        end
-
         def option(value, type, optional)
           value = File.absolute_path(value) if type == "path" && text?(value) && !value.empty?
           field(value, type, optional)
@@ -38,6 +29,15 @@ module Topohost
         def decimal(text) = (text.sub(/\.(?!\d)/, "").sub(/(?<!\d)\./, "0.").to_f if DECIMAL.match?(text))
 
         private
+
+        def scalar(value, type, optional)
+          return type == "time" && !value.nil? ? Times.iso8601(value) : value unless text?(value)
+
+          text = type.empty? ? value : value.gsub(/\A[[:space:]]+|(?<![[:space:]])[[:space:]]+\z/, "")
+          return if optional && text.empty?
+
+          type.empty? || type == "path" ? value : from_text(text, type)
+        end
 
         def text?(value) = value.is_a?(String) && value.encoding != Encoding::BINARY
 
