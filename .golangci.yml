@@ -14,12 +14,12 @@ linters:
     depguard:
       rules:
         host-knows-components-only-by-interface:
-          files: ["**/host/**", "!$test"]
+          files: ["${base-path}/host/**", "!$test"]
           deny:
             - pkg: github.com/topohost/topohost/adapters
             - pkg: github.com/topohost/topohost/multilang
         components-do-not-know-what-runs-them:
-          files: ["**/adapters/**", "**/multilang/**", "**/host/component/**", "**/host/option/**", "**/host/tuple/**", "**/host/unstable/**", "!**/host/unstable/tooling/**", "!$test"]
+          files: ["${base-path}/adapters/**", "${base-path}/multilang/**", "${base-path}/host/component/**", "${base-path}/host/option/**", "${base-path}/host/tuple/**", "${base-path}/host/unstable/**", "!${base-path}/host/unstable/tooling/**", "!$test"]
           deny:
             - pkg: github.com/topohost/topohost/host$
             - pkg: github.com/topohost/topohost/host/unstable/tooling
@@ -27,15 +27,15 @@ linters:
             - pkg: github.com/topohost/topohost/host/internal/topology
             - pkg: github.com/topohost/topohost/host/internal/store
         subprocesses-know-no-connector:
-          files: ["**/multilang/**", "!$test"]
+          files: ["${base-path}/multilang/**", "!$test"]
           deny:
             - pkg: github.com/topohost/topohost/adapters
         connectors-know-no-subprocess:
-          files: ["**/adapters/**", "!**/adapters/standard/**", "!$test"]
+          files: ["${base-path}/adapters/**", "!${base-path}/adapters/standard/**", "!$test"]
           deny:
             - pkg: github.com/topohost/topohost/multilang
         the-engine-knows-no-built-in:
-          files: ["**/host/internal/{engine,store,topology,cluster}/**", "!$test"]
+          files: ["${base-path}/host/internal/{engine,store,topology,cluster}/**", "!$test"]
           deny:
             - pkg: github.com/topohost/topohost/host/internal/aggregate
             - pkg: github.com/topohost/topohost/host/internal/builtin
