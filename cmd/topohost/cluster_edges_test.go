@@ -24,7 +24,7 @@ def deal(n: int, pad: bool):
         yield topohost.to("global", "x" * n)
         return
     yield topohost.to("all", n)
-    yield topohost.to("direct", n, task=topohost.context().tasks["direct"][n % 2])
+    yield topohost.to("direct", n, task_id=topohost.context().task_ids["direct"][n % 2])
     yield topohost.to("global", n)
 
 @topohost.bolt(emits=["line"])
