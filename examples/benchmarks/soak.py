@@ -1,16 +1,16 @@
 """Run the main job for a long time, with files arriving and children being killed. Linux only.
 
 It fails if a table is wrong at the end, or if anything in GAUGES has not stayed flat. The run has
-six periods. The first is for settling, the second is the baseline, and the median of each later one
-must be within a gauge's allowance of the baseline's. Open table files only have a bound to keep.
+six periods. The first two are for settling, the third is the baseline, and the median of each later
+one must be within a gauge's allowance of the baseline's.
 
 A cache that is still filling looks like a leak, so both are filled before the first period: that of
-state is made small and given a backlog, and that of the store's blocks is filled by a scan.
+state is made small and given a backlog, and that of the store's blocks is filled by a scan. The
+store's first merges empty that again, which is why settling takes two periods.
 """
 
 import argparse
 import json
-import math
 import os
 import random
 import re
@@ -34,7 +34,7 @@ from harness import JOB, Bench
 from measure import fingerprint
 from plain import LIMIT, MSISDN, START_TIME, keep
 
-PERIODS = 6
+PERIODS, SETTLING = 6, 2
 KILL_SECONDS = 3
 BACKLOG_FILES, BACKLOG_FILE_RECORDS = 6, 50_000  # 70 MB of rows; the store caches 48 MiB.
 STATE_CACHE_BYTES = 1 << 20  # The backlog has more keys than fit, in the shortest run too.
@@ -49,16 +49,15 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True)
 class Gauge:
-    """A figure that may rise over its baseline by `share` of it and `amount`, up to `bound`."""
+    """A figure that may rise over its baseline by `share` of it and `amount`."""
 
     name: str
     share: float = 0
     amount: float = 0
-    bound: float = math.inf
     of_period: Callable[[list[float]], float] = median
 
     def limit(self, baseline: float) -> float:
-        return min(baseline * (1 + self.share) + self.amount, self.bound)
+        return baseline * (1 + self.share) + self.amount
 
 
 GAUGES = (
@@ -69,8 +68,8 @@ GAUGES = (
     Gauge("goroutines", amount=3),
     Gauge("descriptors but table files", amount=3),
     Gauge("open deleted files"),
-    # These pile up until Pebble merges them, and it keeps at most this many open.
-    Gauge("most open table files", amount=math.inf, bound=320, of_period=max),
+    # These pile up until Pebble merges them. It caches 320, and a merge holds its own beside those.
+    Gauge("most open table files", share=0.25, of_period=max),
     Gauge("table files' bytes a record", share=0.10),
     Gauge("rest of the state folder MB", amount=10),  # Pebble keeps a few logs of 9 MB for reuse.
 )
@@ -247,13 +246,13 @@ def judge(periods: list[list[Sample]]) -> list[str]:
     def show(name: str, cells: list[float], digits: int) -> None:
         print(f"{name:28}" + "".join(f"{cell:11,.{digits}f}" for cell in cells))
 
-    titles = ["settling", "baseline", *map(str, range(3, PERIODS + 1)), "limit"]
+    titles = [*map(str, range(1, PERIODS + 1)), "limit"]
     print(f"{'period':28}" + "".join(f"{title:>11}" for title in titles))
     show("records stored", by_period(Gauge("records stored")), 0)
     faults = []
     for gauge in GAUGES:
         figures = by_period(gauge)
-        limit, worst = gauge.limit(figures[1]), max(figures[2:])
+        limit, worst = gauge.limit(figures[SETTLING]), max(figures[SETTLING + 1 :])
         show(gauge.name, [*figures, limit], 1)
         if worst > limit:
             faults.append(f"{gauge.name}: {worst:,.1f} is over the limit of {limit:,.1f}")

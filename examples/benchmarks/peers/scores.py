@@ -31,10 +31,6 @@ class Score:
     def percentiles(self) -> list[float | None]:
         return [self.latency.p50_ms, self.latency.p99_ms] if self.latency else [None, None]
 
-    def medians(self) -> list[float | None]:
-        figures = [median(self.values(figure)) if self.rounds else None for figure in FIGURES]
-        return figures + self.percentiles()
-
 
 def report(work: str, records: int, scores: list[Score]) -> str:
     parts = [f"### {work}", f"{records:,} records; latency at {RATE:,} a second.", figures(scores)]
@@ -64,10 +60,18 @@ def figures(scores: list[Score]) -> str:
 def ratios(ours: Score, peers: list[Score]) -> str:
     rows = [["Peer", "Time per record", "CPU", "Peak memory", "First result", "p50", "p99"]]
     for peer in peers:
-        (our_rate, *our_costs), (rate, *costs) = ours.medians(), peer.medians()
-        pairs = [(our_rate, rate), *zip(costs, our_costs, strict=True)]
-        rows.append([peer.side, *(f"{a / b:.2f}" if a and b else "" for a, b in pairs)])
+        rate, *costs = FIGURES
+        cells = [ratio(ours.values(rate), peer.values(rate))]
+        cells += [ratio(peer.values(cost), ours.values(cost)) for cost in costs]
+        waits = zip(peer.percentiles(), ours.percentiles(), strict=True)
+        rows.append([peer.side, *cells, *(f"{a / b:.2f}" if a and b else "" for a, b in waits)])
     return table(rows)
+
+
+def ratio(above: list[float], below: list[float]) -> str:
+    """Compare only the rounds that both sides had, since a machine's speed drifts."""
+    each = [a / b for a, b in zip(above, below, strict=False)]
+    return f"{median(each):.2f}" if each else ""
 
 
 def cell(values: list[float], digits: int) -> str:
