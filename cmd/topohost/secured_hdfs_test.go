@@ -130,7 +130,13 @@ func (r *longRun) awaitCopy() {
 	client, err := r.cluster.HDFSClient()
 	must(r.T, err)
 	defer client.Close()
-	r.host.await("the copy", func() bool { copied, _ := client.ReadFile(r.output); return string(copied) == r.sent })
+	var copied []byte
+	defer func() {
+		if r.Failed() {
+			r.Logf("the copy had %q, and reading it gave %v", copied, err)
+		}
+	}()
+	r.host.await("the copy", func() bool { copied, err = client.ReadFile(r.output); return string(copied) == r.sent })
 }
 
 func (r *longRun) finish() {
