@@ -87,19 +87,20 @@ func (r *tap) cut() {
 // A longRun copies lines from local files to the secured HDFS through a tap, as a user whose tickets last seconds.
 type longRun struct {
 	project
-	cluster *services.Cluster
-	tap     *tap
-	host    *watchedRun
-	output  string
-	sent    string
+	site *hdfsSite
+	tap  *tap
+	host *watchedRun
+	sent string
 }
 
+const longRunOutput = "out.txt"
+
 func newLongRun(t *testing.T, c *services.Cluster) *longRun {
-	r := &longRun{project: newProject(t, "json"), cluster: c, tap: startTap(t, c.Address("namenode"))}
-	r.output = "/" + rand.Text() + "/out.txt"
+	r := &longRun{project: newProject(t, "json"), site: newHDFSSite(t, c), tap: startTap(t, c.Address("namenode"))}
+	r.site.root = "/" + rand.Text() // A test may have several runs.
 	r.env = append(append(r.env, kerberosEnvironment(c)...), "HADOOP_CONF_DIR="+clientSettings(t, nil))
 	r.write("topology.json", fmt.Sprintf(`{"name": "long", "spouts": {"in": {"use": "files", "with": {"path": "*.txt"}}},
-		"bolts": {"out": {"use": "write", "inputs": ["in"], "with": {"path": "hdfs://%s%s", "format": "lines"}}}}`, r.tap.address, r.output))
+		"bolts": {"out": {"use": "write", "inputs": ["in"], "with": {"path": "hdfs://%s%s", "format": "lines"}}}}`, r.tap.address, r.site.path(longRunOutput)))
 	return r
 }
 
@@ -110,7 +111,7 @@ func (r *longRun) kerberos(program string, args ...string) error {
 }
 
 func (r *longRun) kinit(options ...string) {
-	must(r.T, r.kerberos("kinit", append(options, "-k", "-t", r.cluster.Keytab("brief"), "brief")...))
+	must(r.T, r.kerberos("kinit", append(options, "-k", "-t", r.site.cluster.Keytab("brief"), "brief")...))
 }
 
 // start returns once a first line has been copied.
@@ -125,23 +126,19 @@ func (r *longRun) send(word string) {
 	r.sent += word + "\n"
 }
 
+// awaitCopy asks only the NameNode: a DataNode of Hadoop 3.4 can drop a block that is read while it is appended to (HDFS-17342).
 func (r *longRun) awaitCopy() {
 	r.Helper()
-	client, err := r.cluster.HDFSClient()
-	must(r.T, err)
-	defer client.Close()
-	var copied []byte
-	defer func() {
-		if r.Failed() {
-			r.Logf("the copy had %q, and reading it gave %v", copied, err)
-		}
-	}()
-	r.host.await("the copy", func() bool { copied, err = client.ReadFile(r.output); return string(copied) == r.sent })
+	r.host.await("the copy", func() bool { return r.site.size(longRunOutput) >= int64(len(r.sent)) })
 }
 
 func (r *longRun) finish() {
+	r.Helper()
 	r.awaitCopy()
 	r.host.ends(0, os.Interrupt)
+	if copied, err := r.site.ReadFile(r.site.path(longRunOutput)); string(copied) != r.sent {
+		r.Fatalf("the copy has %q, want %q: %v\n%s", copied, r.sent, err, r.host.log())
+	}
 }
 
 // outliveTicket waits until the ticket in the cache has expired, and then makes the run connect again.
@@ -220,7 +217,7 @@ func TestRequestsToTheNameNodeAreProtected(t *testing.T) {
 			defer r.tap.Unlock()
 			const signedToken = "\x05\x04\x00\xff\x00\x0c\x00\x00\x00\x00\x00\x00\x00\x00\x00\x02"
 			heard := r.tap.heard.String()
-			if readable, signed := strings.Contains(heard, r.output), strings.Contains(heard, signedToken); readable == (protection == "privacy") || signed != (protection == "integrity") {
+			if readable, signed := strings.Contains(heard, r.site.path(longRunOutput)), strings.Contains(heard, signedToken); readable == (protection == "privacy") || signed != (protection == "integrity") {
 				t.Errorf("the path can be read: %v; requests are signed: %v", readable, signed)
 			}
 		})
