@@ -3,10 +3,10 @@ package multilang
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/numeral"
 	"github.com/topohost/topohost/host/unstable/timestamp"
 )
 
@@ -55,22 +55,24 @@ func (t valueType) convert(buffer []byte, v tuple.Value, optional bool) ([]byte,
 	}
 }
 
-// withThousands is a number whose commas can only be between thousands, which 1,234 is not.
-var withThousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:(?:,\d{3})+\.\d+|(?:,\d{3}){2,})$`)
-
-// withZeroFraction is a whole number as pandas writes it when its column has a blank. 8.000 could be thousands.
-var withZeroFraction = regexp.MustCompile(`^([-+]?\d+)\.00?$`)
-
 func appendNumber(buffer []byte, text tuple.Value, kind tuple.Kind) ([]byte, error) {
-	number, err := tuple.AppendParsed(buffer, text, kind)
-	if err == nil {
+	number, refusal := tuple.AppendParsed(buffer, text, kind)
+	if refusal == nil {
 		return number, nil
-	} else if content := bytes.TrimSpace(text.Content()); withThousands.Match(content) {
-		return appendNumber(buffer, tuple.AppendText(nil, bytes.ReplaceAll(content, []byte(","), nil)), kind)
-	} else if whole := withZeroFraction.FindSubmatch(content); whole != nil {
-		return tuple.AppendParsed(buffer, tuple.AppendText(nil, whole[1]), kind)
 	}
-	return nil, err
+	sign, unsigned := numeral.CutSign(string(bytes.TrimSpace(text.Content())))
+	plain, err := numeral.Plain(unsigned, 0)
+	if err != nil {
+		return nil, refusal
+	}
+	// pandas writes whole numbers so when their column has a blank. 8.000 could be thousands.
+	if whole, fraction, _ := strings.Cut(plain, "."); kind == tuple.Int && (fraction == "0" || fraction == "00") {
+		plain = whole
+	}
+	if number, err = tuple.AppendParsed(buffer, tuple.AppendText(nil, sign+plain), kind); err != nil {
+		return nil, refusal
+	}
+	return number, nil
 }
 
 // wayOut follows the error for a field that could not be converted.

@@ -85,7 +85,7 @@ func (t *Table) watchNumbers() error {
 		if unsure && w.named {
 			return fmt.Errorf("column %q: %s can be read in two ways. If these are numbers, "+way, name, cell, field)
 		}
-		if !w.warned && (unsure || cell[last] == ',' && withComma.Match(cell)) {
+		if !w.warned && (unsure || cell[last] == ',' && hasDecimalComma(cell)) {
 			w.warned = true
 			t.warn(fmt.Sprintf(`its column %q seems to have numbers such as 12,5 or 1.234, which stay text. For bolts to read them, `+way, name, field))
 		}

@@ -4,29 +4,14 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/topohost/topohost/host/tuple"
-)
-
-// Numbers as spreadsheets show them, by their decimal mark: the whole part, and the rest.
-var (
-	withPoint = spelling(`\.`, `,`)
-	withComma = spelling(`,`, `\.`)
+	"github.com/topohost/topohost/host/unstable/numeral"
 )
 
 const longestNumber = 400 // Enough for any float, written out.
-
-// negative is a number with a typographic minus sign, or as accountants write it.
-var negative = regexp.MustCompile(`^(?:−(\d.*)|\((\d[^()]*)\)|(\d.*\d|\d)-)$`)
-
-func spelling(mark, grouper string) *regexp.Regexp {
-	group := `[` + grouper + ` '’\x{a0}\x{202f}]`
-	// In India, groups before the last have two digits.
-	whole := `\d*|[1-9]\d{0,2}(?:` + group + `\d{3})+|[1-9]\d?(?:` + group + `\d{2})+` + group + `\d{3}`
-	return regexp.MustCompile(`^([-+]?(?:` + whole + `))(?:` + mark + `(\d+(?:[eE][-+]?\d+)?))?$`)
-}
 
 // marks returns how many points and commas a cell has, and where the last is, if it has nothing else but digits and a sign.
 func marks(cell []byte) (count, last int, plain bool) {
@@ -44,6 +29,13 @@ func marks(cell []byte) (count, last int, plain bool) {
 func readsBothWays(cell []byte, mark int) bool {
 	whole := bytes.TrimLeft(cell[:mark], "-+")
 	return len(cell)-mark == 4 && len(whole) >= 1 && len(whole) <= 3 && whole[0] != '0'
+}
+
+// hasDecimalComma reports whether a cell with a comma is a number if that is its decimal mark.
+func hasDecimalComma(cell []byte) bool {
+	_, unsigned := numeral.CutSign(string(cell))
+	_, err := numeral.Plain(unsigned, ',')
+	return err == nil && !strings.HasSuffix(unsigned, ",")
 }
 
 // pointedColumns returns the columns between semicolons that have a number such as 12.5, and none such as 12,5.
@@ -106,22 +98,17 @@ func (t *Table) appendPlain(dst, cell []byte, column int) ([]byte, error) {
 		}
 		return append(append(append(dst, whole...), '.'), fraction...), nil
 	}
-	if size := negative.FindSubmatch(cell); size != nil {
-		return t.appendPlain(append(dst, '-'), bytes.Join(size[1:], nil), column)
+	text := string(cell)
+	// The rest may be one that reads both ways. A word is left alone, or (inf) would be a number.
+	if sign, rest := numeral.CutSign(text); sign != "" && strings.IndexAny(rest, "0123456789.,") == 0 {
+		return t.appendPlain(append(dst, sign...), []byte(rest), column)
 	}
-	parts := withPoint.FindSubmatch(cell)
-	if other := withComma.FindSubmatch(cell); parts == nil || other != nil && other[2] != nil {
-		parts = other
+	if number, err := numeral.Plain(text, 0); err == nil {
+		return append(dst, number...), nil
+	} else if number, err := numeral.Plain(text, ','); err == nil {
+		return append(dst, number...), nil
 	}
-	if parts == nil {
-		return append(dst, cell...), nil
-	}
-	for _, c := range parts[1] {
-		if c == '-' || c >= '0' && c <= '9' {
-			dst = append(dst, c)
-		}
-	}
-	return append(append(dst, '.'), parts[2]...), nil
+	return append(dst, cell...), nil
 }
 
 // decimalMark says what the decimal mark is, for a number that has only the given one and reads both ways.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/topohost/topohost/host/internal/window"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/numeral"
 	"github.com/topohost/topohost/host/unstable/timestamp"
 )
 
@@ -82,7 +83,7 @@ type numberOrder struct {
 
 func (o numberOrder) read(v tuple.Value) (number, bool, error) {
 	n, present, err := o.notation.read(v)
-	if errors.Is(err, errNotNumber) {
+	if errors.Is(err, numeral.ErrNotNumber) {
 		err = fmt.Errorf(`%w; to compare other values, add "as": "text" or "as": "time" to the result`, err)
 	}
 	return n, present, err

@@ -12,6 +12,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/numeral"
 )
 
 // maxNumberBytes, and the range of a float, bound the digits of a sum.
@@ -22,8 +23,6 @@ type notation struct {
 	point string // "." or ",", or "" if the topology does not say.
 	unit  string
 }
-
-var errNotNumber = errors.New("is not a number")
 
 // read returns false for null and for empty text.
 func (f notation) read(v tuple.Value) (n number, present bool, err error) {
@@ -53,7 +52,15 @@ func (f notation) read(v tuple.Value) (n number, present bool, err error) {
 		}
 		return n, true, nil
 	}
-	return n, false, fmt.Errorf("%s %w", v, errNotNumber)
+	return n, false, fmt.Errorf("%s %w", v, numeral.ErrNotNumber)
+}
+
+// given returns the decimal mark that the topology names, or 0.
+func (f notation) given() byte {
+	if f.point == "" {
+		return 0
+	}
+	return f.point[0]
 }
 
 func (f notation) mark() byte {
@@ -101,50 +108,32 @@ func readPlain(text []byte, mark byte) (n number, ok bool) {
 	return n, 0 < digits && digits <= maxScale
 }
 
-// spelling matches a number with a decimal mark. Its thousands may be set apart in one way throughout.
-func spelling(mark string, groupings ...string) *regexp.Regexp {
-	for _, separator := range []string{`['’]`, `[ \x{a0}\x{202f}\x{2009}]`} {
-		groupings = append(groupings, inThrees(separator))
-	}
-	return regexp.MustCompile(`^(\d*|` + strings.Join(groupings, "|") + `)([` + mark + `]\d*)?([eE][-+]?\d{1,3})?$`)
-}
-
-func inThrees(separator string) string { return `[1-9]\d{0,2}(?:` + separator + `\d{3})+` }
-
-const asInIndia = `[1-9]\d?(?:,\d\d)+,\d{3}`
-
-var (
-	spellings = map[byte]*regexp.Regexp{'.': spelling(".", inThrees(","), asInIndia), ',': spelling(",", inThrees(`\.`))}
-	withUnit  = regexp.MustCompile(`^(\p{Sc}|[A-Z]{1,2}\$|[A-Z]{3})?[\s\x{a0}+−-]*\d(?:[\d.,' ]*\d)?[\s\x{a0}]*([^\d\s.,()+−-]*)$`)
-)
+var withUnit = regexp.MustCompile(`^(\p{Sc}|[A-Z]{1,2}\$|[A-Z]{3})?[\s\x{a0}+−-]*\d(?:[\d.,' ]*\d)?[\s\x{a0}]*([^\d\s.,()+−-]*)$`)
 
 // readDressed reads what readPlain does not. Its error follows the text.
 func (f notation) readDressed(text string) (number, error) {
 	if len(text) > maxNumberBytes {
 		return number{}, fmt.Errorf("is longer than a number may be, %d bytes", maxNumberBytes)
 	}
-	sign, bare := cutSign(text)
+	sign, bare := numeral.CutSign(text)
 	if rest, found := strings.CutPrefix(bare, f.unit); found && f.unit != "" {
 		if bare = strings.TrimSpace(rest); sign == "" {
-			sign, bare = cutSign(bare)
+			sign, bare = numeral.CutSign(bare)
 		}
 	} else {
 		bare = strings.TrimSpace(strings.TrimSuffix(bare, f.unit))
 	}
-	parts := spellings[f.mark()].FindStringSubmatch(bare)
-	if parts == nil || len(parts[1]) == 0 && len(parts[2]) < 2 {
+	plain, err := numeral.Plain(bare, f.given())
+	if errors.Is(err, numeral.ErrTwoWays) {
+		return number{}, fmt.Errorf(`%w; set "decimal" to "." or ",", whichever comes before a fraction`, err)
+	} else if err != nil {
 		return number{}, f.explain(bare)
-	} else if f.point == "" && parts[2] == "" && strings.Count(bare, ",") == 1 {
-		return number{}, errors.New(`can be read in two ways; set "decimal" to "." or ",", whichever comes before a fraction`)
 	}
-	plain := sign + "0" + strings.Map(onlyDigits, parts[1])
-	if parts[2] != "" {
-		plain += "." + parts[2][1:]
-	}
-	if n, fits := readPlain([]byte(plain+parts[3]), '.'); fits {
+	plain = sign + "0" + plain
+	if n, fits := readPlain([]byte(plain), '.'); fits {
 		return n, nil
 	}
-	n := largeNumber(decimal.RequireFromString(plain+parts[3]), parts[2]+parts[3] != "")
+	n := largeNumber(decimal.RequireFromString(plain), strings.ContainsAny(plain, ".eE"))
 	if math.IsInf(n.over(1), 0) {
 		return n, errors.New("is too large")
 	}
@@ -153,36 +142,11 @@ func (f notation) readDressed(text string) (number, error) {
 
 func (f notation) explain(text string) error {
 	other := '.' + ',' - f.mark()
-	if spellings[other].MatchString(text) && strings.ContainsAny(text, "0123456789") {
+	if _, err := numeral.Plain(text, other); err == nil {
 		return fmt.Errorf(`is not a number with "%c" before its fraction; if "%c" is meant, set "decimal": "%[2]c"`, f.mark(), other)
 	}
 	if parts := withUnit.FindStringSubmatch(text); parts != nil && (parts[1] == "") != (parts[2] == "") {
 		return fmt.Errorf(`is not a number; if %q is the unit of all, set "unit": %[1]q`, parts[1]+parts[2])
 	}
-	return errNotNumber
-}
-
-// cutSign also takes the ways of accountants: (3) and 3-.
-func cutSign(text string) (sign, rest string) {
-	if strings.HasPrefix(text, "(") && strings.HasSuffix(text, ")") {
-		return "-", text[1 : len(text)-1]
-	}
-	for _, minus := range []string{"-", "−"} {
-		if rest, found := strings.CutPrefix(text, minus); found {
-			return "-", rest
-		} else if rest, found := strings.CutSuffix(text, minus); found {
-			return "-", rest
-		}
-	}
-	if rest, found := strings.CutPrefix(text, "+"); found {
-		return "+", rest
-	}
-	return "", text
-}
-
-func onlyDigits(r rune) rune {
-	if r < '0' || r > '9' {
-		return -1
-	}
-	return r
+	return numeral.ErrNotNumber
 }

@@ -17,7 +17,13 @@ TRUTHS = {
 FLAGS = re.ASCII | re.IGNORECASE | re.VERBOSE
 INTEGER = re.compile(r"([-+]?) 0* (\d{1,20}) (\.00?)?", FLAGS)
 DECIMAL = re.compile(r"[-+]? (\d+(\.\d*)? | \.\d+) (e[-+]?\d+)?", FLAGS)
-WITH_THOUSANDS = re.compile(r"[-+]? [1-9]\d{0,2} ((,\d{3})+ \.\d+ | (,\d{3}){2,})", FLAGS)
+NEGATIVE = re.compile(r"\((.*)\) | [-\u2212](.*) | (.*)[-\u2212]", FLAGS)
+UNSIGNED = re.compile(
+    r"""(?: \d* | [1-9]\d? (?:,\d\d)+ ,\d{3}
+          | [1-9]\d{0,2} (?: (?:,\d{3})+ | (?:['\u2019]\d{3})+ | (?:[ \xa0\u202f\u2009]\d{3})+ ) )
+        (\.\d*)? (?:e[-+]?\d{1,3})?""",
+    FLAGS,
+)
 NON_FINITE = re.compile(r"[-+]? (nan | inf | infinity)", FLAGS)
 ISO = re.compile(
     r"""(?: (\d{4}) [-/.] (\d\d?) [-/.] (\d\d?) | ((?:19|20|21)\d\d) (\d\d) (\d\d) )
@@ -43,20 +49,30 @@ def convert(value: Any, kind: str, optional: bool) -> Any:
     text = value.strip() if kind else value
     if optional and not text:
         return None
-    if kind in ("int", "float") and WITH_THOUSANDS.fullmatch(text):
-        text = text.replace(",", "")
     return CONVERTERS[kind](text) if kind in CONVERTERS else value
 
 
+def plain_number(text: str) -> str:
+    """Respell a number with its sign in front and no groups. Leave 1,234, which reads two ways."""
+    sign, unsigned = "", text.removeprefix("+")
+    if negative := NEGATIVE.fullmatch(text):
+        sign, unsigned = "-", "".join(negative.groups(""))
+    if (match := UNSIGNED.fullmatch(unsigned)) and (match[1] or unsigned.count(",") != 1):
+        return sign + re.sub(r"[^-+.eE0-9]", "", unsigned)
+    return text
+
+
 def to_int(text: str) -> int:
-    if (match := INTEGER.fullmatch(text)) and -(2**63) <= (n := int(match[1] + match[2])) < 2**64:
+    match = INTEGER.fullmatch(plain_number(text))
+    if match and -(2**63) <= (n := int(match[1] + match[2])) < 2**64:
         return n
     raise Reject(f"{text!r} is not a whole number of up to 64 bits")
 
 
 def to_float(text: str) -> float:
-    if NON_FINITE.fullmatch(text) or (DECIMAL.fullmatch(text) and math.isfinite(float(text))):
-        return float(text)
+    plain = plain_number(text)
+    if NON_FINITE.fullmatch(plain) or (DECIMAL.fullmatch(plain) and math.isfinite(float(plain))):
+        return float(plain)
     raise Reject(f"{text!r} is not a number such as 1234.5")
 
 

@@ -9,7 +9,9 @@ module Topohost
       TRUTHS = %w[true t yes y on 1].product([true]).concat(%w[false f no n off 0].product([false])).to_h.freeze
       NON_FINITE = { "nan" => Float::NAN, "inf" => Float::INFINITY, "infinity" => Float::INFINITY }.freeze
       DECIMAL = /\A[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?\z/i
-      WITH_THOUSANDS = /\A[-+]?[1-9]\d{0,2}((,\d{3})+\.\d+|(,\d{3}){2,})\z/
+      NEGATIVE = /\A(?:\((.*)\)|[-\u2212](.*)|(.*)[-\u2212])\z/
+      IN_THREES = /[1-9]\d{0,2}(?:(?:,\d{3})+|(?:['\u2019]\d{3})+|(?:[ \u00a0\u202f\u2009]\d{3})+)/
+      UNSIGNED = /\A(?:\d*|#{IN_THREES}|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?(?:[eE][-+]?\d{1,3})?\z/
 
       class << self
         # Apart from times, only text is converted. It raises Reject.
@@ -43,14 +45,21 @@ module Topohost
 
         def from_text(text, type)
           case type
-          when "int" then integer(ungrouped(text))
-          when "float" then float(ungrouped(text))
+          when "int" then integer(plain_number(text))
+          when "float" then float(plain_number(text))
           when "bool" then TRUTHS.fetch(text.downcase) { raise Reject, "#{text.inspect} is not true or false" }
           else Times.iso8601(text)
           end
         end
 
-        def ungrouped(text) = WITH_THOUSANDS.match?(text) ? text.delete(",") : text
+        # Respells a number with its sign in front and no groups. It leaves 1,234, which reads two ways.
+        def plain_number(text)
+          negative = NEGATIVE.match(text)
+          unsigned = negative ? negative.captures.join : text.delete_prefix("+")
+          return text if !UNSIGNED.match?(unsigned) || (unsigned.count(",") == 1 && !unsigned.include?("."))
+
+          "#{"-" if negative}#{unsigned.gsub(/[^-+.eE0-9]/, "")}"
+        end
 
         def integer(text)
           return text.to_i if text.match?(/\A[-+]?0*\d{1,20}(\.00?)?\z/) && Values::INTEGERS.cover?(text.to_i)
