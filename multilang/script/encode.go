@@ -8,6 +8,7 @@ import (
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/csvcell"
 )
 
 var (
@@ -134,8 +135,10 @@ func (e *encoder) appendCell(dst []byte, v tuple.Value) (_ []byte, err error) {
 		return dst, err
 	case e.format == tsv:
 		return appendEscaped(dst, text), nil
-	case e.format == csv && e.needsQuotes(text):
-		return append(append(append(dst, '"'), bytes.ReplaceAll(text, []byte(`"`), []byte(`""`))...), '"'), nil
+	case e.format == csv && e.looksAbsent(text):
+		return csvcell.AppendQuoted(dst, text), nil
+	case e.format == csv:
+		return csvcell.Append(dst, text, ','), nil
 	case e.format == lines && breaksLine(text):
 		return dst, errLineBreak
 	}
@@ -145,7 +148,6 @@ func (e *encoder) appendCell(dst []byte, v tuple.Value) (_ []byte, err error) {
 var (
 	tsvEscapes   = [256]byte{'\t': 't', '\n': 'n', '\r': 'r', '\\': '\\'}
 	tsvUnescapes = [256]byte{'t': '\t', 'n': '\n', 'r': '\r', '\\': '\\'}
-	csvSpecial   = [256]bool{',': true, '"': true, '\n': true, '\r': true}
 )
 
 func appendEscaped(dst, text []byte) []byte {
@@ -158,12 +160,7 @@ func appendEscaped(dst, text []byte) []byte {
 	return append(dst, text[start:]...)
 }
 
-// needsQuotes also tells text from null, and a lone empty field from a blank line, which CSV readers skip.
-func (e *encoder) needsQuotes(text []byte) bool {
-	for _, c := range text {
-		if csvSpecial[c] {
-			return true
-		}
-	}
+// looksAbsent reports whether bare text would be taken for null, or for a blank line, which CSV readers skip.
+func (e *encoder) looksAbsent(text []byte) bool {
 	return len(text) == 0 && len(e.names) == 1 || e.null != nil && bytes.Equal(text, e.null)
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/csvcell"
 )
 
 const byteOrderMark = "\ufeff"
@@ -32,7 +33,6 @@ func (f *Format) Header() []byte {
 	return header
 }
 
-// appendCSV does not use encoding/csv, which would need a string for each cell.
 func (e *Encoder) appendCSV(dst []byte, row []tuple.Value) (_ []byte, err error) {
 	start := len(dst)
 	var small [32]byte
@@ -51,32 +51,15 @@ func (e *Encoder) appendCSV(dst []byte, row []tuple.Value) (_ []byte, err error)
 				return nil, e.inField(i, err)
 			}
 		}
-		dst = e.appendCell(dst, cell, e.Guard && v.Kind() == tuple.Text && isFormula(cell))
+		if e.Guard && v.Kind() == tuple.Text && isFormula(cell) {
+			cell = append(append(small[:0], '\''), cell...)
+		}
+		dst = csvcell.Append(dst, cell, e.Separator)
 	}
 	if len(dst) == start { // Readers skip a blank line.
-		dst = append(dst, `""`...)
+		dst = csvcell.AppendQuoted(dst, nil)
 	}
 	return dst, nil
-}
-
-func (e *Encoder) appendCell(dst, cell []byte, guarded bool) []byte {
-	quoted := false
-	for _, c := range cell {
-		if c == e.Separator || c <= '"' && (c == '"' || c == '\n' || c == '\r') {
-			quoted, dst = true, append(dst, '"')
-			break
-		}
-	}
-	if guarded {
-		dst = append(dst, '\'')
-	}
-	if !quoted {
-		return append(dst, cell...)
-	}
-	for i := bytes.IndexByte(cell, '"'); i >= 0; i = bytes.IndexByte(cell, '"') {
-		dst, cell = append(append(dst, cell[:i+1]...), '"'), cell[i+1:]
-	}
-	return append(append(dst, cell...), '"')
 }
 
 // A spreadsheet reads these as numbers, with the separators of its own language, and none can be a formula.
