@@ -135,7 +135,7 @@ def shower(kind):
 show_int, show_float, show_bool, show_time = map(shower, [int, float, bool, time])
 `,
 	"ruby": `
-{ int: Integer, float: Float, bool: :boolean, time: Time }.each do |name, type|
+{ int: Integer, float: Float, bool: :bool, time: Time }.each do |name, type|
   Topohost.bolt Object.define_method("show_#{name}") { |value| value.inspect }, types: { value: [type, nil] }
 end
 `,

@@ -17,8 +17,7 @@ module Topohost
   class Declaration
     # The protocol's name for each type. Classes go by name, so that Pathname need not be loaded.
     TYPES = {
-      "Integer" => "int", "Float" => "float", "boolean" => "bool", "Time" => "time", "Pathname" => "path",
-      "String" => ""
+      "Integer" => "int", "Float" => "float", "bool" => "bool", "Time" => "time", "Pathname" => "path", "String" => ""
     }.freeze
 
     @all = {}
@@ -72,7 +71,7 @@ module Topohost
       name = type_name(choices.compact.first) if choices.compact.size == 1
       return { "type" => name, "optional" => choices.include?(nil) } if name
 
-      raise ArgumentError, "a type is Integer, Float, :boolean, Time, Pathname, String or a Topohost.list, " \
+      raise ArgumentError, "a type is Integer, Float, :bool, Time, Pathname, String or a Topohost.list, " \
                            "alone or as in [Integer, nil], not #{type.inspect}"
     end
 
