@@ -6,10 +6,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/shell"
 )
 
 // A Command says what to run.
@@ -22,15 +22,7 @@ type Command struct {
 }
 
 // String shows the command as it would be typed.
-func (c Command) String() string {
-	words := make([]string, len(c.Args))
-	for i, word := range c.Args {
-		if words[i] = word; word == "" || strings.ContainsAny(word, " \t\n\"'") {
-			words[i] = strconv.Quote(word)
-		}
-	}
-	return strings.Join(words, " ")
-}
+func (c Command) String() string { return shell.Join(c.Args) }
 
 // Program returns the file that the command runs, which it finds from its own folder and PATH.
 func (c Command) Program() (string, error) {
