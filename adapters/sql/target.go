@@ -67,9 +67,7 @@ func (t *target) start(ctx context.Context, a access, check func(*session) error
 		if t.db, err = t.dialect.open(a); err == nil {
 			t.db.SetMaxIdleConns(1024) // One for each task.
 			t.db.SetConnMaxIdleTime(abandonedSeconds * time.Second / 2)
-			began := time.Now()
-			mayPass := func(err error) bool { return is[busy](err) && time.Since(began) < answerPatience }
-			err = retry.Every(50*time.Millisecond).While(ctx, mayPass, func() error { return t.session(ctx, check) })
+			err = retry.Every(50*time.Millisecond).While(ctx, retry.For(answerPatience, is[busy]), func() error { return t.session(ctx, check) })
 		}
 		if err != nil {
 			t.startErr = t.explain(t.name.Text, err)

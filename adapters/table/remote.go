@@ -113,10 +113,10 @@ func (t *target) probe(ctx context.Context, n need) error {
 func (t *target) awaitTable(ctx context.Context, n need) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, startPatience, fmt.Errorf("it gave no answer for %s", startPatience))
 	defer cancel()
-	began := time.Now()
+	mayBeMade := retry.For(creationPatience, func(error) bool { return n.written == nil })
 	mayPass := func(err error) bool {
 		if errors.Is(err, hbase.ErrNoTable) && n.create == nil {
-			return n.written == nil && time.Since(began) <= creationPatience
+			return mayBeMade(err)
 		}
 		return !errors.Is(err, hbase.ErrRefused)
 	}

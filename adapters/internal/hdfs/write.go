@@ -144,8 +144,7 @@ func writeAndClose(writer *hdfs.FileWriter, data []byte) error {
 		return err
 	}
 	// The NameNode completes a file only when the DataNodes have told it of the last block.
-	began := time.Now()
-	mayPass := func(err error) bool { return hdfs.IsErrReplicating(err) && time.Since(began) < stoppingPatience }
+	mayPass := retry.For(stoppingPatience, hdfs.IsErrReplicating)
 	return retry.Backoff{First: time.Millisecond, Longest: time.Second}.While(context.Background(), mayPass, writer.Close)
 }
 

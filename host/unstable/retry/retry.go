@@ -53,6 +53,12 @@ func (b Backoff) While(ctx context.Context, mayPass func(error) bool, call func(
 	}
 }
 
+// For narrows the mayPass of While to the errors that come within patience from now. Unlike a deadline, it cuts no call short.
+func For(patience time.Duration, mayPass func(error) bool) func(error) bool {
+	began := time.Now()
+	return func(err error) bool { return mayPass(err) && time.Since(began) < patience }
+}
+
 // Sleep pauses, or returns the cause for which ctx has ended.
 func Sleep(ctx context.Context, pause time.Duration) error {
 	select {

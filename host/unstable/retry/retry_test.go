@@ -54,3 +54,17 @@ func TestWhileEndsWithTheErrorThatSaysMost(t *testing.T) {
 		})
 	}
 }
+
+func TestPatienceEndsWithTheLastError(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		busy, began := errors.New("busy"), time.Now()
+		mayPass := retry.For(3*time.Second, func(err error) bool { return errors.Is(err, busy) })
+		if mayPass(errors.New("refused")) {
+			t.Error("a lasting error may pass")
+		}
+		err := retry.Every(time.Second).While(t.Context(), mayPass, func() error { return busy })
+		if !errors.Is(err, busy) || time.Since(began) != 3*time.Second {
+			t.Errorf("got %v after %s", err, time.Since(began))
+		}
+	})
+}
