@@ -12,6 +12,7 @@ import (
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/cluster"
 	"github.com/topohost/topohost/host/internal/engine"
+	"github.com/topohost/topohost/host/internal/lifetime"
 	"github.com/topohost/topohost/host/internal/secret"
 	"github.com/topohost/topohost/host/internal/statedir"
 	"github.com/topohost/topohost/host/internal/topology"
@@ -185,7 +186,7 @@ func (s *sharer) judge(err error, term *cluster.Term, worked bool) error {
 
 // awaitShare loads the topology first, so that subprocesses start while the group settles.
 func (s *sharer) awaitShare(ctx context.Context) (_ *cluster.Term, err error) {
-	ctx, release := cluster.Within(ctx, s.stopping)
+	ctx, release := lifetime.Within(ctx, s.stopping)
 	defer release(nil)
 	if s.loaded == nil {
 		if s.loaded, err = s.file.load(ctx, true, s.options); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/topohost/topohost/host/internal/lifetime"
 	"github.com/topohost/topohost/host/internal/store"
 )
 
@@ -61,7 +62,7 @@ func (t *Term) PayDebts(ctx, wanted context.Context, deliver func(map[string]sto
 		}
 	}
 	defer m.setWaiting("")
-	waiting, release := Within(ctx, wanted)
+	waiting, release := lifetime.Within(ctx, wanted)
 	defer release(nil)
 	for _, s := range t.standings {
 		if owed := s.Owed; owed != nil && !t.Has(owed.Partition) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/topohost/topohost/host/internal/lifetime"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/tuple"
@@ -36,7 +37,7 @@ func (m *Member) Begin(ctx context.Context, t *topology.Topology) (*Term, error)
 	if own := charterOf(t); own.protocol() != m.charter.protocol() {
 		return nil, refuse("the topology has been edited since this host joined the cluster:%s", m.charter.differences(own))
 	}
-	ctx, release := Within(ctx, m.running)
+	ctx, release := lifetime.Within(ctx, m.running)
 	defer release(nil)
 	m.setWaiting("the hosts are sharing out the partitions")
 	g, err := m.awaitGrant(ctx)
@@ -48,7 +49,7 @@ func (m *Member) Begin(ctx context.Context, t *topology.Topology) (*Term, error)
 	for _, partition := range g.own {
 		term.has[partition] = true
 	}
-	ctx, release = Within(ctx, g.recalled)
+	ctx, release = lifetime.Within(ctx, g.recalled)
 	defer release(nil)
 	m.setWaiting("it is claiming its share")
 	if err := term.takeOver(ctx); err != nil {
@@ -161,7 +162,7 @@ func (t *Term) Recalled() context.Context { return t.recalled }
 
 // Within returns a context that also ends, with an Interruption or the reason to leave, when it is too late for that.
 func (t *Term) Within(ctx context.Context) (context.Context, context.CancelCauseFunc) {
-	return Within(ctx, t.lost)
+	return lifetime.Within(ctx, t.lost)
 }
 
 // Close lets the next generation begin.

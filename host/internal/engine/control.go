@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/topohost/topohost/host/internal/cluster"
+	"github.com/topohost/topohost/host/internal/lifetime"
 	"github.com/topohost/topohost/host/unstable/api"
 )
 
@@ -131,7 +131,7 @@ func (e *Engine) Deactivate(ctx context.Context) (string, error) {
 	if _, err := e.switchSpouts(true, news+" until the topology is activated"); err != nil || !isClosed(e.ready) {
 		return news, err
 	}
-	ctx, release := cluster.Within(ctx, e.steerable)
+	ctx, release := lifetime.Within(ctx, e.steerable)
 	defer release(nil)
 	for tries := newTries(e.nodes); ; {
 		found, err := e.send(ctx, &errand{})
@@ -171,7 +171,7 @@ func (e *Engine) inTurn(ctx context.Context, action func(context.Context) error)
 	if err := e.refusal(); err != nil {
 		return err
 	}
-	ctx, release := cluster.Within(ctx, e.steerable)
+	ctx, release := lifetime.Within(ctx, e.steerable)
 	defer release(nil)
 	select {
 	case <-e.ready:

@@ -1,4 +1,5 @@
-package cluster
+// Package lifetime ties a context to a second parent.
+package lifetime
 
 import "context"
 
