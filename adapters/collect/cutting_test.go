@@ -145,7 +145,7 @@ func TestOnlyAnEventThatIsKnownToBeCutOffIsADeadLetter(t *testing.T) {
 
 func TestASenderThatRanOutOfTimeIsNamedAsTheCause(t *testing.T) {
 	var got label
-	s := &stream{frame: linesEndingIn('\n'), push: func(p parcel) { got, _ = p.open() }}
+	s := &stream{frame: anyLines, push: func(p parcel) { got, _ = p.open() }}
 	if err := s.finish([]byte("fi"), os.ErrDeadlineExceeded); err == nil || !strings.Contains(got.fault, "within 30s") {
 		t.Errorf("got %v and %q", err, got.fault)
 	}

@@ -14,14 +14,20 @@ import (
 // keptBytes is what a dead letter has of an event that is too long.
 const keptBytes = 4 << 10
 
-// A framing finds the event that data starts with. size includes its frame, and is 0 if no end is in
+// A framing says where the events of a stream end.
+type framing struct {
+	find finder
+	// mayEndInReturns has the stream go by lone carriage returns instead, if its first buffer does.
+	mayEndInReturns bool
+}
+
+// A finder finds the event that data starts with. size includes its frame, and is 0 if no end is in
 // sight. It is beyond data if the frame tells the length, and event is then as much as there is.
-type framing func(data []byte) (event []byte, size int)
+type finder func(data []byte) (event []byte, size int)
 
-// anyLines has a stream choose between the framings of lines, by its first buffer.
-var anyLines framing
+var anyLines = framing{find: linesEndingIn('\n'), mayEndInReturns: true}
 
-func linesEndingIn(ending byte) framing {
+func linesEndingIn(ending byte) finder {
 	return func(data []byte) (event []byte, size int) {
 		size = bytes.IndexByte(data, ending) + 1
 		return trimEnding(data[:size]), size
@@ -49,10 +55,6 @@ type stream struct {
 func (s *stream) read() error {
 	buffer, filled, giveBack := s.usual, 0, func() {}
 	defer func() { giveBack() }()
-	mayEndInReturns := s.frame == nil
-	if mayEndInReturns {
-		s.frame = linesEndingIn('\n')
-	}
 	for first := true; ; {
 		// With reads no larger than usual, a borrowed buffer can be given back as soon as its event has ended.
 		n, err := s.from.Read(buffer[filled:min(len(buffer), filled+len(s.usual))])
@@ -66,9 +68,9 @@ func (s *stream) read() error {
 			data = bytes.TrimPrefix(data, byteOrderMark)
 		}
 		// Sooner, a return could be one within a line whose end has yet to arrive.
-		if mayEndInReturns && (err != nil || filled+n == len(buffer) || bytes.IndexByte(data, '\n') >= 0) {
-			if mayEndInReturns = false; records.EndsLinesInReturns(data) {
-				s.frame = linesEndingIn('\r')
+		if s.frame.mayEndInReturns && (err != nil || filled+n == len(buffer) || bytes.IndexByte(data, '\n') >= 0) {
+			if s.frame.mayEndInReturns = false; records.EndsLinesInReturns(data) {
+				s.frame.find = linesEndingIn('\r')
 			}
 		}
 		rest := s.cut(data)
@@ -96,7 +98,7 @@ func (s *stream) cut(data []byte) (rest []byte) {
 	passed := min(s.skipBytes, len(data))
 	data, s.skipBytes = data[passed:], s.skipBytes-passed
 	if s.skipping {
-		_, size := s.frame(append([]byte{' '}, data...)) // With that in front, nothing looks like a length.
+		_, size := s.frame.find(append([]byte{' '}, data...)) // With that in front, nothing looks like a length.
 		if s.skipping = size == 0; s.skipping {
 			return nil
 		}
@@ -104,7 +106,7 @@ func (s *stream) cut(data []byte) (rest []byte) {
 	}
 	var p parcel
 	for {
-		event, size := s.frame(data)
+		event, size := s.frame.find(data)
 		if size == 0 || size > len(data) {
 			break
 		} else if !isBlank(event) {
@@ -122,14 +124,14 @@ func (s *stream) cut(data []byte) (rest []byte) {
 }
 
 func (s *stream) skip(start []byte) {
-	_, size := s.frame(start)
+	_, size := s.frame.find(start)
 	s.skipBytes, s.skipping = max(0, size-len(start)), size == 0
 	s.pushOne(start[:keptBytes], fmt.Sprintf("the event is longer than the limit of %d MiB, and only its start is kept here", len(start)>>20))
 }
 
 func (s *stream) finish(rest []byte, err error) error {
 	ended := errors.Is(err, io.EOF)
-	switch _, size := s.frame(rest); {
+	switch _, size := s.frame.find(rest); {
 	case isBlank(rest):
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		s.pushOne(rest, fmt.Sprintf("the sender did not finish this long event within %v, so its connection was reset", listen.RequestTimeout))

@@ -73,8 +73,10 @@ func (d *syslogSpout) OpenSpout(_ context.Context, task component.Task) (compone
 	return d.open(task, syslog.NewDecoder(d.location).Append, unlessOnce(relaying(starts...)))
 }
 
-// syslogFraming takes both ways of RFC 6587, even in turn, and the NUL that Python ends a message with.
-func syslogFraming(data []byte) (event []byte, size int) {
+var syslogFraming = framing{find: findSyslog}
+
+// findSyslog takes both ways of RFC 6587, even in turn, and the NUL that Python ends a message with.
+func findSyslog(data []byte) (event []byte, size int) {
 	const mostDigits = 9
 	if digits, _, found := bytes.Cut(data[:min(len(data), mostDigits+2)], []byte(" <")); found {
 		if length, err := strconv.ParseUint(string(digits), 10, 31); err == nil && length > 0 {
