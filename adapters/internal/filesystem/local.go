@@ -23,18 +23,7 @@ func (local) ReadDir(path string) ([]fs.DirEntry, error) { return os.ReadDir(pat
 func (local) Open(path string) (File, error)             { return os.Open(path) }
 func (local) Close()                                     {}
 
-// MakeFolder syncs the names that it adds, or a power cut could take a folder away with its synced files.
-func (local) MakeFolder(path string) error {
-	existing := path
-	for _, err := os.Stat(existing); errors.Is(err, fs.ErrNotExist); _, err = os.Stat(existing) {
-		existing = filepath.Dir(existing)
-	}
-	err := os.MkdirAll(path, 0o777)
-	for ; path != existing && err == nil; path = filepath.Dir(path) {
-		err = durable.SyncFolder(os.Open, filepath.Dir(path))
-	}
-	return err
-}
+func (local) MakeFolder(path string) error { return durable.MakeFolder(path, 0o777) }
 
 func (local) Truncate(path string, size int64) error {
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)

@@ -56,7 +56,7 @@ func (d Dir) Files() string { return d.path(filesName) }
 
 // Hold takes the folder for a host, creating it if need be, and waits for any readers.
 func (d Dir) Hold(ctx context.Context, log *slog.Logger) (release func() error, err error) {
-	if err := d.create(); err != nil {
+	if err := durable.MakeFolder(string(d), 0o700); err != nil {
 		return nil, fmt.Errorf("cannot make the state folder: %w", err)
 	}
 	host, store := flock.New(d.path(hostLockName)), flock.New(d.path(storeLockName))
@@ -74,20 +74,6 @@ func (d Dir) Hold(ctx context.Context, log *slog.Logger) (release func() error, 
 		return nil, errors.Join(err, host.Unlock())
 	}
 	return func() error { return errors.Join(store.Unlock(), host.Unlock()) }, nil
-}
-
-// create syncs the names that it adds, or a power cut could take the state and leave the output.
-func (d Dir) create() error {
-	path := filepath.Clean(string(d))
-	existing := path
-	for _, err := os.Stat(existing); errors.Is(err, fs.ErrNotExist); _, err = os.Stat(existing) {
-		existing = filepath.Dir(existing)
-	}
-	err := os.MkdirAll(path, 0o700)
-	for ; path != existing && err == nil; path = filepath.Dir(path) {
-		err = durable.SyncFolder(os.Open, filepath.Dir(path))
-	}
-	return err
 }
 
 // HoldExisting is Hold for a folder that must have state already.

@@ -4,6 +4,9 @@ package durable
 import (
 	"errors"
 	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
 )
 
 type folder interface {
@@ -18,4 +21,18 @@ func SyncFolder[F folder](open func(path string) (F, error), path string) error 
 		return err
 	}
 	return errors.Join(opened.Sync(), opened.Close())
+}
+
+// MakeFolder is os.MkdirAll, but syncs the names that it adds, or a power cut could take a folder away with its synced files.
+func MakeFolder(path string, mode fs.FileMode) error {
+	path = filepath.Clean(path)
+	existing := path
+	for _, err := os.Stat(existing); errors.Is(err, fs.ErrNotExist); _, err = os.Stat(existing) {
+		existing = filepath.Dir(existing)
+	}
+	err := os.MkdirAll(path, mode)
+	for ; path != existing && err == nil; path = filepath.Dir(path) {
+		err = SyncFolder(os.Open, filepath.Dir(path))
+	}
+	return err
 }
