@@ -6,14 +6,12 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/topology"
-	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/unstable/api"
 )
 
@@ -100,17 +98,12 @@ func (e *Engine) chooseCrews(parallelism map[string]int) (crews []*crew, err err
 }
 
 func (e *Engine) checkNumbers(parallelism map[string]int) error {
-	var names []string
-	for _, n := range e.nodes {
-		names = append(names, n.Name)
-	}
 	for _, name := range slices.Sorted(maps.Keys(parallelism)) {
-		at, size := slices.Index(names, name), parallelism[name]
-		if at < 0 {
-			hint := strings.TrimSuffix(option.Suggest(name, "The components are", slices.Sorted(slices.Values(names))), ".")
-			return api.Errorf(http.StatusNotFound, "there is no component %q. %s", name, hint)
+		n, err := e.topology.Find(name)
+		if err != nil {
+			return err
 		}
-		if n := e.nodes[at]; size < 1 || size > component.MaxParallelism {
+		if size := parallelism[name]; size < 1 || size > component.MaxParallelism {
 			return api.Errorf(http.StatusBadRequest, "%s can have from 1 to %d tasks, not %d", n, component.MaxParallelism, size)
 		} else if most := n.Settings.MaxTasks; most > 0 && size > most {
 			return api.Errorf(http.StatusBadRequest, "%s can have at most %s (topology.max.task.parallelism)", n, english.Plural(most, "task", ""))

@@ -14,7 +14,6 @@ import (
 	"github.com/topohost/topohost/host/internal/engine"
 	"github.com/topohost/topohost/host/internal/reply"
 	"github.com/topohost/topohost/host/internal/topology"
-	"github.com/topohost/topohost/host/option"
 	"github.com/topohost/topohost/host/unstable/api"
 )
 
@@ -56,7 +55,7 @@ func (p *probes) admit(route http.HandlerFunc, parameters ...string) http.Handle
 func (p *probes) node(request *http.Request) (*topology.Node, error) {
 	name := request.FormValue("component")
 	if name == "" {
-		return nil, api.Errorf(http.StatusBadRequest, "name a component. %s", option.Suggest(name, "There are", p.topology.Names()))
+		return nil, api.Errorf(http.StatusBadRequest, "name a component. %s", p.topology.Suggest(name))
 	}
 	return p.topology.Find(name)
 }

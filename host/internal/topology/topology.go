@@ -75,19 +75,20 @@ func (t *Topology) Outboxes() map[string]component.Outbox {
 	return outboxes
 }
 
-// Names returns those of the components, in their order.
-func (t *Topology) Names() (names []string) {
+// Find returns the component with a name. Its error is an answer of the API.
+func (t *Topology) Find(name string) (*Node, error) {
+	if at := slices.IndexFunc(t.Nodes, func(n *Node) bool { return n.Name == name }); at >= 0 {
+		return t.Nodes[at], nil
+	}
+	return nil, api.Errorf(http.StatusNotFound, "there is no component %q. %s", name, t.Suggest(name))
+}
+
+// Suggest lists the components, with the one that a wrong name may mean.
+func (t *Topology) Suggest(wrong string) string {
+	var names []string
 	for _, n := range t.Nodes {
 		names = append(names, n.Name)
 	}
-	return names
-}
-
-// Find returns the component with a name. Its error is an answer of the API.
-func (t *Topology) Find(name string) (*Node, error) {
-	names := t.Names()
-	if at := slices.Index(names, name); at >= 0 {
-		return t.Nodes[at], nil
-	}
-	return nil, api.Errorf(http.StatusNotFound, "there is no component %q. %s", name, option.Suggest(name, "There are", names))
+	slices.Sort(names)
+	return option.Suggest(wrong, "The components are", names)
 }
