@@ -13,7 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
-	"github.com/topohost/topohost/adapters/internal/outage"
+	"github.com/topohost/topohost/host/unstable/outage"
 )
 
 // reasonExtension is added to the name of a bad file, for the file that says what is wrong with it.

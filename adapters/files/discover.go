@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
-	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/outage"
 )
 
 // Notifications miss changes on network disks and behind links, so the pattern is

@@ -15,9 +15,9 @@ import (
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
 	"github.com/topohost/topohost/adapters/internal/hdfs"
-	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/adapters/internal/records"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/outage"
 	"github.com/topohost/topohost/host/unstable/retry"
 )
 

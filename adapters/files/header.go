@@ -9,8 +9,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/adapters/internal/records"
+	"github.com/topohost/topohost/host/unstable/outage"
 )
 
 // A fileStart is the first lines of a file of records, decoded.

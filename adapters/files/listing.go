@@ -9,7 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
-	"github.com/topohost/topohost/adapters/internal/outage"
+	"github.com/topohost/topohost/host/unstable/outage"
 )
 
 // A listing is what a pattern matched at one time. While it is made, it is the fs.FS that the glob walks.

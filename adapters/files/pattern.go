@@ -12,8 +12,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
-	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/adapters/internal/place"
+	"github.com/topohost/topohost/host/unstable/outage"
 )
 
 // A pattern selects files. root is taken literally; without a glob it is the file, or the folder that holds them.

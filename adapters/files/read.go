@@ -11,9 +11,9 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
-	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/outage"
 )
 
 // open starts reading f from its position, or from its start if it has been replaced.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
 	"github.com/topohost/topohost/adapters/internal/hdfs"
-	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/unstable/outage"
 	"github.com/topohost/topohost/host/unstable/retry"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
-	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/adapters/internal/place"
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/unstable/outage"
 )
 
 func (d *definition) OpenSpout(_ context.Context, task component.Task) (component.Spout, error) {

@@ -14,8 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/unstable/outage"
 	"github.com/topohost/topohost/host/unstable/retry"
 )
 

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/outage"
 )
 
 var _ component.Splitter = (*spout)(nil)

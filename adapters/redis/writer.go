@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/adapters/internal/message"
-	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/adapters/internal/posted"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/outage"
 )
 
 const (

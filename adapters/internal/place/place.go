@@ -8,9 +8,9 @@ import (
 
 	"github.com/topohost/topohost/adapters/internal/filesystem"
 	"github.com/topohost/topohost/adapters/internal/hdfs"
-	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/outage"
 )
 
 // A Place is an absolute path, on this machine or in HDFS.

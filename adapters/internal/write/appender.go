@@ -8,10 +8,10 @@ import (
 
 	"github.com/topohost/topohost/adapters/internal/encode"
 	"github.com/topohost/topohost/adapters/internal/filesystem"
-	"github.com/topohost/topohost/adapters/internal/outage"
 	"github.com/topohost/topohost/adapters/internal/place"
 	"github.com/topohost/topohost/adapters/internal/posted"
 	"github.com/topohost/topohost/adapters/internal/sink"
+	"github.com/topohost/topohost/host/unstable/outage"
 )
 
 // An appender adds a checkpoint's lines to a file exactly once. The checkpoint

@@ -19,10 +19,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/unstable/broker"
+	"github.com/topohost/topohost/host/unstable/outage"
 	"github.com/topohost/topohost/host/unstable/retry"
 )
 
@@ -137,7 +137,7 @@ func (m *Member) Name() string { return m.names.group }
 func (m *Member) explain(err error) error {
 	if err == nil || isInterruption(err) {
 		return err
-	} else if err = m.Kafka.Explain(err); errors.As(err, new(component.Unavailable)) {
+	} else if err = m.Kafka.Explain(err); outage.Is(err) {
 		return &Interruption{err}
 	}
 	return err

@@ -15,6 +15,7 @@ import (
 	"github.com/topohost/topohost/host/internal/store"
 	"github.com/topohost/topohost/host/internal/topology"
 	"github.com/topohost/topohost/host/unstable/capability"
+	"github.com/topohost/topohost/host/unstable/outage"
 	"github.com/topohost/topohost/host/unstable/retry"
 )
 
@@ -125,7 +126,7 @@ func (e *Engine) persist(ctx context.Context, n *node, call func(context.Context
 	for failures := 1; ; failures++ {
 		began := e.Clock.Now()
 		err := call(ctx)
-		if !errors.As(err, new(component.Unavailable)) || ctx.Err() != nil {
+		if !outage.Is(err) || ctx.Err() != nil {
 			if err == nil {
 				return w.note(n.tasks[0], nil)
 			}
