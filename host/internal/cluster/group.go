@@ -14,8 +14,8 @@ import (
 	"github.com/topohost/topohost/host/unstable/broker"
 )
 
-// HandOverTime is how long a host may take to commit what is under way when its share is recalled. The next owner does the rest again.
-const HandOverTime = 3 * time.Second
+// handOverTime is how long a host may take to commit what is under way when its share is recalled. The next owner does the rest again.
+const handOverTime = 3 * time.Second
 
 // ErrRecalled is the usual end of a Term.
 var ErrRecalled = &Interruption{errors.New("the hosts have changed")}
@@ -88,7 +88,7 @@ func (m *Member) revoked(context.Context, *kgo.Client, map[string][]int32) {
 	}()
 	select {
 	case <-g.lost.Done():
-	case <-time.After(HandOverTime):
+	case <-time.After(handOverTime):
 		g.lose(ErrRecalled)
 	}
 }

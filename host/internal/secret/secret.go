@@ -15,8 +15,8 @@ import (
 	"sync"
 )
 
-// Mask stands in for a secret.
-const Mask = "***"
+// cover stands in for a secret.
+const cover = "***"
 
 const (
 	// shortest is the least that is searched for in text. Anything shorter turns up everywhere.
@@ -104,7 +104,7 @@ func isPartOfWord(text string, s span) bool {
 	return false
 }
 
-// Hide returns text with a Mask for each known secret, and for the password of any URL.
+// Hide returns text with a cover for each known secret, and for the password of any URL.
 func Hide(text string) string { return mask(text, append(knownIn(text), urlPasswords(text)...)) }
 
 func mask(text string, spans []span) string {
@@ -117,7 +117,7 @@ func mask(text string, spans []span) string {
 	for i, s := range spans {
 		if i == 0 || s.start > done {
 			masked.WriteString(text[done:s.start])
-			masked.WriteString(Mask)
+			masked.WriteString(cover)
 		}
 		done = max(done, s.end)
 	}

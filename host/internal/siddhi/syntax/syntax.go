@@ -17,8 +17,8 @@ import (
 const (
 	// MaxBytes is the longest text that is parsed.
 	MaxBytes = 256 << 10
-	// MaxDepth is how deeply brackets and partitions may nest.
-	MaxDepth = 100
+	// maxDepth is how deeply brackets and partitions may nest.
+	maxDepth = 100
 )
 
 // A Position has a Line and a Column, both from 1.
@@ -112,10 +112,10 @@ func checkDepth(tokens []lexer.Token) *Error {
 		case i > 0 && tokens[i-1].Value == ")" && strings.EqualFold(token.Value, "begin"):
 			partitions++ // Their ends are not counted, because "end" can be a name.
 		}
-		if depth > MaxDepth {
-			return Errorf(token.Pos, "brackets nest more than %d deep", MaxDepth)
-		} else if partitions > MaxDepth {
-			return Errorf(token.Pos, "there are more than %d partitions", MaxDepth)
+		if depth > maxDepth {
+			return Errorf(token.Pos, "brackets nest more than %d deep", maxDepth)
+		} else if partitions > maxDepth {
+			return Errorf(token.Pos, "there are more than %d partitions", maxDepth)
 		}
 	}
 	return nil
