@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/csvcell"
 )
 
 const byteOrderMark = "\uFEFF"
@@ -138,7 +139,7 @@ func (d *decoder) cut(rest []byte) error {
 	separator := d.format.separator()
 	for d.cells = d.cells[:0]; len(d.cells) < mostColumns; rest = rest[1:] {
 		if d.format == csv && len(rest) > 0 && rest[0] == '"' {
-			length := quotedLength(rest[1:])
+			length, _ := csvcell.ClosingQuote(rest[1:])
 			if length < 0 || length+2 < len(rest) && rest[length+2] != separator {
 				return fmt.Errorf("field %d starts with a quote and does not end with one", len(d.cells)+1)
 			}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/topohost/topohost/host/unstable/csvcell"
 	"github.com/topohost/topohost/multilang/internal/process"
 )
 
@@ -54,7 +55,7 @@ func recordEnd(text []byte, quoted bool) int {
 		if at += quote + 1; at > 1 && text[at-2] != ',' && string(text[:at-1]) != byteOrderMark {
 			continue
 		}
-		length := quotedLength(text[at:])
+		length, _ := csvcell.ClosingQuote(text[at:])
 		if length < 0 {
 			return -1
 		}
@@ -65,19 +66,6 @@ func recordEnd(text []byte, quoted bool) int {
 		}
 	}
 	return end
-}
-
-// quotedLength returns the index of the closing quote in what follows an opening one, or -1.
-func quotedLength(text []byte) int {
-	for at := 0; ; at += 2 {
-		quote := bytes.IndexByte(text[at:], '"')
-		if quote < 0 {
-			return -1
-		}
-		if at += quote; at+1 == len(text) || text[at+1] != '"' {
-			return at
-		}
-	}
 }
 
 // A splitter cuts a program's output into blocks, in bounded memory.

@@ -3,6 +3,8 @@ package records
 import (
 	"bytes"
 	"errors"
+
+	"github.com/topohost/topohost/host/unstable/csvcell"
 )
 
 // The faults of quoting.
@@ -55,7 +57,7 @@ func (s *splitter) quoted(row []byte) (cell []byte, end int, err error) {
 		return nil, -1, nil
 	}
 	inner := row[start+1:]
-	length, escapes := closingQuote(inner)
+	length, escapes := csvcell.ClosingQuote(inner)
 	if length < 0 {
 		return nil, -1, ErrOpenQuote
 	}
@@ -85,23 +87,9 @@ func skipSpaces(row []byte, at int) int {
 	return at
 }
 
-// closingQuote returns where the first quote that is not doubled is, or -1.
-func closingQuote(text []byte) (at int, escapes bool) {
-	for {
-		i := bytes.IndexByte(text[at:], '"')
-		if i < 0 {
-			return -1, escapes
-		}
-		if at += i; at+1 == len(text) || text[at+1] != '"' {
-			return at, escapes
-		}
-		at, escapes = at+2, true
-	}
-}
-
 // Closes reports whether a line that starts inside a quoted cell ends that cell.
 func Closes(line []byte) bool {
-	at, _ := closingQuote(line)
+	at, _ := csvcell.ClosingQuote(line)
 	return at >= 0
 }
 

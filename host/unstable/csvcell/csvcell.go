@@ -1,4 +1,4 @@
-// Package csvcell quotes the cells of CSV as RFC 4180 does. encoding/csv would need a string for each.
+// Package csvcell has the quoting of RFC 4180, one cell at a time. encoding/csv would need a string for each.
 package csvcell
 
 import "bytes"
@@ -20,4 +20,19 @@ func AppendQuoted(dst, cell []byte) []byte {
 		dst, cell = append(append(dst, cell[:i+1]...), '"'), cell[i+1:]
 	}
 	return append(append(dst, cell...), '"')
+}
+
+// ClosingQuote takes what follows an opening quote. It returns where the first quote that is not doubled is, or -1,
+// and whether there are doubled ones before it.
+func ClosingQuote(text []byte) (at int, escapes bool) {
+	for {
+		i := bytes.IndexByte(text[at:], '"')
+		if i < 0 {
+			return -1, escapes
+		}
+		if at += i; at+1 == len(text) || text[at+1] != '"' {
+			return at, escapes
+		}
+		at, escapes = at+2, true
+	}
 }
