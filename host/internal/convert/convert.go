@@ -118,7 +118,7 @@ func newConverter(r Request) (*converter, error) {
 		} else if r.Path == "topology.json" {
 			hint = "\n  Go to the project's folder, or write a project here with: topohost init"
 		}
-		return nil, refuse("cannot read the topology: open %s: %v%s", r.Path, errors.Unwrap(err), hint)
+		return nil, topology.Errorf("cannot read the topology: open %s: %v%s", r.Path, errors.Unwrap(err), hint)
 	}
 	return c, c.checkFlags()
 }
@@ -154,10 +154,6 @@ func (c *converter) checkFlags() error {
 		return &topology.Error{Problems: problems}
 	}
 	return nil
-}
-
-func refuse(format string, args ...any) error {
-	return &topology.Error{Problems: []string{fmt.Sprintf(format, args...)}}
 }
 
 func (c *converter) convert(ctx context.Context) {

@@ -27,7 +27,7 @@ func Import(ctx context.Context, r Request, home string) (text []byte, warnings 
 		return nil, nil, err
 	}
 	if c.format == native {
-		return nil, nil, refuse("%s is neither a Flux file (.yaml or .yml) nor a streamparse project", r.Path)
+		return nil, nil, topology.Errorf("%s is neither a Flux file (.yaml or .yml) nor a streamparse project", r.Path)
 	}
 	c.home = c.absolute(home)
 	if c.convert(ctx); c.Root != nil && c.countErrors() == len(c.gaps) {

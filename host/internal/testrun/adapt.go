@@ -16,9 +16,9 @@ func (s *session) adapt() error {
 		_, given := s.Given[n.Name]
 		switch {
 		case n.IsSpout && n.OutputsUnknown:
-			return mistake("%s has no file to take its fields from. Give it an input of dicts or a frame, or name them with fields={%q: […]}", n, n.Name)
+			return topology.Errorf("%s has no file to take its fields from. Give it an input of dicts or a frame, or name them with fields={%q: […]}", n, n.Name)
 		case n.Requests && given:
-			return mistake("%s takes requests, which only a running host serves. Test its functions by calling them", n)
+			return topology.Errorf("%s takes requests, which only a running host serves. Test its functions by calling them", n)
 		case n.IsSpout && given:
 			s.takeOver(n)
 		case n.IsSpout:

@@ -2,7 +2,6 @@ package testrun
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -124,13 +123,13 @@ func (s *session) fillTables(body []byte) error {
 		cells.Open(tuple.List)
 		table, row, column, value := string(cells.Next().Content()), cells.Next().Content(), string(cells.Next().Content()), cells.Next()
 		if types[table] == nil {
-			return mistake("the test has rows for table %q, which no bolt uses. %s", table, option.Suggest(table, "The tables are", slices.Sorted(maps.Keys(types))))
+			return topology.Errorf("the test has rows for table %q, which no bolt uses. %s", table, option.Suggest(table, "The tables are", slices.Sorted(maps.Keys(types))))
 		} else if value.Kind() == tuple.Null {
 			continue
 		}
 		content, err := types[table][column].Append([]byte{}, value)
 		if err != nil {
-			return mistake("table %q, row %q, column %s: %v", table, row, column, err)
+			return topology.Errorf("table %q, row %q, column %s: %v", table, row, column, err)
 		}
 		t, err := open(table, column)
 		if err != nil {
@@ -146,8 +145,4 @@ func (s *session) fillTables(body []byte) error {
 	}
 	changes := writer.Cut(true)
 	return s.store.Commit(&changes)
-}
-
-func mistake(format string, args ...any) error {
-	return &topology.Error{Problems: []string{fmt.Sprintf(format, args...)}}
 }

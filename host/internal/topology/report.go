@@ -20,6 +20,11 @@ type Error struct {
 	Outcome  string // What follows from the problems, if not that nothing was started.
 }
 
+// Errorf returns an Error with one problem, which has no place in the file.
+func Errorf(format string, args ...any) error {
+	return &Error{Problems: []string{fmt.Sprintf(format, args...)}}
+}
+
 func (e *Error) Error() string {
 	noun := "problems"
 	if len(e.Problems) == 1 {

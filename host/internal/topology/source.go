@@ -40,7 +40,7 @@ type File struct {
 func Open(path string, set map[string]string) (*Source, error) {
 	text, err := ReadText(path)
 	if err != nil {
-		return nil, &Error{Problems: []string{"cannot read the topology: " + err.Error()}}
+		return nil, Errorf("cannot read the topology: %v", err)
 	}
 	workDir, err := os.Getwd()
 	if err != nil {

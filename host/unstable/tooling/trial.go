@@ -2,7 +2,6 @@ package tooling
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"log/slog"
 
@@ -22,7 +21,7 @@ type PolicyTrial struct {
 func (t PolicyTrial) Run(events io.Reader, results io.Writer) (faults int, err error) {
 	text, err := policy.ReadText(t.Path)
 	if err != nil {
-		return 0, &topology.Error{Problems: []string{fmt.Sprintf("cannot read the app: %v", err)}}
+		return 0, topology.Errorf("cannot read the app: %v", err)
 	}
 	p, err := policy.Parse(policy.NameOf(t.Path), t.Path, text)
 	if err != nil {
