@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/component"
+	"github.com/topohost/topohost/host/unstable/bytemap"
 )
 
 const mostUnstoredBytes = 16 << 20
@@ -18,6 +19,10 @@ type changeLog struct {
 	bytes   int       // Of those, and of the steps that the child keeps with them.
 	due     time.Time // When they are stored, even if the bolt is still busy.
 	seen    []bool    // By slot.
+
+	// Some keys and their last states, which are stored together.
+	lastKeys   bytemap.Group
+	lastValues [bytemap.GroupSize][]byte
 }
 
 type change struct {
@@ -42,13 +47,15 @@ func (b *bolt) storeIfDue() error {
 // storeChanges empties the log. It must be called before a key is loaded for the second time.
 func (b *bolt) storeChanges() error {
 	l, end := &b.log, uint32(len(b.log.values))
-	l.seen = append(l.seen, make([]bool, max(0, len(b.cache.slots)-len(l.seen)))...)
+	l.seen = append(l.seen, make([]bool, max(0, b.cache.len()-len(l.seen)))...)
 	for _, c := range slices.Backward(l.changes) {
 		if value := l.values[c.start:end]; !l.seen[c.slot] {
 			l.seen[c.slot] = true
 			b.cache.weigh(c.slot, len(value)+int(c.stepBytes))
-			if err := store(b.task, b.cache.keyOf(c.slot), value); err != nil {
-				return err
+			if l.lastValues[l.lastKeys.Len()] = value; l.lastKeys.Add(b.cache.keyOf(c.slot)) {
+				if err := l.storeLast(b.task); err != nil {
+					return err
+				}
 			}
 		}
 		end = c.start
@@ -57,7 +64,16 @@ func (b *bolt) storeChanges() error {
 		l.seen[c.slot] = false
 	}
 	l.changes, l.values, l.bytes, l.due = l.changes[:0], l.values[:0], 0, b.task.Now().Add(b.plan.Settings.CheckpointInterval)
-	return nil
+	return l.storeLast(b.task)
+}
+
+func (l *changeLog) storeLast(task component.Task) (err error) {
+	l.lastKeys.WarmIn(task.State())
+	for i := 0; i < l.lastKeys.Len() && err == nil; i++ {
+		err = store(task, l.lastKeys.Key(i), l.lastValues[i])
+	}
+	l.lastKeys.Reset()
+	return err
 }
 
 // store sets a key's value for good, unless it has that value.

@@ -30,7 +30,7 @@ func (p *batchProbe) exerciseState(o *opening) error {
 			j.moments = slices.Repeat([]moment{{now, now}}, p.Samples.Len())
 		}
 		if !b.isTimers {
-			cache = slotTable{slots: make([]slot, 1), loaded: make([]bool, 1), forget: true}
+			cache = slotTable{bytes: make([]int32, 1), loaded: make([]bool, 1), forget: true}
 			cache.load(0, stored)
 		}
 		f, err := b.encode(p.child.codec, &j.in)

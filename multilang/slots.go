@@ -1,10 +1,12 @@
 package multilang
 
 import (
+	"encoding/binary"
 	"fmt"
 
 	"github.com/topohost/topohost/host/component"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/bytemap"
 )
 
 const (
@@ -19,12 +21,11 @@ const (
 // Keys are numbered, and a key's stored state is sent only if the child lacks it. The child returns
 // the state with each step, so its copy may be ahead of the store by the steps that are in flight.
 type slotTable struct {
-	child  *child   // Whose cache it is.
-	index  []uint64 // The top half of a key's hash, then its number from 1. It has open addressing.
-	slots  []slot
-	loaded []bool // By slot.
-	keys   []byte
-	weight int
+	child   *child      // Whose cache it is.
+	numbers bytemap.Map // From a key to its slot, which is also its place among the entries.
+	loaded  []bool      // By slot.
+	bytes   []int32     // By slot: how much the child holds.
+	weight  int
 	// reached is how far each slot's own tuples have taken it in event time, if the bolt has timers.
 	reached []int64
 
@@ -34,43 +35,39 @@ type slotTable struct {
 	forget    bool
 
 	key     tuple.Key
-	guesses []guess
-	rowKeys []byte
+	group   bytemap.Group
 	encoded []byte
-}
-
-type slot struct {
-	keyStart, keyEnd uint32
-	bytes            int32
 }
 
 // reset starts again with an empty cache. No step may be in flight.
 func (t *slotTable) reset(c *child) {
-	clear(t.index)
-	*t = slotTable{child: c, index: t.index, loaded: t.loaded[:0], slots: t.slots[:0], keys: t.keys[:0], forget: true}
+	t.numbers.Reset()
+	*t = slotTable{child: c, numbers: t.numbers, loaded: t.loaded[:0], bytes: t.bytes[:0], forget: true}
 }
 
-func (t *slotTable) keyOf(number int32) tuple.Key {
-	return t.keys[t.slots[number].keyStart:t.slots[number].keyEnd]
-}
+func (t *slotTable) len() int { return len(t.loaded) }
+
+func (t *slotTable) keyOf(number int32) tuple.Key { return t.numbers.Key(t.numbers.Entries()[number]) }
 
 // weigh notes how many bytes a child holds for a slot.
 func (t *slotTable) weigh(number int32, bytes int) {
-	s := &t.slots[number]
-	t.weight, s.bytes = t.weight+weightPerByte*(bytes-int(s.bytes)), int32(bytes)
+	t.weight, t.bytes[number] = t.weight+weightPerByte*(bytes-int(t.bytes[number])), int32(bytes)
 }
 
 // assign gives slots to the rows of j, and returns how many of them fit in one message.
 func (t *slotTable) assign(j *job, keyFields []int, state component.State) (rows int, err error) {
 	j.slots = make([]int32, j.in.Len())
-	t.lookAhead(&j.in, keyFields)
 	for row := range j.slots {
 		if row > 0 && len(t.loads) > mostLoadBytes {
 			return row, nil
 		}
-		number := t.number(&t.guesses[row])
+		nth := row % bytemap.GroupSize
+		if nth == 0 {
+			t.lookAhead(&j.in, row, keyFields)
+		}
+		number := t.number(nth)
 		if j.slots[row] = number; !t.loaded[number] {
-			stored, err := state.Get(t.keyOf(number))
+			stored, err := state.Get(t.group.Key(nth))
 			if err != nil {
 				return 0, err
 			}
@@ -78,6 +75,28 @@ func (t *slotTable) assign(j *job, keyFields []int, state component.State) (rows
 		}
 	}
 	return len(j.slots), nil
+}
+
+// lookAhead makes a group of the keys from a row on.
+func (t *slotTable) lookAhead(in *tuple.Batch, row int, keyFields []int) {
+	t.group.Reset()
+	for full := false; row < in.Len() && !full; row++ {
+		t.key = in.Key(t.key, row, keyFields)
+		full = t.group.Add(t.key)
+	}
+	t.numbers.Warm(&t.group)
+}
+
+// number returns the slot of the group's nth key, which is new if the key is.
+func (t *slotTable) number(nth int) int32 {
+	var next [4]byte
+	binary.LittleEndian.PutUint32(next[:], uint32(t.len()))
+	entry, added := t.numbers.AddOf(&t.group, nth, next[:])
+	if added {
+		t.loaded, t.bytes = append(t.loaded, false), append(t.bytes, 0)
+		t.weight += keyWeight + 2*len(t.group.Key(nth))
+	}
+	return int32(binary.LittleEndian.Uint32(t.numbers.Value(entry)))
 }
 
 func (t *slotTable) load(number int32, stored []byte) {

@@ -36,7 +36,7 @@ func (b *bolt) timeTuples(j *job) {
 // warnOfDisorder warns, once, of a tuple whose key's timers have already gone by a later one. It is not
 // late, since the watermark has not got there, but a session would silently join the two.
 func (b *bolt) warnOfDisorder(j *job, row int) {
-	for len(b.cache.reached) < len(b.cache.slots) {
+	for len(b.cache.reached) < b.cache.len() {
 		b.cache.reached = append(b.cache.reached, math.MinInt64)
 	}
 	reached, when := &b.cache.reached[j.slots[row]], j.moments[row]

@@ -1,6 +1,13 @@
-"""The Python of topohost's `state`."""
+"""The Python of topohost's `alerts` and `state`."""
 
 import topohost
+
+
+@topohost.bolt(emits=["MSISDN", "START_TIME"])
+def parse(line: str) -> tuple[str, str]:
+    """Like the peers' jobs, this passes on only what is counted by."""
+    columns = line.split("|")
+    return columns[29], columns[0]
 
 
 @topohost.bolt(emits=["result"])

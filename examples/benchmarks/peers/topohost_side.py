@@ -54,8 +54,8 @@ def command(binary: Path, transactions: bool, job: Job) -> list[str | Path]:
 def alerts(_: Job) -> dict[str, Component]:
     bolts: dict[str, Component] = json.loads((JOB / "alerts.json").read_text())["bolts"]
     del bolts["alert"]
-    for name in ("parse", "threshold"):
-        bolts[name]["python"] = f"{JOB}/{bolts[name]['python']}"
+    bolts["parse"]["python"] = f"{HERE}/topohost_job.py:parse"
+    bolts["threshold"]["python"] = f"{JOB}/{bolts['threshold']['python']}"
     result = r"MSISDN + ' ' + window[:13] + '\t' + string(COUNT)"
     return {**bolts, "spell": spell("threshold", result)}
 

@@ -10,7 +10,7 @@ import (
 
 // IsFull reports whether a bolt that makes many tuples from one should Send before it makes more.
 func IsFull(out *tuple.Builder) bool {
-	const mostBytes, mostTuples = 1 << 20, 1 << 15
+	const mostBytes, mostTuples = 128 << 10, 8192 // About what a receiver takes at once, and what stays in the cache till then.
 	return out.Bytes() > mostBytes || out.Len() > mostTuples
 }
 

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/topohost/topohost/host/component"
-	"github.com/topohost/topohost/host/internal/bytemap"
 	"github.com/topohost/topohost/host/internal/carry"
 	"github.com/topohost/topohost/host/internal/window"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/bytemap"
 )
 
 // Tuples are tallied first, so that each key costs one state change and one emit, however often it
@@ -119,9 +119,7 @@ func (b *bolt) findKeys(group []tally) {
 		b.key = append(tuple.KeyOf(b.key, values), start...)
 		b.keys.Add(b.key)
 	}
-	if state, ok := b.task.State().(interface{ Warm(*bytemap.Group) }); ok {
-		state.Warm(&b.keys)
-	}
+	b.keys.WarmIn(b.task.State())
 }
 
 // parts undoes keyOf.

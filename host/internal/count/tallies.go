@@ -5,8 +5,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/topohost/topohost/host/internal/bytemap"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/bytemap"
 )
 
 // A tally is how often a key has come, and where its last tuple came from.

@@ -25,8 +25,10 @@ type boltLoop struct {
 	// busySince is when the bolt last finished something, or got work while it had
 	// none. It is real time, not the clock's, because it measures speed.
 	busySince time.Time
-	receipts  receipts
-	flushedAt int64 // The steps given, up to the tick that came last before a rebalance.
+	// unrecorded is time in the bolt's calls that the meter has not heard of.
+	unrecorded time.Duration
+	receipts   receipts
+	flushedAt  int64 // The steps given, up to the tick that came last before a rebalance.
 	ending
 }
 
@@ -167,7 +169,13 @@ func (l *boltLoop) awaitRoom(ctx context.Context) (err error) {
 func (l *boltLoop) advance(ctx context.Context) (err error) {
 	before := l.backlog.Steps
 	if l.backlog = (component.Backlog{}); l.pipeline != nil {
-		if l.backlog, err = l.pipeline.Advance(ctx); err != nil {
+		step := func() (err error) { l.backlog, err = l.pipeline.Advance(ctx); return err }
+		if before > 0 { // Otherwise it works for no tuple.
+			err = l.timed(step)
+		} else {
+			err = step()
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -211,7 +219,7 @@ func (l *boltLoop) settleForTrees(ctx context.Context) error {
 // drain waits until the bolt has finished all that it has been given.
 func (l *boltLoop) drain(ctx context.Context) (err error) {
 	if flusher, ok := l.bolt.(component.Flusher); ok {
-		if err = flusher.Flush(ctx); err == nil {
+		if err = l.timed(func() error { return flusher.Flush(ctx) }); err == nil {
 			err = l.advance(ctx)
 		}
 	}

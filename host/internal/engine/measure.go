@@ -109,13 +109,25 @@ func (t *task) countCut() {
 
 // execute gives the bolt a batch whose steps have been added. A subprocess's work is timed by its component.
 func (l *boltLoop) execute(ctx context.Context, batch tuple.Batch) error {
-	tuples, began, blocked := batch.Len(), time.Now(), l.meter.Count(meter.Blocked)
+	tuples := batch.Len()
 	l.meter.Add(meter.Received, int64(tuples))
-	l.underWay = append(l.underWay, passage{batch.Input, tuples, began, l.receipts.given})
-	err := l.bolt.Process(ctx, batch)
+	l.underWay = append(l.underWay, passage{batch.Input, tuples, time.Now(), l.receipts.given})
+	err := l.timed(func() error { return l.bolt.Process(ctx, batch) })
 	if l.node.Language == "" {
-		l.meter.RecordExecute(tuples, time.Since(began)-time.Duration(l.meter.Count(meter.Blocked)-blocked))
+		l.meter.RecordExecute(tuples, l.unrecorded)
+		l.unrecorded = 0
 	}
+	return err
+}
+
+// timed makes a call of the bolt. What one that gathers tuples does between two batches is counted with the second.
+func (l *boltLoop) timed(call func() error) error {
+	if l.node.Language != "" {
+		return call()
+	}
+	began, blocked := time.Now(), l.meter.Count(meter.Blocked)
+	err := call()
+	l.unrecorded += time.Since(began) - time.Duration(l.meter.Count(meter.Blocked)-blocked)
 	return err
 }
 

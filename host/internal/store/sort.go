@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/topohost/topohost/host/internal/bytemap"
+	"github.com/topohost/topohost/host/unstable/bytemap"
 )
 
 // headBytes of a key are compared at a time, as a number. Keys are scattered over

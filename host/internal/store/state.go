@@ -6,7 +6,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
-	"github.com/topohost/topohost/host/internal/bytemap"
+	"github.com/topohost/topohost/host/unstable/bytemap"
 )
 
 // State is one task's view of its component's keyed state.

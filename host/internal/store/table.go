@@ -10,8 +10,8 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
-	"github.com/topohost/topohost/host/internal/bytemap"
 	"github.com/topohost/topohost/host/option"
+	"github.com/topohost/topohost/host/unstable/bytemap"
 	"github.com/topohost/topohost/host/unstable/cell"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/topohost/topohost/host/component"
-	"github.com/topohost/topohost/host/internal/bytemap"
 	"github.com/topohost/topohost/host/tuple"
+	"github.com/topohost/topohost/host/unstable/bytemap"
 )
 
 // Timers is one task's queue of timers. The earliest are in memory, and the others on disk or on their way there.

@@ -3,7 +3,7 @@ package store
 import (
 	"sync"
 
-	"github.com/topohost/topohost/host/internal/bytemap"
+	"github.com/topohost/topohost/host/unstable/bytemap"
 )
 
 // Changes are what one or more tasks did between two barriers.

@@ -3,7 +3,7 @@ package window
 import (
 	"encoding/binary"
 
-	"github.com/topohost/topohost/host/internal/bytemap"
+	"github.com/topohost/topohost/host/unstable/bytemap"
 )
 
 // An Index numbers the distinct keys of a batch from 0, in order of first appearance.

@@ -48,6 +48,13 @@ func (m *Map) Warm(g *Group) {
 	}
 }
 
+// WarmIn is Warm for a store of any kind. It does nothing unless that keeps its keys in Maps, and says so with such a method.
+func (g *Group) WarmIn(store any) {
+	if warmer, ok := store.(interface{ Warm(*Group) }); ok {
+		warmer.Warm(g)
+	}
+}
+
 // AddOf is Add for one of g's keys.
 func (m *Map) AddOf(g *Group, i int, value []byte) (ref Ref, added bool) {
 	return m.add(g.Key(i), uint64(g.hashes[i]), value)
