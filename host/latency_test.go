@@ -50,13 +50,12 @@ func TestExecuteLatencyHasTheWorkThatABoltPutsOff(t *testing.T) {
 	bolt := &procrastinator{third: make(chan struct{})}
 	run := open(t, t.TempDir(), host.RunOptions{}, "", `"bolt": {"use": "bolt", "inputs": ["numbers"]}`,
 		definitions{"numbers": &numbers{below: tuples}, "bolt": bolt})
-	ctx, stop := context.WithCancel(t.Context())
 	ended := make(chan error)
-	go func() { ended <- run.Process(ctx) }()
+	go func() { ended <- run.Process(t.Context()) }()
 	<-bolt.third
 	var status api.Status
-	err := api.Client{StateDir: run.StateDir}.Get(ctx, "/api/status", nil, &status)
-	stop()
+	err := api.Client{StateDir: run.StateDir}.Get(t.Context(), "/api/status", nil, &status)
+	run.Stop()
 	must(t, errors.Join(err, <-ended))
 	figures := status.Components[slices.IndexFunc(status.Components, func(c api.Component) bool { return c.Name == "bolt" })]
 	if least := float64(putOffWork.Milliseconds()) / tuples; figures.ExecuteLatency.Max < least {

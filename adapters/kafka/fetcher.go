@@ -12,6 +12,7 @@ import (
 // These bound a task's memory. A larger batch of messages still comes, alone.
 const (
 	fetchBytes, partitionFetchBytes = 4 << 20, 1 << 20
+	leastFetchBytes, fetchRecords   = 128 << 10, 20_000
 	maxUnpackedBytes                = 256 << 20
 )
 
@@ -40,15 +41,28 @@ func newFetcher(c *cluster, partitions map[partitionID]*partition, wake func()) 
 	ctx, cancel := context.WithCancel(context.Background())
 	f := &fetcher{client, make(chan kgo.Fetches, 1), cancel}
 	go func() {
-		for ctx.Err() == nil {
+		for allowed := int32(fetchBytes); ctx.Err() == nil; {
+			fetches := client.PollFetches(ctx)
+			allowed = nextFetchBytes(allowed, fetches.NumRecords())
+			client.UpdateFetchMaxBytes(allowed, min(allowed, partitionFetchBytes))
 			select {
-			case f.fetched <- client.PollFetches(ctx):
+			case f.fetched <- fetches:
 				wake()
 			case <-ctx.Done():
 			}
 		}
 	}()
 	return f, nil
+}
+
+// nextFetchBytes steers towards fetchRecords. The client needs far more for a small message than it takes on the wire.
+func nextFetchBytes(allowed int32, brought int) int32 {
+	if brought > fetchRecords {
+		return max(allowed/2, leastFetchBytes)
+	} else if brought < fetchRecords/4 {
+		return min(2*allowed, fetchBytes)
+	}
+	return allowed
 }
 
 // An arrival is what one fetch has brought of one partition.

@@ -1,10 +1,6 @@
 package tuple
 
-import (
-	"slices"
-
-	"github.com/topohost/topohost/host/unstable/acker"
-)
+import "github.com/topohost/topohost/host/unstable/acker"
 
 // Tracked reports whether any of the tuples was delivered as part of a tree.
 //
@@ -18,7 +14,7 @@ func (b *Batch) Edge(row int) acker.Edge {
 	if b.edges == nil {
 		return acker.Edge{}
 	}
-	return acker.Edge{Tree: b.origins[row].Tree, ID: b.edges[row]}
+	return acker.Edge{Tree: b.Origin(row).Tree, ID: b.edges[row]}
 }
 
 // Delivered returns the batch as one receiver gets it, with a new edge for each tuple that is in a tree.
@@ -27,8 +23,8 @@ func (b *Batch) Edge(row int) acker.Edge {
 func (b *Batch) Delivered() Batch {
 	delivered := *b
 	delivered.edges = nil
-	for row := range b.origins {
-		if tree := b.origins[row].Tree; tree != nil {
+	for row := range b.Len() {
+		if tree := b.Origin(row).Tree; tree != nil {
 			if delivered.edges == nil {
 				delivered.edges = make([]uint64, b.Len())
 			}
@@ -43,11 +39,14 @@ func (b *Batch) Delivered() Batch {
 // Unstable: it is for the host itself.
 func (b *Batch) Rooted(rows []int32, group *acker.Group) Batch {
 	rooted := *b
-	rooted.origins, rooted.edges = slices.Clone(b.origins), make([]uint64, b.Len())
+	rooted.origins, rooted.edges = origins{make([]Origin, b.Len()), make([]rowOrigin, b.Len())}, make([]uint64, b.Len())
+	for row := range b.Len() {
+		rooted.origins.runs[row], rooted.origins.rows[row].run = b.Origin(row), uint32(row)
+	}
 	copy(rooted.edges, b.edges)
 	for i, row := range rows {
 		edge := group.Tree(i).Open()
-		rooted.origins[row].Tree, rooted.edges[row] = edge.Tree, edge.ID
+		rooted.origins.runs[row].Tree, rooted.edges[row] = edge.Tree, edge.ID
 	}
 	return rooted
 }
