@@ -1,4 +1,4 @@
-"""topohost, with its default settings."""
+"""topohost, with its default settings and a task for each core where Python does most."""
 
 import json
 import os
@@ -72,7 +72,9 @@ def words(job: Job) -> dict[str, Component]:
 
 def state(_: Job) -> dict[str, Component]:
     inputs = [{"from": "logs", "fields": ["value"]}]
-    return {"count": {"python": f"{HERE}/topohost_job.py:count", "inputs": inputs}}
+    return {
+        "count": {"python": f"{HERE}/topohost_job.py:count", "parallelism": 2, "inputs": inputs}
+    }
 
 
 def spell(source: str, expression: str) -> Component:
