@@ -11,6 +11,8 @@ import (
 	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/topohost/topohost/host/unstable/bytemap"
 )
 
 // ingestBytes is the size from which a commit is written as sorted files, which
@@ -147,7 +149,11 @@ func (g group) writeTo(to destination) (err error) {
 	isRows := prefix[0] == spaceRows
 	key := bytes.Clone(prefix)
 	order := g.sorted()
-	for i := 0; i < len(order) && err == nil; {
+	for i, warmed := 0, 0; i < len(order) && err == nil; {
+		if i+1 >= warmed {
+			warmed = min(i+bytemap.GroupSize, len(order))
+			g.warm(order[i:warmed])
+		}
 		first := order[i]
 		key = append(key[:len(prefix)], g.key(first)...)
 		value := g.value(first)

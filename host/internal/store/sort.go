@@ -22,6 +22,13 @@ type place struct {
 func (g group) key(p place) []byte   { return g[p.segment].entries.Key(p.entry) }
 func (g group) value(p place) []byte { return g[p.segment].entries.Value(p.entry) }
 
+// warm brings entries into the processor's cache. In a loop that does nothing else, the waits for them overlap.
+func (g group) warm(order []place) {
+	for i, p := range order {
+		order[i].head = uint64(len(g.key(p))) // Stored, or the compiler would drop the load.
+	}
+}
+
 // sorted returns the group's entries by key, and oldest first among equal keys.
 func (g group) sorted() []place {
 	total := 0
