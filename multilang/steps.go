@@ -140,7 +140,7 @@ func (r *stepReader) values(p *parent, stream int, name string, taskID int) erro
 		return fmt.Errorf("it emitted a tuple in which %w", err)
 	}
 	// Kept fields are copied for each emit, so a small reply can make a large batch.
-	if out.Bytes() > 4*maxMessageBytes {
+	if out.EncodedSize() > 4*maxMessageBytes {
 		return fmt.Errorf("what it emits at once, with the kept fields, is over the limit of %d MiB", 4*maxMessageBytes>>20)
 	}
 	out.End(p.origin)

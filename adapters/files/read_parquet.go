@@ -104,7 +104,7 @@ func (s *spout) openParquet(f *file) error {
 // readParquet emits up to limit rows of the open file.
 func (s *spout) readParquet(out *tuple.Builder, limit int) error {
 	r := s.reading
-	for most := out.Bytes() + 2*readBytes; limit > 0 && out.Bytes() < most; limit-- {
+	for most := out.EncodedSize() + 2*readBytes; limit > 0 && out.EncodedSize() < most; limit-- {
 		err := r.parquet.Append(out)
 		if err != nil && !errors.As(err, new(records.BadRow)) {
 			out.Truncate(out.Len())

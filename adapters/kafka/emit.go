@@ -53,7 +53,7 @@ func (e *emitter) emit(p *partition, records []*kgo.Record, limit int) (taken in
 			e.scratch = e.appendExtra(e.scratch[:0], extra, record)
 			out.Value(e.scratch)
 		}
-		if out.End(origin); out.Bytes() > batchBytes {
+		if out.End(origin); out.EncodedSize() > batchBytes {
 			break
 		}
 	}

@@ -22,8 +22,8 @@ func (b *Builder) Len() int { return b.batch.Len() }
 // Origin returns where a finished tuple came from.
 func (b *Builder) Origin(row int) Origin { return b.batch.Origin(row) }
 
-// Bytes returns the encoded size of the values appended so far.
-func (b *Builder) Bytes() int { return len(b.batch.data) }
+// EncodedSize returns the bytes of the values appended so far.
+func (b *Builder) EncodedSize() int { return len(b.batch.data) }
 
 // Value appends v, which must come from a Batch or an Append function.
 func (b *Builder) Value(v Value) { b.close(append(b.open(), v...)) }

@@ -128,7 +128,7 @@ func (l *layout) readAll(output io.Reader, each func(tuple.Batch) error) error {
 			if record, err := d.decode(&s.block, out, tuple.Origin{}); err != nil {
 				return unreadable(record, err)
 			}
-			if out.Bytes() >= readBytes {
+			if out.EncodedSize() >= readBytes {
 				if err := each(out.Take()); err != nil {
 					return err
 				}

@@ -73,7 +73,7 @@ func (r *result) emit(limit, maxBytes int) (err error) {
 		r.splitter, r.decoder = newSplitter(r.file, r.layout.format), r.layout.newDecoder()
 	}
 	s, d, out := r.splitter, r.decoder, r.task.Output(0)
-	for limit > 0 && out.Bytes() < maxBytes {
+	for limit > 0 && out.EncodedSize() < maxBytes {
 		if len(s.block.text) == 0 && !s.scan() {
 			r.discard(r.Output)
 			r.Output, r.Emitted = "", 0

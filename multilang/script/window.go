@@ -67,7 +67,7 @@ func (e *encoder) unpack(in *tuple.Batch, row int, each func(tuples *tuple.Batch
 		for i := range lists {
 			out.Value(lists[i].Next())
 		}
-		if out.End(tuple.Origin{}); out.Bytes() >= readBytes/2 || nth == count-1 {
+		if out.End(tuple.Origin{}); out.EncodedSize() >= readBytes/2 || nth == count-1 {
 			piece := out.Take()
 			piece.Input = in.Input
 			if err := each(&piece); err != nil {

@@ -76,14 +76,14 @@ func (t *Table) watchNumbers() error {
 		if column < 0 || column >= len(t.cells) || w.warned && !w.named {
 			continue
 		}
-		cell, name, field := t.cells[column], t.header.Names[column], t.dialect.Fields[w.field]
+		cell, name, field := withoutSign(t.cells[column]), t.header.Names[column], t.dialect.Fields[w.field]
 		count, last, _ := marks(cell)
 		if count == 0 {
 			continue
 		}
 		unsure := count == 1 && cell[last] == '.' && readsBothWays(cell, last) && t.separator == ';' && !slices.Contains(t.header.Pointed, column)
 		if unsure && w.named {
-			return fmt.Errorf("column %q: %s can be read in two ways. If these are numbers, "+way, name, cell, field)
+			return fmt.Errorf("column %q: %s can be read in two ways. If these are numbers, "+way, name, t.cells[column], field)
 		}
 		if !w.warned && (unsure || cell[last] == ',' && hasDecimalComma(cell)) {
 			w.warned = true

@@ -25,6 +25,17 @@ func marks(cell []byte) (count, last int, plain bool) {
 	return count, last, true
 }
 
+// withoutSign cuts a sign of any spelling from a short cell, such as those of 1.234- and (1.234).
+func withoutSign(cell []byte) []byte {
+	const longest = 32
+	if cell = bytes.TrimSpace(cell); len(cell) > longest {
+		return cell
+	}
+	text := string(cell)
+	_, rest := numeral.CutSign(text)
+	return cell[strings.Index(text, rest):][:len(rest)]
+}
+
 // readsBothWays reports whether the only mark of a plain number could be between thousands, as in 1.234.
 func readsBothWays(cell []byte, mark int) bool {
 	whole := bytes.TrimLeft(cell[:mark], "-+")
@@ -46,6 +57,7 @@ func pointedColumns(lines [][]byte) (columns []int) {
 			continue
 		}
 		for column, cell := range s.cells {
+			cell = withoutSign(cell)
 			if count, last, _ := marks(cell); count > 0 && cell[last] == ',' {
 				commas[column] = true
 			} else if count == 1 && last+1 < len(cell) && !readsBothWays(cell, last) {

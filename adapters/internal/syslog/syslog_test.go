@@ -19,7 +19,7 @@ var received = time.Date(2025, 1, 1, 0, 0, 5, 0, time.UTC)
 func decode(t *testing.T, raw string) (fields []string, err error) {
 	out := tuple.NewBuilder(len(Fields))
 	if err := NewDecoder(time.FixedZone("", 3600)).Append(out, []byte(raw), "peer", received); err != nil {
-		if out.Bytes() > 0 {
+		if out.EncodedSize() > 0 {
 			t.Errorf("%q left values behind", raw)
 		}
 		return nil, err

@@ -125,7 +125,7 @@ func (t *Task) after(err error) {
 // Send moves what has been emitted to Emitted.
 func (t *Task) Send(context.Context) ([]int, error) {
 	for stream, out := range t.outputs {
-		t.LargestPart = max(t.LargestPart, out.Bytes())
+		t.LargestPart = max(t.LargestPart, out.EncodedSize())
 		batch := out.Take()
 		for row := range batch.Len() {
 			list := tuple.AppendListHeader(nil, batch.Width())

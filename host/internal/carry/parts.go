@@ -11,7 +11,7 @@ import (
 // IsFull reports whether a bolt that makes many tuples from one should Send before it makes more.
 func IsFull(out *tuple.Builder) bool {
 	const mostBytes, mostTuples = 128 << 10, 8192 // About what a receiver takes at once, and what stays in the cache till then.
-	return out.Bytes() > mostBytes || out.Len() > mostTuples
+	return out.EncodedSize() > mostBytes || out.Len() > mostTuples
 }
 
 // Send moves on what has been emitted, waiting while the receivers are full. It cannot be undone.

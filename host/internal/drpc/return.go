@@ -22,11 +22,11 @@ type exit struct {
 }
 
 func (*exit) Manual() component.Manual {
-	return component.Manual{Summary: "Answers a request with a value of its tuple.", Page: "drpc.md#return", Example: `{"inputs": ["calls"], "with": {"field": "args"}}`}
+	return component.Manual{Summary: "Answers a request with a value of its tuple.", Page: "drpc.md#return", Example: `{"inputs": ["calls"], "with": {"value": "args"}}`}
 }
 
 func (e *exit) Declare(spec *option.Spec) {
-	spec.Name(&e.field, "field", "The field that holds the result.").Otherwise("the first that holds no return-info").
+	spec.Name(&e.field, "value", "The field that holds the result.").Otherwise("the first that holds no return-info").
 		More("Text and bytes are sent as they are, and any other value as JSON.")
 }
 

@@ -176,7 +176,7 @@ type bolt struct {
 
 func (b *bolt) Process(ctx context.Context, in tuple.Batch) error {
 	return carry.Steps(ctx, b.task, &in, func(out *tuple.Builder, row int) error {
-		b.emitter = emitter{out, &b.kept, &in, row, out.Bytes(), out.Len()}
+		b.emitter = emitter{out, &b.kept, &in, row, out.EncodedSize(), out.Len()}
 		return b.cutter.cut(in.Value(row, b.at[in.Input]), &b.emitter)
 	})
 }
@@ -196,7 +196,7 @@ var errTooMuch = fmt.Errorf("its pieces, with the fields that are kept, are over
 
 func (e *emitter) end() error {
 	const overhead = 32
-	if e.End(e.in.Origin(e.row)); e.Bytes()-e.startBytes+overhead*(e.Len()-e.startRows) > maxEmittedBytes {
+	if e.End(e.in.Origin(e.row)); e.EncodedSize()-e.startBytes+overhead*(e.Len()-e.startRows) > maxEmittedBytes {
 		return errTooMuch
 	}
 	return nil

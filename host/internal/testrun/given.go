@@ -59,7 +59,7 @@ func (g *givenSpout) Next(_ context.Context, limit int) (component.Flow, error) 
 	}
 	g.progressed()
 	out, err := g.task.OutputTo(g.stream, 0)
-	for ; err == nil && g.left > 0 && limit > 0 && out.Bytes() < mostBytes; g.left, limit = g.left-1, limit-1 {
+	for ; err == nil && g.left > 0 && limit > 0 && out.EncodedSize() < mostBytes; g.left, limit = g.left-1, limit-1 {
 		err = g.emit(out)
 	}
 	return component.More, err

@@ -21,7 +21,7 @@ func (b *bolt) Fire(_ context.Context, due []component.Timer) error {
 		owner, id := splitID(timer.Key)
 		switch b.load(h, owner, id); {
 		case h.tuples == 0: // It was merged into another session.
-		case h.end > timer.At || h.end >= postponed || b.task.Output(0).Bytes() >= partBytes:
+		case h.end > timer.At || h.end >= postponed || b.task.Output(0).EncodedSize() >= partBytes:
 			b.timed.SetTimer(component.Timer{At: h.end, Key: timer.Key})
 			postponed = min(postponed, h.end)
 		default:
@@ -56,7 +56,7 @@ func (b *bolt) Finish(context.Context) (done bool, err error) {
 		return false, err
 	}
 	for _, timer := range timers {
-		if b.task.Output(0).Bytes() >= partBytes {
+		if b.task.Output(0).EncodedSize() >= partBytes {
 			return false, b.store.err
 		}
 		if c, ok := b.scheme.(countWindows); ok {

@@ -43,7 +43,9 @@ func Plain(unsigned string, mark byte) (string, error) {
 		return "", ErrNotNumber
 	}
 	whole, fraction, exponent := strings.Map(onlyDigits, parts[1]), parts[2], parts[3]
-	if fraction != "" {
+	if exponent != "" && whole != parts[1] { // Nobody groups there, so the mark of 1.234E+05 is a decimal one.
+		return "", ErrNotNumber
+	} else if fraction != "" {
 		return whole + "." + fraction[1:] + exponent, nil
 	} else if mark == 0 && strings.Count(unsigned, ",") == 1 {
 		return "", ErrTwoWays

@@ -19,7 +19,8 @@ INTEGER = re.compile(r"([-+]?) 0* (\d{1,20}) (\.00?)?", FLAGS)
 DECIMAL = re.compile(r"[-+]? (\d+(\.\d*)? | \.\d+) (e[-+]?\d+)?", FLAGS)
 NEGATIVE = re.compile(r"\((.*)\) | [-\u2212](.*) | (.*)[-\u2212]", FLAGS)
 UNSIGNED = re.compile(
-    r"""(?: \d* | [1-9]\d? (?:,\d\d)+ ,\d{3}
+    r"""(?! [\d.]* [^\d.e] .* e )  # No exponent after groups.
+        (?: \d* | [1-9]\d? (?:,\d\d)+ ,\d{3}
           | [1-9]\d{0,2} (?: (?:,\d{3})+ | (?:['\u2019]\d{3})+ | (?:[ \xa0\u202f\u2009]\d{3})+ ) )
         (\.\d*)? (?:e[-+]?\d{1,3})?""",
     FLAGS,

@@ -11,7 +11,7 @@ module Topohost
       DECIMAL = /\A[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?\z/i
       NEGATIVE = /\A(?:\((.*)\)|[-\u2212](.*)|(.*)[-\u2212])\z/
       IN_THREES = /[1-9]\d{0,2}(?:(?:,\d{3})+|(?:['\u2019]\d{3})+|(?:[ \u00a0\u202f\u2009]\d{3})+)/
-      UNSIGNED = /\A(?:\d*|#{IN_THREES}|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?(?:[eE][-+]?\d{1,3})?\z/
+      UNSIGNED = /\A(?:\d*(?:\.\d*)?(?:[eE][-+]?\d{1,3})?|(?:#{IN_THREES}|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?)\z/
 
       class << self
         # Apart from times, only text is converted. It raises Reject.
