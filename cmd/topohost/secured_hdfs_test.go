@@ -93,7 +93,7 @@ type longRun struct {
 	sent string
 }
 
-const longRunOutput = "out.txt"
+const longRunOutput = "copy.txt"
 
 func newLongRun(t *testing.T, c *services.Cluster) *longRun {
 	r := &longRun{project: newProject(t, "json"), site: newHDFSSite(t, c), tap: startTap(t, c.Address("namenode"))}
