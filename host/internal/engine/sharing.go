@@ -121,6 +121,15 @@ func (s *sharing) look(board cluster.Board) (err error) {
 	if err != nil {
 		return fmt.Errorf("cannot read what another host has written: %w", err)
 	}
+	s.throttle(board, len(homes))
+	s.adoptTime(v.notes[0].Lead)
+	s.view.Store(v)
+	s.engine.attention.send()
+	return nil
+}
+
+// throttle holds the spouts back while too much waits in the topics.
+func (s *sharing) throttle(board cluster.Board, hosts int) {
 	var waiting int64
 	for _, in := range s.inlets {
 		for partition := range board {
@@ -128,15 +137,11 @@ func (s *sharing) look(board cluster.Board) (err error) {
 			waiting += bytes
 		}
 	}
-	if congested := waiting > int64(len(homes))*maxWaitingBytes; s.congested.Swap(congested) != congested {
+	if congested := waiting > int64(hosts)*maxWaitingBytes; s.congested.Swap(congested) != congested {
 		for _, t := range s.engine.spouts {
 			t.wake.send()
 		}
 	}
-	s.adoptTime(v.notes[0].Lead)
-	s.view.Store(v)
-	s.engine.attention.send()
-	return nil
 }
 
 // input sums what the spouts say of theirs.
