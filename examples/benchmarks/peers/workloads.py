@@ -12,7 +12,8 @@ from side import Work
 
 from harness import input_folder, logs
 
-RECORDS: dict[Work, int] = {"alerts": 1_000_000, "words": 20_000_000, "state": 2_000_000}
+# `state` is timed between commits, so the fastest side must need several.
+RECORDS: dict[Work, int] = {"alerts": 1_000_000, "words": 20_000_000, "state": 5_000_000}
 KINDS_OF_WORD = 100_000
 WORD_FILES = 10
 
